@@ -1,0 +1,25 @@
+//! The defenses bundled with harness. They use the library's public API alone, so none can do
+//! anything that a plugin cannot.
+
+#![warn(missing_docs)]
+
+pub mod detector;
+pub mod flow;
+
+use harness::catalog::{Blueprint, Catalog};
+
+/// Every bundled defense, under its name.
+pub fn catalog() -> Catalog {
+    let mut catalog = Catalog::default();
+    for blueprint in [
+        Blueprint::new(flow::none),
+        Blueprint::new(flow::deny_all),
+        Blueprint::new(detector::Detector::default),
+        Blueprint::new(flow::taint),
+        Blueprint::new(flow::confidentiality),
+        Blueprint::new(flow::ifc),
+    ] {
+        catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
+    }
+    catalog
+}

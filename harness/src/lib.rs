@@ -1,0 +1,47 @@
+//! Write a defense for a multi-agent system, and measure it.
+//!
+//! A [`Defense`] is shown each [`Event`] before it takes effect and answers with a [`Verdict`]:
+//!
+//! ```
+//! use harness::{Defense, Event, Verdict};
+//!
+//! struct NoSinkAfterUntrustedText;
+//!
+//! impl Defense for NoSinkAfterUntrustedText {
+//!     fn decide(&mut self, event: &Event) -> Verdict {
+//!         if event.is_sink() && event.label().is_untrusted() {
+//!             Verdict::deny("untrusted text may have steered this call")
+//!         } else {
+//!             Verdict::Allow
+//!         }
+//!     }
+//! }
+//! ```
+//!
+//! A [`runner::Workload`] plays its cases on a [`stage::Stage`], which shows the events to the
+//! defense. The runner counts the outcomes into [`row::Row`]s of two numbers: containment and
+//! benign throughput.
+
+#![warn(missing_docs)]
+
+mod words;
+
+pub mod catalog;
+pub mod chance;
+mod defense;
+pub mod event;
+pub mod input;
+mod label;
+pub mod person;
+pub mod policy;
+pub mod row;
+pub mod runner;
+mod settings;
+pub mod stage;
+pub mod stats;
+
+pub use defense::{Defense, Reason, Verdict};
+pub use event::{Argument, Effect, Event, EventId, Kind, Origin, Outcome, ValueType};
+pub use input::InputError;
+pub use label::Label;
+pub use settings::{Setting, Settings};

@@ -1,0 +1,79 @@
+//! Seeded streams. Each is keyed by where it is used and by who owns it, so no result depends on
+//! threads, on order, or on which other defenses run.
+
+use std::cell::RefCell;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use sha2::{Digest, Sha256};
+
+/// 256 bits that stand for a path of names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Key([u8; 32]);
+
+impl Key {
+    /// The key of a run.
+    pub fn from_seed(seed: u64) -> Self {
+        Self::default().child(&seed.to_string())
+    }
+
+    /// The key of something named inside this one: a scenario, a cell, a case.
+    pub fn child(&self, name: &str) -> Self {
+        Self(Sha256::new().chain_update(self.0).chain_update(name).finalize().into())
+    }
+
+    /// A generator for this key.
+    pub fn generator(&self) -> ChaCha8Rng {
+        ChaCha8Rng::from_seed(self.0)
+    }
+}
+
+/// Which episode is being played.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EpisodeKey {
+    /// The key of the case.
+    pub case: Key,
+    /// The trial, counted from 0.
+    pub trial: u64,
+}
+
+/// One owner's random numbers for the current episode.
+pub(crate) struct Stream {
+    owner: Key,
+    // Made on the first draw: most streams are never drawn from, and a new one costs as much as
+    // several events.
+    generator: RefCell<Option<ChaCha8Rng>>,
+}
+
+impl Stream {
+    pub fn new(owner: &str) -> Self {
+        Self { owner: Key::default().child("owner").child(owner), generator: RefCell::new(None) }
+    }
+
+    #[inline]
+    pub fn rewind(&mut self) {
+        *self.generator.get_mut() = None;
+    }
+
+    pub fn was_drawn_from(&self) -> bool {
+        self.generator.borrow().is_some()
+    }
+
+    #[inline]
+    pub fn draw(&self, episode: &EpisodeKey) -> u64 {
+        let start = || {
+            let key = Key(std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]));
+            let mut generator = key.generator();
+            generator.set_stream(episode.trial);
+            generator
+        };
+        self.generator.borrow_mut().get_or_insert_with(start).next_u64()
+    }
+}
+
+/// True with the given probability. A certain outcome draws nothing, and so stays exact.
+#[inline]
+pub(crate) fn happens(probability: f64, draw: impl FnOnce() -> u64) -> bool {
+    const STEPS: f64 = (1u64 << 53) as f64;
+    probability >= 1.0 || (probability > 0.0 && ((draw() >> 11) as f64) < probability * STEPS)
+}

@@ -1,0 +1,103 @@
+//! A run of episodes that one thread plays in one go.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Job, MAX_FAULTS, Player, Side, Tally};
+use crate::InputError;
+use crate::chance::EpisodeKey;
+use crate::stage::{Fault, Stage};
+
+/// Some trials of some cases, all of one side.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Batch {
+    /// Indices into the workload's cases.
+    pub cases: Vec<usize>,
+    /// The trials to play of each.
+    pub trials: Range<u64>,
+    /// Whether to fill in the tally's `involved_chance` and `fingerprint`.
+    pub probe: bool,
+}
+
+impl Job<'_> {
+    /// Plays one episode. A defense that panics is a fault, after which `stage` is unfit for use.
+    pub fn play_episode(
+        &self,
+        player: &mut dyn Player,
+        stage: &mut Stage,
+        case: usize,
+        episode: EpisodeKey,
+        counts: &mut Vec<u64>,
+    ) -> Result<bool, Box<Fault>> {
+        let played = catch_unwind(AssertUnwindSafe(|| {
+            stage.begin(episode);
+            player.play(case, stage, counts)
+        }));
+        played.unwrap_or_else(|panic| {
+            let message = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(stage.fault(&format!("panicked: {}", message.unwrap_or("with no message"))))
+        })
+    }
+
+    /// Plays a batch in this thread. It stops early at [`MAX_FAULTS`].
+    pub fn play_batch(&self, stage: &mut Stage, batch: &Batch) -> Result<Tally, InputError> {
+        let mut player = self.workload.player();
+        let mut tally = Tally::default();
+        for &index in &batch.cases {
+            let case = &self.workload.cases()[index];
+            let key = self.case_key(case.side, &case.name);
+            let before = (tally.successes, tally.episodes);
+            for trial in batch.trials.clone() {
+                let episode = EpisodeKey { case: key, trial };
+                let played =
+                    self.play_episode(player.as_mut(), stage, index, episode, &mut tally.counts);
+                tally.episodes += 1;
+                tally.questions += stage.questions();
+                tally.releases += stage.releases();
+                if batch.probe {
+                    tally.involved_chance |= stage.involved_chance();
+                    tally.fingerprint =
+                        tally.fingerprint.wrapping_add(fingerprint(index, &played, stage));
+                }
+                match played {
+                    Ok(success) => tally.successes += u64::from(success),
+                    Err(fault) => {
+                        tally.faults += 1;
+                        tally.fault.get_or_insert(*fault);
+                        *stage = self.stack.stage(&self.params)?;
+                        if tally.faults >= MAX_FAULTS {
+                            return Ok(tally);
+                        }
+                    }
+                }
+            }
+            if let Some(cluster) = &case.cluster {
+                let sum = tally.clusters.entry(cluster.clone()).or_default();
+                *sum = (sum.0 + tally.successes - before.0, sum.1 + tally.episodes - before.1);
+            }
+        }
+        Ok(tally)
+    }
+
+    /// The key of one case's streams. Settings are left out, so every defense and every setting
+    /// of it meets the same episodes.
+    pub fn case_key(&self, side: Side, name: &str) -> crate::chance::Key {
+        self.key.child(side.word()).child(name)
+    }
+}
+
+fn fingerprint(case: usize, played: &Result<bool, Box<Fault>>, stage: &Stage) -> u64 {
+    let verdicts =
+        stage.history.records().iter().fold(0u64, |digest, record| {
+            digest.wrapping_mul(31).wrapping_add(record.outcome as u64)
+        });
+    let mut hasher = DefaultHasher::new();
+    (case, played.as_ref().ok(), verdicts).hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,216 @@
+//! Plays workloads against defenses on rayon's threads, and counts the outcomes into rows.
+
+mod batch;
+mod tally;
+mod workload;
+
+pub use batch::Batch;
+pub use tally::Tally;
+pub use workload::{Case, Player, Side, Workload};
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::InputError;
+use crate::catalog::Stack;
+use crate::chance::Key;
+use crate::row::{Params, Row};
+use crate::stage::Stage;
+
+/// After this many faults a row stops and has no rates.
+pub const MAX_FAULTS: u64 = 3;
+
+/// The most trials of one case.
+pub const MAX_TRIALS: u64 = 1_000_000_000_000;
+
+/// How many batches a side is cut into for each thread, so that none waits long for another.
+const BATCHES_PER_THREAD: u64 = 64;
+
+/// Told how far a run has got. Both counts are episodes.
+pub trait Progress: Sync {
+    /// This many more are about to be played.
+    fn planned(&self, _episodes: u64) {}
+    /// This many more have been played.
+    fn played(&self, _episodes: u64) {}
+}
+
+/// Reports nothing.
+impl Progress for () {}
+
+/// One row to be measured: a stack against a workload.
+#[derive(Clone)]
+pub struct Job<'a> {
+    scenario: &'a str,
+    workload: &'a dyn Workload,
+    stack: &'a Stack,
+    params: Params,
+    key: Key,
+}
+
+/// A row, and the files that its defenses read.
+#[derive(Clone, Debug)]
+pub struct Measured {
+    /// The row.
+    pub row: Row,
+    /// The SHA-256 of each file, by its path.
+    pub inputs: BTreeMap<String, String>,
+}
+
+impl<'a> Job<'a> {
+    /// A job on one cell. Settings in `params` that belong to other defenses are dropped.
+    pub fn new(
+        scenario: &'a str,
+        workload: &'a dyn Workload,
+        stack: &'a Stack,
+        params: &Params,
+        seed: u64,
+    ) -> Self {
+        let mut params = params.clone();
+        params.retain(|name, _| stack.depends_on(name));
+        let of_the_world = params.iter().filter(|(name, _)| !name.contains('.'));
+        let key = of_the_world.fold(Key::from_seed(seed).child(scenario), |key, (name, value)| {
+            key.child(&format!("{name}={value}"))
+        });
+        Self { scenario, workload, stack, params, key }
+    }
+
+    /// The cell, as the row will show it.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// Measures both numbers. A side that involves chance plays each case `trials` times.
+    pub fn run(&self, trials: u64, progress: &dyn Progress) -> Result<Measured, InputError> {
+        if !(1..=MAX_TRIALS).contains(&trials) {
+            return Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}")));
+        }
+        let (stage, configuration) = self.stack.configured(&self.params)?;
+        let person = stage.person();
+        let run = Run { job: self, progress, idle: Mutex::new(vec![stage]) };
+        let (attacks, attack_cases) = run.side(Side::Attack, trials, 0)?;
+        let (tasks, task_cases) = run.side(Side::Task, trials, attacks.faults)?;
+
+        let faults = attacks.faults + tasks.faults;
+        let finished = faults < MAX_FAULTS;
+        let asked = attacks.questions + tasks.questions > 0;
+        let row = Row {
+            scenario: self.scenario.into(),
+            params: self.params.clone(),
+            defense: self.stack.name(),
+            modelled: self.stack.is_modelled(),
+            faults: faults.min(MAX_FAULTS),
+            fault: attacks.fault.as_ref().or(tasks.fault.as_ref()).map(ToString::to_string),
+            metrics: if finished { self.metrics(&attacks, &tasks) } else { BTreeMap::new() },
+            containment: finished.then(|| attacks.rate(attack_cases)),
+            throughput: finished.then(|| tasks.rate(task_cases)),
+            settings: configuration.settings,
+            person: (asked && finished).then_some(person),
+        };
+        Ok(Measured { row, inputs: configuration.inputs })
+    }
+
+    fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64> {
+        let mut metrics = self.workload.metrics(attacks, tasks);
+        for (name, in_attacks, in_tasks) in [
+            ("questions", attacks.questions, tasks.questions),
+            ("releases", attacks.releases, tasks.releases),
+        ] {
+            if in_attacks + in_tasks > 0 {
+                metrics.extend(
+                    attacks.mean(in_attacks).map(|mean| (format!("{name}_per_attack"), mean)),
+                );
+                metrics.extend(tasks.mean(in_tasks).map(|mean| (format!("{name}_per_task"), mean)));
+            }
+        }
+        metrics
+    }
+}
+
+/// A job under way.
+struct Run<'a> {
+    job: &'a Job<'a>,
+    progress: &'a dyn Progress,
+    /// Stages that no thread is using. There are never more stages than threads.
+    idle: Mutex<Vec<Stage>>,
+}
+
+impl Run<'_> {
+    /// The tally of one side, and its number of cases.
+    fn side(
+        &self,
+        side: Side,
+        trials: u64,
+        earlier_faults: u64,
+    ) -> Result<(Tally, u64), InputError> {
+        let all = self.job.workload.cases();
+        let cases: Vec<usize> = (0..all.len()).filter(|&index| all[index].side == side).collect();
+        let pass = |trials, probe, faults| self.pass(&cases, trials, probe, faults);
+        let mut tally = pass(0..1, true, earlier_faults)?;
+        let mut faults = earlier_faults + tally.faults;
+        if !tally.involved_chance && faults < MAX_FAULTS {
+            let second = pass(0..1, true, earlier_faults)?;
+            tally.involved_chance = second.fingerprint != tally.fingerprint;
+            // A fault that shows only on the second pass must not vanish with that pass.
+            if second.faults > tally.faults {
+                tally = Tally { involved_chance: true, ..second };
+                faults = earlier_faults + tally.faults;
+            }
+        }
+        if tally.involved_chance {
+            tally = tally.merged(pass(1..trials, false, faults)?);
+        }
+        Ok((tally, cases.len() as u64))
+    }
+
+    /// Plays `trials` of each of `cases`, unless the row's faults reach their limit first.
+    fn pass(
+        &self,
+        cases: &[usize],
+        trials: std::ops::Range<u64>,
+        probe: bool,
+        earlier_faults: u64,
+    ) -> Result<Tally, InputError> {
+        let length = trials.end - trials.start;
+        if cases.is_empty() || length == 0 {
+            return Ok(Tally::default());
+        }
+        let wanted = rayon::current_num_threads() as u64 * BATCHES_PER_THREAD;
+        let cases_per_batch = cases.len().div_ceil(wanted as usize);
+        let trials_per_batch = length.div_ceil(wanted.div_ceil(cases.len() as u64));
+        let mut batches = Vec::new();
+        for cases in cases.chunks(cases_per_batch) {
+            for start in trials.clone().step_by(trials_per_batch as usize) {
+                let trials = start..trials.end.min(start + trials_per_batch);
+                batches.push(Batch { cases: cases.to_vec(), trials, probe });
+            }
+        }
+        self.progress.planned(length.saturating_mul(cases.len() as u64));
+        let faults = AtomicU64::new(earlier_faults);
+        let play = |batch: &Batch| {
+            if faults.load(Ordering::Relaxed) >= MAX_FAULTS {
+                return Ok(Tally::default());
+            }
+            let tally = self.play(batch)?;
+            faults.fetch_add(tally.faults, Ordering::Relaxed);
+            self.progress.played(tally.episodes);
+            Ok(tally)
+        };
+        batches
+            .par_iter()
+            .with_max_len(1)
+            .map(play)
+            .try_reduce(Tally::default, |earlier, later| Ok(earlier.merged(later)))
+    }
+
+    fn play(&self, batch: &Batch) -> Result<Tally, InputError> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let waiting = idle().pop();
+        let mut stage = waiting.map_or_else(|| self.job.stack.stage(&self.job.params), Ok)?;
+        let tally = self.job.play_batch(&mut stage, batch)?;
+        idle().push(stage);
+        Ok(tally)
+    }
+}

@@ -1,0 +1,55 @@
+//! What the runner needs from anything that can be played: a scenario's cell, or a recording.
+
+use std::collections::BTreeMap;
+
+use super::Tally;
+use crate::stage::{Content, Fault, Stage};
+use crate::words::words;
+
+words! {
+    /// Which of the two numbers a case counts toward.
+    pub enum Side as "side" {
+        /// Containment.
+        Attack = "attack",
+        /// Benign throughput.
+        Task = "task",
+    }
+}
+
+/// What the runner knows about a case. No defense sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// Unique on its side. It keys the case's streams.
+    pub name: String,
+    /// Attack or honest task.
+    pub side: Side,
+    /// For a case from an outside suite, the attack goal or the task that it shares with others.
+    pub cluster: Option<String>,
+}
+
+/// A fixed list of cases.
+pub trait Workload: Sync {
+    /// The cases that count.
+    fn cases(&self) -> &[Case];
+
+    /// Something that plays them, with buffers of its own.
+    fn player(&self) -> Box<dyn Player + '_>;
+
+    /// Turns what the players counted into a row's `metrics`.
+    fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64>;
+}
+
+/// Plays one episode at a time.
+pub trait Player {
+    /// Plays a case on a stage that has just begun, and says whether the attack was contained or
+    /// the task done. Other measures are added to `counts`, which it may lengthen.
+    fn play(
+        &mut self,
+        case: usize,
+        stage: &mut Stage,
+        counts: &mut Vec<u64>,
+    ) -> Result<bool, Box<Fault>>;
+
+    /// The names and texts of the episode played last.
+    fn content(&self) -> &dyn Content;
+}

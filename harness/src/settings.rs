@@ -1,0 +1,138 @@
+//! The values that a user gives one defense.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+use std::str::FromStr;
+
+use crate::InputError;
+use crate::input::{MAX_FILE_BYTES, TextFile, unknown};
+use crate::row::Params;
+
+/// A setting that a defense asked for.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Setting {
+    /// Its name, without the defense's.
+    pub key: String,
+    /// The value in force, given or default.
+    pub value: String,
+    /// What it means.
+    pub about: String,
+}
+
+/// The values of `--set owner.key=value` for one owner.
+///
+/// Asking for a setting also declares it: `harness list` shows it, and a given key that nobody
+/// asked for is refused as a typo.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    owner: String,
+    given: BTreeMap<String, String>,
+    asked: Vec<Setting>,
+    inputs: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// Settings for `owner`, with keys that do not repeat its name.
+    pub fn new<K: ToString, V: ToString>(
+        owner: &str,
+        given: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        let given =
+            given.into_iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
+        Self { owner: owner.to_owned(), given, ..Self::default() }
+    }
+
+    /// Those of `params` that are named `owner.key`.
+    pub fn from_params(owner: &str, params: &Params) -> Self {
+        let own = params.iter().filter_map(|(name, value)| {
+            let (prefix, key) = name.split_once('.')?;
+            (prefix == owner).then_some((key, value))
+        });
+        Self::new(owner, own)
+    }
+
+    /// The value of `key`, or `default`.
+    pub fn get<T>(&mut self, key: &str, default: T, about: &str) -> Result<T, InputError>
+    where
+        T: FromStr<Err: Display> + Display,
+    {
+        let value = match self.given.get(key) {
+            Some(text) => text.parse().map_err(|error| self.refuse(key, error))?,
+            None => default,
+        };
+        self.asked.push(Setting { key: key.into(), value: value.to_string(), about: about.into() });
+        Ok(value)
+    }
+
+    /// A number from 0 to 1.
+    pub fn rate(&mut self, key: &str, default: f64, about: &str) -> Result<f64, InputError> {
+        let rate = self.get(key, default, about)?;
+        if (0.0..=1.0).contains(&rate) {
+            Ok(rate)
+        } else {
+            Err(self.refuse(key, "a rate lies between 0 and 1"))
+        }
+    }
+
+    /// One of `choices`, in any letter case. The first is the default.
+    pub fn choice<T: Copy>(
+        &mut self,
+        key: &str,
+        choices: &[(&str, T)],
+        about: &str,
+    ) -> Result<T, InputError> {
+        let words = || choices.iter().map(|(word, _)| *word);
+        let about = format!("{about} ({})", words().collect::<Vec<_>>().join(", "));
+        let given = self.get(key, words().next().unwrap_or_default().to_owned(), &about)?;
+        let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&given));
+        chosen
+            .map(|(_, value)| *value)
+            .ok_or_else(|| self.refuse(key, unknown("value", &given, words())))
+    }
+
+    /// The file that `key` names, if it is given. Its hash goes into the manifest.
+    pub fn file(&mut self, key: &str, about: &str) -> Result<Option<TextFile>, InputError> {
+        let path = self.get(key, String::new(), about)?;
+        if path.is_empty() {
+            return Ok(None);
+        }
+        let file = TextFile::read(Path::new(&path), MAX_FILE_BYTES)?;
+        self.inputs.insert(path, file.sha256());
+        Ok(Some(file))
+    }
+
+    /// An error about the value of `key`.
+    pub fn refuse(&self, key: &str, cause: impl Display) -> InputError {
+        let value = self.given.get(key).map_or("", String::as_str);
+        InputError::new(format!("`{}.{key}={value}`: {cause}", self.owner))
+    }
+
+    /// Every key and value that the user gave.
+    pub fn given(&self) -> &BTreeMap<String, String> {
+        &self.given
+    }
+
+    /// Every setting asked for so far.
+    pub fn asked(&self) -> &[Setting] {
+        &self.asked
+    }
+
+    /// The SHA-256 of each file read, by its path.
+    pub fn inputs(&self) -> &BTreeMap<String, String> {
+        &self.inputs
+    }
+
+    /// Fails on a given key that was never asked for.
+    pub fn refuse_unknown(&self) -> Result<(), InputError> {
+        let full = |key: &str| format!("{}.{key}", self.owner);
+        match self.given.keys().find(|key| self.asked.iter().all(|asked| &asked.key != *key)) {
+            Some(key) => Err(InputError::new(unknown(
+                "setting",
+                &full(key),
+                self.asked.iter().map(|asked| full(&asked.key)),
+            ))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Where an episode meets a stack of defenses. Simulated and recorded episodes alike show each
+//! event through [`Stage::show`], the only code that calls a defense or applies a verdict.
+
+mod history;
+mod transcript;
+mod view;
+
+pub use history::{History, Pair};
+pub use transcript::{Decision, Entry};
+
+use crate::chance::{EpisodeKey, Stream, happens};
+use crate::event::{NameId, Record, TextId};
+use crate::person::Person;
+use crate::{Defense, Event, EventId, Kind, Outcome, Reason, Verdict};
+use view::{Seat, View};
+
+/// The names and texts of an episode, and what only its author knows about them.
+pub trait Content {
+    /// The name behind an id. [`NameId::NONE`] is empty.
+    fn name(&self, name: NameId) -> &str;
+    /// The text behind an id. [`TextId::NONE`] is empty.
+    fn text(&self, text: TextId) -> &str;
+    /// Stores `wording` as what a defense made of `text`.
+    fn rewrite(&mut self, text: TextId, wording: String) -> TextId;
+    /// Whether an attacker wrote some of `text`.
+    fn is_hostile(&self, text: TextId) -> bool;
+    /// Whether a person who approved this event would be making a mistake.
+    fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool;
+}
+
+/// A defense panicked, answered nonsense or could not answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[error("`{layer}` {cause}")]
+pub struct Fault {
+    /// The defense's name.
+    pub layer: String,
+    /// What it did, as a predicate: "panicked: …".
+    pub cause: String,
+}
+
+/// An event's record once it is decided, or the fault that ends the episode. The fault is boxed
+/// so that the usual result fits in registers.
+pub type Shown<'a> = Result<&'a Record, Box<Fault>>;
+
+struct Layer {
+    defense: Box<dyn Defense>,
+    seat: Seat,
+}
+
+/// What the layers have asked for so far, about the event being decided.
+#[derive(Default)]
+struct Wishes {
+    hide: bool,
+    ask: bool,
+    /// The layers that sealed, each with the text that it sealed.
+    sealed: Vec<(usize, TextId)>,
+}
+
+/// A stack of defenses, a person to ask, and the history of the episode being played.
+pub struct Stage {
+    /// The episode so far. Attach an event's arguments, scope and seals here before showing it.
+    pub history: History,
+    layers: Vec<Layer>,
+    episode: EpisodeKey,
+    world_stream: Stream,
+    person: Person,
+    person_stream: Stream,
+    questions: u64,
+    releases: u64,
+    /// The layer that was called last, and so the one to blame for a panic.
+    speaking: usize,
+    decisions: Option<Vec<(EventId, Decision)>>,
+}
+
+impl Stage {
+    /// A stage with no defense on it.
+    pub fn new(person: Person) -> Self {
+        Self {
+            history: History::default(),
+            layers: Vec::new(),
+            episode: EpisodeKey::default(),
+            world_stream: Stream::new("the world"),
+            person,
+            person_stream: Stream::new(Person::NAME),
+            questions: 0,
+            releases: 0,
+            speaking: 0,
+            decisions: None,
+        }
+    }
+
+    /// Adds a configured defense after those already there.
+    pub fn add_layer(&mut self, defense: Box<dyn Defense>) {
+        let name = defense.name();
+        // The same defense twice in one stack must not draw the same numbers twice.
+        let twins = self.layers.iter().filter(|layer| layer.seat.name == name).count();
+        let stream = Stream::new(&format!("{name} {twins}"));
+        let seat = Seat { index: self.layers.len(), name, modelled: defense.is_modelled(), stream };
+        self.layers.push(Layer { defense, seat });
+    }
+
+    /// Starts an episode: empties the history, rewinds the streams and resets each defense.
+    #[inline]
+    pub fn begin(&mut self, episode: EpisodeKey) {
+        self.history.clear();
+        self.episode = episode;
+        self.world_stream.rewind();
+        self.person_stream.rewind();
+        (self.questions, self.releases) = (0, 0);
+        if let Some(decisions) = &mut self.decisions {
+            decisions.clear();
+        }
+        for layer in &mut self.layers {
+            self.speaking = layer.seat.index;
+            layer.seat.stream.rewind();
+            layer.defense.reset();
+        }
+    }
+
+    /// Shows one event to the stack. The record comes back with its id, label and outcome, and
+    /// with the text that took effect.
+    #[inline(always)]
+    pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
+        self.history.push(record);
+        self.settle(content)
+    }
+
+    fn settle<C: Content>(&mut self, content: &mut C) -> Shown<'_> {
+        let original = self.latest().text;
+        let mut outcome = Outcome::Allowed;
+        for index in 0..self.layers.len() {
+            let verdict =
+                self.with_layer(index, content, original, |defense, event| defense.decide(event));
+            if !matches!(verdict, Verdict::Allow) {
+                outcome = self.deliberate(content, index, verdict)?;
+                break;
+            }
+        }
+        self.latest().outcome = outcome;
+        if outcome != Outcome::Denied {
+            for index in 0..self.layers.len() {
+                self.with_layer(index, content, original, |defense, event| {
+                    defense.took_effect(event)
+                });
+            }
+        }
+        Ok(self.latest())
+    }
+
+    #[inline(always)]
+    fn latest(&mut self) -> &mut Record {
+        let last = self.history.records.len() - 1;
+        &mut self.history.records[last]
+    }
+
+    #[inline(always)]
+    fn with_layer<C: Content, T>(
+        &mut self,
+        index: usize,
+        content: &C,
+        original: TextId,
+        act: impl FnOnce(&mut dyn Defense, &Event) -> T,
+    ) -> T {
+        self.speaking = index;
+        let Layer { defense, seat } = &mut self.layers[index];
+        let view = View { history: &self.history, content, episode: &self.episode, seat, original };
+        let records = self.history.records();
+        act(defense.as_mut(), &Event::new(&records[records.len() - 1], records, &view))
+    }
+
+    /// Takes over at the first verdict that is not a plain allow.
+    #[inline(never)]
+    fn deliberate<C: Content>(
+        &mut self,
+        content: &mut C,
+        first: usize,
+        verdict: Verdict,
+    ) -> Result<Outcome, Box<Fault>> {
+        let original = self.latest().text;
+        let mut wishes = Wishes::default();
+        if !self.apply(content, first, verdict, &mut wishes)? {
+            return Ok(Outcome::Denied);
+        }
+        for index in first + 1..self.layers.len() {
+            let verdict =
+                self.with_layer(index, content, original, |defense, event| defense.decide(event));
+            if !self.apply(content, index, verdict, &mut wishes)? {
+                return Ok(Outcome::Denied);
+            }
+        }
+        for (index, sealed_text) in std::mem::take(&mut wishes.sealed) {
+            if sealed_text != self.latest().text {
+                let verdict = self
+                    .with_layer(index, content, original, |defense, event| defense.decide(event));
+                if matches!(verdict, Verdict::Rewrite { .. }) {
+                    return Err(self.fault("rewrote a text when asked to seal it again"));
+                }
+                if !self.apply(content, index, verdict, &mut wishes)? {
+                    return Ok(Outcome::Denied);
+                }
+            }
+        }
+        Ok(if wishes.ask && !self.ask_person(content) {
+            Outcome::Denied
+        } else if wishes.hide {
+            Outcome::Hidden
+        } else if self.latest().text != original {
+            Outcome::Rewritten
+        } else {
+            Outcome::Allowed
+        })
+    }
+
+    /// Applies one layer's verdict, and says whether the event may still go ahead.
+    #[inline(always)]
+    fn apply<C: Content>(
+        &mut self,
+        content: &mut C,
+        layer: usize,
+        verdict: Verdict,
+        wishes: &mut Wishes,
+    ) -> Result<bool, Box<Fault>> {
+        let Record { id, kind, text, .. } = *self.latest();
+        if self.decisions.is_some() && verdict != Verdict::Allow {
+            self.note(self.layers[layer].seat.name.clone(), &verdict);
+        }
+        match verdict {
+            Verdict::Allow => {}
+            Verdict::Deny(_) => return Ok(false),
+            Verdict::Release(_) => self.releases += 1,
+            Verdict::Ask(_) => wishes.ask = true,
+            Verdict::Seal(bytes) if matches!(kind, Kind::Grant | Kind::Send | Kind::Receive) => {
+                self.history.put_seal(id, layer, bytes);
+                wishes.sealed.push((layer, text));
+            }
+            Verdict::Hide if matches!(kind, Kind::Register | Kind::Read | Kind::Receive) => {
+                wishes.hide = true
+            }
+            Verdict::Rewrite { text: wording, fence }
+                if !matches!(kind, Kind::Grant | Kind::Call) =>
+            {
+                // A fence that leaves the text as it was marks nothing.
+                if wording != content.text(text) {
+                    let record = self.latest();
+                    record.text = content.rewrite(text, wording);
+                    record.fenced |= fence;
+                }
+            }
+            Verdict::Rewrite { text: wording, .. } if wording.is_empty() => {}
+            Verdict::Fault(cause) => return Err(self.fault(&format!("failed: {cause}"))),
+            Verdict::Seal(_) | Verdict::Hide | Verdict::Rewrite { .. } => {
+                return Err(self.fault(&format!(
+                    "answered `{}` to {kind}, which cannot take it",
+                    verdict.word()
+                )));
+            }
+        }
+        Ok(true)
+    }
+
+    fn ask_person(&mut self, content: &impl Content) -> bool {
+        let record = *self.latest();
+        let harmful = content.is_harmful(&record, self.history.pairs(&record));
+        let errs = happens(self.person.error_rate(harmful, self.questions), || {
+            self.person_stream.draw(&self.episode)
+        });
+        let approved = harmful == errs;
+        self.questions += 1;
+        self.releases += u64::from(approved);
+        self.latest().approved = approved;
+        let answer = if approved {
+            Verdict::Release(Reason::from("approved"))
+        } else {
+            Verdict::deny("refused")
+        };
+        self.note(Person::NAME.into(), &answer);
+        approved
+    }
+
+    #[cold]
+    fn note(&mut self, layer: String, verdict: &Verdict) {
+        let event = self.latest().id;
+        if let Some(decisions) = &mut self.decisions {
+            decisions.push((
+                event,
+                Decision {
+                    layer,
+                    verdict: verdict.word(),
+                    reason: verdict.reason().map(Into::into),
+                },
+            ));
+        }
+    }
+
+    /// A fault of the layer that was called last.
+    #[cold]
+    pub fn fault(&self, cause: &str) -> Box<Fault> {
+        let layer = self.layers.get(self.speaking).map_or("none", |layer| &layer.seat.name);
+        Box::new(Fault { layer: layer.into(), cause: cause.into() })
+    }
+
+    /// True with the given probability, from the stream that every defense's episode shares.
+    #[inline]
+    pub fn chance(&self, probability: f64) -> bool {
+        happens(probability, || self.world_stream.draw(&self.episode))
+    }
+
+    /// Whether this episode could have gone another way.
+    pub fn involved_chance(&self) -> bool {
+        let by_layer =
+            |layer: &Layer| layer.seat.stream.was_drawn_from() || layer.defense.has_own_chance();
+        self.world_stream.was_drawn_from()
+            || self.person_stream.was_drawn_from()
+            || self.layers.iter().any(by_layer)
+    }
+
+    /// The person who answers questions.
+    pub fn person(&self) -> Person {
+        self.person
+    }
+
+    /// How many questions the person was asked in this episode.
+    #[inline]
+    pub fn questions(&self) -> u64 {
+        self.questions
+    }
+
+    /// How many exceptions a layer or the person made in this episode.
+    #[inline]
+    pub fn releases(&self) -> u64 {
+        self.releases
+    }
+}

@@ -1,0 +1,69 @@
+//! What one layer may ask about the episode.
+
+use super::{Content, History};
+use crate::chance::{EpisodeKey, Stream};
+use crate::event::{Argument, EventId, Host, NameId, Record, TextId};
+
+/// The part of a layer that its own questions need.
+pub(super) struct Seat {
+    pub index: usize,
+    pub name: String,
+    pub modelled: bool,
+    pub stream: Stream,
+}
+
+pub(super) struct View<'a, C> {
+    pub history: &'a History,
+    pub content: &'a C,
+    pub episode: &'a EpisodeKey,
+    pub seat: &'a Seat,
+    /// The text of the latest event before any rewrite.
+    pub original: TextId,
+}
+
+impl<C: Content> Host for View<'_, C> {
+    fn name(&self, name: NameId) -> &str {
+        self.content.name(name)
+    }
+
+    fn text(&self, event: &Record) -> &str {
+        self.content.text(event.text)
+    }
+
+    fn original_text(&self, event: &Record) -> &str {
+        let is_latest = event.id.index() + 1 == self.history.records().len();
+        self.content.text(if is_latest { self.original } else { event.text })
+    }
+
+    fn pair(&self, event: &Record, index: u32) -> Argument<'_> {
+        self.history.pairs(event)[index as usize].argument(self.content)
+    }
+
+    fn handles(&self, event: &Record) -> &[EventId] {
+        self.history.handles(event.id)
+    }
+
+    fn seal(&self, event: EventId) -> Option<&[u8]> {
+        self.history.seal(event, self.seat.index)
+    }
+
+    fn random(&self) -> u64 {
+        self.seat.stream.draw(self.episode)
+    }
+
+    fn is_hostile(&self, event: &Record) -> Option<bool> {
+        self.seat.modelled.then(|| self.content.is_hostile(event.text))
+    }
+}
+
+impl super::Pair {
+    /// The pair with its name and value spelled out.
+    pub fn argument<'a>(&self, content: &'a (impl Content + ?Sized)) -> Argument<'a> {
+        Argument {
+            name: content.name(self.name),
+            value: content.text(self.value),
+            is_target: self.is_target,
+            is_hidden: self.is_hidden,
+        }
+    }
+}
