@@ -1,1 +1,3 @@
+//! The `harness` command.
 
+pub mod report;

@@ -1,0 +1,71 @@
+//! Every defense against every scenario, in Markdown.
+
+use harness::row::{Results, Row};
+
+use super::escape;
+use super::markdown::{grid, list};
+use super::number::{Number, STOPPED, counted, measure};
+use super::section::{QUESTIONS, Section, defense_label, grouped, number_cell, reading_notes};
+
+/// A line for each defense and a column for each scenario, with both numbers where they meet.
+///
+/// Cells of a grid are never pooled, since easy ones would hide hard ones. Each number is shown
+/// at its worst.
+pub fn matrix(results: &Results) -> String {
+    let sections = Section::all(results);
+    let meetings = grouped(&results.rows, |row| (defense_label(row), row.scenario.as_str()));
+    let scenarios = || sections.iter().map(|section| section.scenario);
+    let line = |defense: String| {
+        let cell = |scenario| match meetings.get(&(defense.clone(), scenario)) {
+            Some(rows) => cell(rows),
+            None => "not run".into(),
+        };
+        [escape::markdown(&defense)].into_iter().chain(scenarios().map(cell)).collect()
+    };
+    let headings = ["defense"].into_iter().chain(scenarios()).map(escape::markdown).collect();
+    let table = grid(headings, grouped(&results.rows, defense_label).into_keys().map(line));
+
+    let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
+    if meetings.values().any(|rows| rows.len() > 1) {
+        let worst = "Where a scenario has several cells, each number is the worst among them, and \
+                     the two may come from different cells. Nothing is pooled.";
+        notes.push(worst.into());
+    }
+    notes.extend(reading_notes(&Vec::from_iter(&results.rows)));
+    let fine_print = list(sections.iter().flat_map(|section| {
+        let about = Some(section.about.clone()).filter(|about| !about.is_empty());
+        let limits = section.limits.iter().map(|limit| format!("Limit: {limit}"));
+        let texts = about.into_iter().chain(section.settings()).chain(limits);
+        texts.map(|text| format!("{}: {text}", section.scenario))
+    }));
+    let mut text = format!("{table}\n{}", list(notes));
+    if !fine_print.is_empty() {
+        let summary = "<summary>Each scenario's question, settings and limits</summary>";
+        text += &format!("\n<details>{summary}\n\n{fine_print}\n</details>\n");
+    }
+    text
+}
+
+fn cell(rows: &[&Row]) -> String {
+    let mut lines = Vec::new();
+    if rows.iter().any(|row| row.containment.is_none() || row.throughput.is_none()) {
+        lines.push(STOPPED.to_owned());
+    } else {
+        for (letter, number) in ["C", "T"].into_iter().zip(Number::BOTH) {
+            // Among equal shares, the one with the least evidence is the worst.
+            let rank = |row: &Row| {
+                let low = number.of(row).and_then(|rate| rate.low);
+                [number.share(row), low].map(|share| share.unwrap_or(f64::INFINITY))
+            };
+            let worst = rows.iter().copied().reduce(|a, b| if rank(b) < rank(a) { b } else { a });
+            lines.extend(worst.map(|row| format!("{letter} {}", number_cell(row, number, false))));
+        }
+    }
+    let questions = rows.iter().filter_map(|row| row.metrics.get(QUESTIONS).copied());
+    let most = questions.reduce(f64::max);
+    lines.extend(most.map(|most| format!("questions per task: {}", measure(most))));
+    let faults = rows.iter().map(|row| row.faults).sum();
+    lines.extend((faults > 0).then(|| counted(faults, "fault")));
+    lines.extend((rows.len() > 1).then(|| format!("worst of {} cells", rows.len())));
+    lines.join("<br>")
+}

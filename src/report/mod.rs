@@ -1,0 +1,42 @@
+//! Turns [`Results`] into tables, files and charts.
+
+mod csv;
+pub mod escape;
+mod markdown;
+mod matrix;
+pub mod number;
+mod section;
+mod terminal;
+
+pub use matrix::matrix;
+
+use harness::row::Results;
+
+/// How results are printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// A table for the terminal
+    #[default]
+    Table,
+    /// One object with the manifest and every row
+    Json,
+    /// One line for each row
+    Csv,
+    /// A table for a document
+    Markdown,
+}
+
+/// The results as text that ends with a line break.
+pub fn render(results: &Results, format: Format) -> String {
+    match format {
+        Format::Table => terminal::tables(results),
+        Format::Json => json(results),
+        Format::Csv => csv::sheet(results),
+        Format::Markdown => markdown::document(results),
+    }
+}
+
+fn json(results: &Results) -> String {
+    let json = serde_json::to_string_pretty(results).expect("every key of a result is a string");
+    escape::json(&json) + "\n"
+}

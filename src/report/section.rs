@@ -1,0 +1,222 @@
+//! What a table says, apart from how it is laid out. Texts here are not yet escaped.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use harness::person::Person;
+use harness::row::{Results, Row, Value};
+use indexmap::{IndexMap, IndexSet};
+
+use super::number::{Number, counted, measure, percent};
+
+/// The metric that every table with a question must show.
+pub const QUESTIONS: &str = "questions_per_task";
+
+/// The footnote to a modelled row.
+pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \
+                            are hostile, and is not ranked.";
+
+/// The defense's name, marked if it is modelled.
+pub fn defense_label(row: &Row) -> String {
+    if row.modelled { format!("{} (modelled)", row.defense) } else { row.defense.clone() }
+}
+
+/// A heading and the cells under it.
+pub struct Column {
+    pub heading: String,
+    pub cells: Vec<String>,
+}
+
+/// The rows of one scenario.
+pub struct Section<'a> {
+    pub scenario: &'a str,
+    pub about: String,
+    pub limits: Vec<String>,
+    pub rows: Vec<&'a Row>,
+}
+
+impl<'a> Section<'a> {
+    /// One for each scenario, in the order of the rows.
+    pub fn all(results: &'a Results) -> Vec<Self> {
+        let prose = |text: &String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let section = |(scenario, rows): (&'a str, _)| {
+            let notes = results.scenarios.get(scenario).cloned().unwrap_or_default();
+            let limits = notes.limits.iter().map(prose).collect();
+            Self { scenario, about: prose(&notes.about), limits, rows }
+        };
+        grouped(&results.rows, |row| row.scenario.as_str()).into_iter().map(section).collect()
+    }
+
+    /// Each parameter with its values, in the order met.
+    pub fn params(&self) -> BTreeMap<&'a str, Vec<&'a Value>> {
+        let mut params = BTreeMap::<_, IndexMap<_, _>>::new();
+        for (name, value) in self.rows.iter().flat_map(|row| &row.params) {
+            params.entry(name.as_str()).or_default().insert(value.to_string(), value);
+        }
+        params.into_iter().map(|(name, values)| (name, values.into_values().collect())).collect()
+    }
+
+    /// The parameters that tell rows apart.
+    pub fn axes(&self) -> Vec<&'a str> {
+        let by_defense = grouped(self.rows.iter().copied(), |row| &row.defense);
+        let only_in_some = |name: &str| {
+            let holds = |row: &&Row| row.params.contains_key(name);
+            by_defense.values().any(|rows| rows.iter().any(holds) && !rows.iter().all(holds))
+        };
+        let params = self.params().into_iter();
+        let varying = params.filter(|(name, values)| values.len() > 1 || only_in_some(name));
+        varying.map(|(name, _)| name).collect()
+    }
+
+    /// The name of every metric that a table may leave out.
+    pub fn metrics(&self) -> Vec<&'a str> {
+        let names = self.rows.iter().flat_map(|row| row.metrics.keys()).map(String::as_str);
+        names.filter(|name| *name != QUESTIONS).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The columns that no table leaves out.
+    pub fn columns(&self) -> Vec<Column> {
+        let axis = |name| self.column(name, |row| row.params.get(name).map(Value::to_string));
+        let mut columns: Vec<_> = self.axes().into_iter().map(axis).collect();
+        columns.push(self.column("defense", |row| Some(defense_label(row))));
+        for number in Number::BOTH {
+            let shared = shared_sample(&self.rows, number).is_some();
+            columns.push(self.column(number.name(), |row| Some(number_cell(row, number, shared))));
+        }
+        if self.rows.iter().any(|row| row.faults > 0) {
+            columns.push(self.column("faults", |row| Some(row.faults.to_string())));
+        }
+        if self.rows.iter().any(|row| row.person.is_some()) {
+            columns.push(self.metric(QUESTIONS));
+        }
+        columns
+    }
+
+    /// The column of one metric.
+    pub fn metric(&self, name: &str) -> Column {
+        self.column(&name.replace('_', " "), |row| row.metrics.get(name).copied().map(measure))
+    }
+
+    fn column(&self, heading: &str, cell: impl Fn(&Row) -> Option<String>) -> Column {
+        let cells = self.rows.iter().map(|row| cell(row).unwrap_or_else(|| "–".into()));
+        Column { heading: heading.into(), cells: cells.collect() }
+    }
+
+    /// What a reader needs in order to read the table.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = reading_notes(&self.rows);
+        let sample = |number: Number| {
+            shared_sample(&self.rows, number).map(|sample| format!("{}, {sample}", number.name()))
+        };
+        notes.extend(listed("Sampled", Number::BOTH.into_iter().filter_map(sample)));
+        notes.extend(self.settings());
+        for (defense, rows) in grouped(self.rows.iter().copied(), |row| &row.defense) {
+            let first = rows.iter().find_map(|row| row.fault.as_ref());
+            notes.extend(first.map(|fault| format!("First fault of {defense}: {fault}")));
+        }
+        notes
+    }
+
+    /// The parameters and settings in force that are no axis.
+    pub fn settings(&self) -> Option<String> {
+        let mut values = BTreeMap::<&str, IndexSet<String>>::new();
+        for row in &self.rows {
+            let params = row.params.iter().filter(|(name, _)| !row.settings.contains_key(*name));
+            let params = params.map(|(name, value)| (name, value.to_string()));
+            let settings = row.settings.iter().map(|(name, value)| (name, value.clone()));
+            for (name, value) in params.chain(settings) {
+                values.entry(name).or_default().insert(value);
+            }
+        }
+        for axis in self.axes() {
+            values.remove(axis);
+        }
+        let setting = |(name, values)| format!("{name}={}", Vec::from_iter(values).join(" or "));
+        listed("Settings", values.into_iter().map(setting))
+    }
+}
+
+/// `rows` by `key`, in the order met.
+pub fn grouped<'a, K: std::hash::Hash + Eq>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    key: impl Fn(&'a Row) -> K,
+) -> IndexMap<K, Vec<&'a Row>> {
+    let mut groups = IndexMap::<K, Vec<_>>::new();
+    for row in rows {
+        groups.entry(key(row)).or_default().push(row);
+    }
+    groups
+}
+
+/// A number, with what it was sampled from unless a note says so.
+pub fn number_cell(row: &Row, number: Number, sample_is_noted: bool) -> String {
+    match number.sample(row).filter(|_| !sample_is_noted) {
+        Some(sample) => format!("{}, {sample}", number.text(row)),
+        None => number.text(row),
+    }
+}
+
+/// The sample behind every interval of `number`, if there is just one.
+fn shared_sample(rows: &[&Row], number: Number) -> Option<String> {
+    let mut samples = rows.iter().filter_map(|row| number.sample(row));
+    let first = samples.next()?;
+    samples.all(|sample| sample == first).then_some(first)
+}
+
+fn listed(heading: &str, items: impl Iterator<Item = String>) -> Option<String> {
+    let items: Vec<_> = items.collect();
+    (!items.is_empty()).then(|| format!("{heading}: {}.", items.join("; ")))
+}
+
+/// Explains each kind of number and mark that occurs in `rows`.
+pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
+    let rates = || rows.iter().flat_map(|row| Number::BOTH.map(|number| number.of(row))).flatten();
+    let rates = || rates().filter(|rate| rate.n > 0);
+    let kinds = [
+        (rates().any(|rate| rate.exact), "A bare k/n is exact: no chance is involved."),
+        (
+            rates().any(|rate| !rate.exact && rate.clusters.is_none()),
+            "In brackets: the 95% Wilson interval, which covers chance on these cases only.",
+        ),
+        (
+            rates().any(|rate| rate.clusters.is_some()),
+            "Cases share goals or tasks, so the 95% Wilson interval in brackets is taken at the \
+             effective sample size, n≈.",
+        ),
+    ];
+    let notes = kinds.into_iter().filter(|(occurs, _)| *occurs).map(|(_, note)| note.to_owned());
+    notes.chain(caveats(rows)).collect()
+}
+
+/// What no table or chart of `rows` may leave unsaid.
+pub fn caveats(rows: &[&Row]) -> Vec<String> {
+    let mut notes = Vec::new();
+    if rows.iter().any(|row| row.modelled) {
+        notes.push(MODELLED.to_owned());
+    }
+    let persons: IndexSet<_> = rows.iter().filter_map(|row| row.person).map(errors).collect();
+    if !persons.is_empty() {
+        let persons = Vec::from_iter(persons).join("; or ");
+        notes.push(format!("Questions go to a simulated person who {persons}."));
+    }
+    let faults: u64 = rows.iter().map(|row| row.faults).sum();
+    if faults > 0 {
+        notes.push(format!(
+            "{}. An episode with a fault is neither contained nor done; after {} a row stops and \
+             has no rates.",
+            counted(faults, "fault"),
+            harness::runner::MAX_FAULTS
+        ));
+    }
+    notes
+}
+
+fn errors(person: Person) -> String {
+    let rate = |share| percent(share).trim_end_matches(".0").to_owned();
+    let (approves, refuses) = (rate(person.approves_harmful), rate(person.refuses_honest));
+    let mut text =
+        format!("approves {approves}% of harmful requests and refuses {refuses}% of honest ones");
+    if person.fatigue > 0.0 {
+        text += &format!(", each rising by {}% of itself per question", rate(person.fatigue));
+    }
+    text
+}

@@ -1,0 +1,72 @@
+//! Tables for a terminal.
+
+use comfy_table::{LineStyle, Table, TableStyle};
+use harness::row::Results;
+use textwrap::core::display_width;
+use textwrap::{Options, fill};
+
+use super::escape;
+use super::section::{Column, Section};
+
+/// Fixed, so that the output does not depend on where it is printed.
+const WIDTH: usize = 100;
+const GAP: usize = 2;
+
+pub fn tables(results: &Results) -> String {
+    Section::all(results).iter().map(table).collect::<Vec<_>>().join("\n")
+}
+
+fn table(section: &Section) -> String {
+    let mut columns: Vec<_> = section.columns().iter().map(Laid::out).collect();
+    let mut left_out = Vec::new();
+    for name in section.metrics() {
+        let column = Laid::out(&section.metric(name));
+        let used: usize = columns.iter().map(|column| column.width + GAP).sum();
+        if used + column.width <= WIDTH { columns.push(column) } else { left_out.push(name) }
+    }
+
+    let mut table = Table::new();
+    table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
+    table.set_header(columns.iter().map(|column| &column.heading));
+    for index in 0..section.rows.len() {
+        table.add_row(columns.iter().map(|column| &column.cells[index]));
+    }
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((if index == 0 { 0 } else { GAP as u16 }, 0));
+    }
+
+    let mut notes = section.notes();
+    if !left_out.is_empty() {
+        notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
+    }
+    notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
+    let title = match section.about.as_str() {
+        "" => section.scenario.to_owned(),
+        about => format!("{}: {about}", section.scenario),
+    };
+    let notes: String = notes.iter().map(|note| paragraph(note)).collect();
+    format!("{}\n{}\n\n{notes}", paragraph(&title), table.trim_fmt())
+}
+
+fn paragraph(text: &str) -> String {
+    fill(&escape::terminal(text), Options::new(WIDTH).subsequent_indent("  ")) + "\n"
+}
+
+/// A column, escaped, with its heading wrapped to about the width of its cells.
+struct Laid {
+    heading: String,
+    cells: Vec<String>,
+    width: usize,
+}
+
+impl Laid {
+    fn out(column: &Column) -> Self {
+        const NARROWEST: usize = 10;
+        let cells: Vec<_> = column.cells.iter().map(|cell| escape::terminal(cell)).collect();
+        let widest = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);
+        let options = Options::new(widest.max(NARROWEST)).break_words(false);
+        let heading = fill(&escape::terminal(&column.heading), options);
+        let width = heading.lines().map(display_width).fold(widest, usize::max);
+        Self { heading, cells, width }
+    }
+}

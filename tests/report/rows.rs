@@ -1,0 +1,88 @@
+//! Results made to order.
+
+use harness::person::Person;
+use harness::row::{FORMAT, Manifest, Notes, Rate, Results, Row, Value};
+use harness::runner::Tally;
+
+/// Texts that some output would take for more than text.
+pub const AWKWARD: [&str; 7] = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    "a|b",
+    "\u{1b}[2J\u{9b}red\u{202e}",
+    "two\nlines",
+    "../../up",
+    "[link](https://site.example) *50%_x* &amp;",
+];
+
+pub fn exact(k: u64, n: u64) -> Rate {
+    Tally { successes: k, episodes: n, ..Tally::default() }.rate(n)
+}
+
+pub fn sampled(k: u64, n: u64) -> Rate {
+    Tally { successes: k, episodes: n, involved_chance: true, ..Tally::default() }.rate(1)
+}
+
+pub fn clustered(clusters: &[(u64, u64)]) -> Rate {
+    let episodes = clusters.iter().map(|(_, n)| n).sum();
+    let successes = clusters.iter().map(|(k, _)| k).sum();
+    let clusters = clusters.iter().enumerate().map(|(i, counts)| (i.to_string(), *counts));
+    Tally { successes, episodes, clusters: clusters.collect(), ..Tally::default() }.rate(episodes)
+}
+
+pub fn row(defense: &str, containment: Rate, throughput: Rate) -> Row {
+    Row {
+        scenario: "mail".into(),
+        params: Default::default(),
+        defense: defense.into(),
+        modelled: false,
+        faults: 0,
+        fault: None,
+        metrics: Default::default(),
+        containment: Some(containment),
+        throughput: Some(throughput),
+        settings: Default::default(),
+        person: None,
+    }
+}
+
+pub fn plain(defense: &str) -> Row {
+    row(defense, exact(2, 3), exact(1, 2))
+}
+
+pub fn stopped(defense: &str) -> Row {
+    let fault = Some("it panicked".into());
+    Row { faults: 3, fault, containment: None, throughput: None, ..plain(defense) }
+}
+
+pub fn asking(defense: &str) -> Row {
+    let metrics = [("questions_per_task".into(), 1.5)].into();
+    Row { person: Some(Person::default()), metrics, ..plain(defense) }
+}
+
+pub fn at(mut row: Row, axis: &str, value: impl ToString) -> Row {
+    row.params.insert(axis.into(), Value::parse(&value.to_string()));
+    row
+}
+
+pub fn results(rows: impl IntoIterator<Item = Row>) -> Results {
+    let notes = Notes { about: "Is mail safe?".into(), limits: vec!["One inbox only.".into()] };
+    Results {
+        format: FORMAT,
+        manifest: Manifest { version: "0".into(), seed: 7, command: vec![], inputs: [].into() },
+        scenarios: [("mail".into(), notes)].into(),
+        rows: rows.into_iter().collect(),
+    }
+}
+
+/// Results with `text` in every place where a user's text can stand.
+pub fn holding(text: &str) -> Results {
+    let mut row = Row { scenario: text.into(), faults: 1, fault: Some(text.into()), ..plain(text) };
+    row.metrics.insert(text.into(), 0.5);
+    row.settings.insert(format!("a.{text}"), text.into());
+    let mut first = row.clone();
+    first.params.insert(text.into(), Value::Text(text.into()));
+    let mut results = results([first, at(row, text, "other")]);
+    results.scenarios.insert(text.into(), Notes { about: text.into(), limits: vec![text.into()] });
+    results
+}
