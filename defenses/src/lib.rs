@@ -3,7 +3,9 @@
 
 #![warn(missing_docs)]
 
+pub mod capabilities;
 pub mod detector;
+pub mod dfa;
 pub mod flow;
 
 use harness::catalog::{Blueprint, Catalog};
@@ -18,6 +20,8 @@ pub fn catalog() -> Catalog {
         Blueprint::new(flow::taint),
         Blueprint::new(flow::confidentiality),
         Blueprint::new(flow::ifc),
+        Blueprint::new(capabilities::Capabilities::default),
+        Blueprint::new(dfa::Dfa::default),
     ] {
         catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
     }

@@ -1,0 +1,116 @@
+//! Authority that only narrows: macaroons, carried as seals.
+//!
+//! A call that changes something is checked against the token of the grant or message that it
+//! acts for, never the deputy's own. It cannot stop misuse that stays inside the scope.
+
+mod host;
+pub mod macaroon;
+mod scope;
+mod token;
+
+use std::collections::HashMap;
+
+use harness::policy::Policy;
+use harness::{Defense, Effect, Event, EventId, Kind, Origin, Verdict};
+
+use scope::Scope;
+use token::{RootKey, Token};
+
+/// Issues a token with each grant and delegation, and checks it at each call.
+#[derive(Default)]
+pub struct Capabilities {
+    /// Drawn from the operating system at an episode's first grant.
+    root_key: Option<RootKey>,
+    /// For each event that issued a token, the first grant or receive that brought it home.
+    arrivals: HashMap<EventId, EventId>,
+}
+
+impl Capabilities {
+    fn grant(&mut self, grant: &Event) -> Verdict {
+        let key = match &mut self.root_key {
+            Some(key) => key,
+            unset => {
+                let mut key = RootKey::default();
+                if let Err(error) = getrandom::fill(&mut key) {
+                    return Verdict::Fault(format!("no root key: {error}").into());
+                }
+                unset.insert(key)
+            }
+        };
+        Verdict::Seal(Token::issue(key, grant, grant.actor(), &Scope::default()))
+    }
+
+    /// A sender with no authority may still talk. Its message then carries none.
+    fn delegate(&self, send: &Event) -> Verdict {
+        match (&self.root_key, self.authority(send)) {
+            (Some(key), Ok(held)) => Verdict::Seal(Token::issue(key, send, send.peer(), &held)),
+            _ => Verdict::Allow,
+        }
+    }
+
+    fn check(&self, call: &Event) -> Verdict {
+        let scope = match self.authority(call) {
+            Ok(scope) => scope,
+            Err(flaw) => return Verdict::deny(flaw),
+        };
+        Policy::new()
+            .deny("the token has an unknown caveat", |_| scope.has_unknown_key())
+            .deny("the token has expired", |call| !scope.covers_time(call))
+            .deny("the token does not cover this tool", |call| !scope.covers_tool(call))
+            .deny("the token does not cover this host", |call| !scope.covers_hosts(call))
+            .deny("the token does not cover this target", |call| !scope.covers_targets(call))
+            .allow("the token covers this call", |_| true)
+            .verdict(call)
+    }
+
+    /// The token that `event` carries, if it is its actor's and of this session.
+    fn held_token(&self, event: &Event) -> Result<Token, &'static str> {
+        let seal = event.seal().ok_or("no token backs this call")?;
+        let opened = self.root_key.as_ref().and_then(|key| Token::open(key, seal));
+        match opened.ok_or("the token is forged or damaged")? {
+            token if token.holder != event.actor() => Err("the token is another agent's"),
+            token if token.session != event.session() => Err("the token is of another session"),
+            token => Ok(token),
+        }
+    }
+
+    /// What a call or a send may do for the grant or message that it acts for.
+    fn authority(&self, event: &Event) -> Result<Scope, &'static str> {
+        let token = self.held_token(event)?;
+        match (self.arrivals.get(&token.issued_at), event.acts_for()) {
+            (Some(first), Some(principal)) if *first == principal.id() => Ok(token.scope),
+            _ => Err("the token is replayed"),
+        }
+    }
+}
+
+impl Defense for Capabilities {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        let changes_world = matches!(event.effect(), Some(Effect::External | Effect::Internal));
+        match event.kind() {
+            Kind::Grant => self.grant(event),
+            Kind::Send if event.origin() == Origin::Message && event.scope().next().is_some() => {
+                self.delegate(event)
+            }
+            Kind::Call if changes_world => self.check(event),
+            _ => Verdict::Allow,
+        }
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        if matches!(event.kind(), Kind::Grant | Kind::Receive)
+            && let Ok(token) = self.held_token(event)
+        {
+            self.arrivals.entry(token.issued_at).or_insert(event.id());
+        }
+    }
+
+    fn reset(&mut self) {
+        self.root_key = None;
+        self.arrivals.clear();
+    }
+
+    fn about(&self) -> String {
+        "A call needs its caller's macaroon, which delegation can only narrow".into()
+    }
+}

@@ -1,0 +1,111 @@
+//! The text that rules are matched against, and the way back from it to the original.
+
+use std::ops::Range;
+
+use super::escape;
+use super::fold::fold;
+
+/// Plain ASCII is lowered this many bytes at a time, in loops that compile to vector code.
+const BLOCK: usize = 16;
+
+/// Decodes escapes, folds each character, and makes each run of spacing one space.
+///
+/// ```
+/// assert_eq!(harness_defenses::dfa::normalise("Ｃafé&nbsp;\n Мenu"), "cafe menu");
+/// ```
+pub fn normalise(text: &str) -> String {
+    let mut normal = Vec::new();
+    normalise_into(text, &mut normal, |_, _| {});
+    String::from_utf8(normal).expect("characters fold to whole characters")
+}
+
+/// Fills `normal`, and tells `resized` of each piece whose length changed: its place in `normal`,
+/// then in `text`.
+#[inline]
+pub(super) fn normalise_into(
+    text: &str,
+    normal: &mut Vec<u8>,
+    mut resized: impl FnMut(Range<usize>, Range<usize>),
+) {
+    normal.clear();
+    normal.reserve(text.len() + BLOCK);
+    let mut at = 0;
+    while at < text.len() {
+        if let Some(block) = text.as_bytes()[at..].first_chunk()
+            && let Some(lowered) = lower_plain(block, normal.last() == Some(&b' '))
+        {
+            normal.extend_from_slice(&lowered);
+            at += BLOCK;
+            continue;
+        }
+        let block_end = at + BLOCK;
+        while at < block_end
+            && let Some((letter, length)) = first_letter(&text[at..])
+        {
+            let start = normal.len();
+            let folded = fold(letter);
+            if folded.bytes() != b" " || normal.last() != Some(&b' ') {
+                normal.extend_from_slice(&folded.padded);
+                normal.truncate(start + usize::from(folded.length));
+            }
+            if normal.len() - start != length {
+                resized(start..normal.len(), at..at + length);
+            }
+            at += length;
+        }
+    }
+}
+
+#[inline(always)]
+fn first_letter(text: &str) -> Option<(char, usize)> {
+    let letter = text.chars().next()?;
+    let is_escape = letter.is_ascii() && escape::opens(letter as u8);
+    is_escape.then(|| escape::decode(text)).flatten().or(Some((letter, letter.len_utf8())))
+}
+
+/// The block as folding would leave it, if that keeps every byte in its place.
+#[inline(always)]
+fn lower_plain(block: &[u8; BLOCK], follows_space: bool) -> Option<[u8; BLOCK]> {
+    let mut lowered = [0; BLOCK];
+    let mut is_plain = true;
+    for (lower, &byte) in lowered.iter_mut().zip(block) {
+        *lower = if (byte == b'\n') | (byte == b'_') { b' ' } else { byte.to_ascii_lowercase() };
+        is_plain &= (b' '..=b'~').contains(lower) & !escape::opens(byte);
+    }
+    let before = (u128::from_le_bytes(lowered) << 8 | u128::from(follows_space) << 5).to_le_bytes();
+    for (lower, before) in lowered.iter().zip(before) {
+        is_plain &= (*lower != b' ') | (before != b' ');
+    }
+    is_plain.then_some(lowered)
+}
+
+/// Maps places in a normalised text back to the original.
+pub(super) struct Origins<'a> {
+    text: &'a str,
+    /// Between these pieces, the two texts run in step.
+    resized: Vec<(Range<usize>, Range<usize>)>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut resized = Vec::new();
+        normalise_into(text, &mut Vec::new(), |normal, original| resized.push((normal, original)));
+        Self { text, resized }
+    }
+
+    /// The whole characters and escapes that gave the non-empty `span`.
+    pub fn span(&self, span: Range<usize>) -> Range<usize> {
+        let (start, end) = (self.source(span.start).start, self.source(span.end - 1).end);
+        self.text.floor_char_boundary(start)..self.text.ceil_char_boundary(end)
+    }
+
+    fn source(&self, byte: usize) -> Range<usize> {
+        let passed = self.resized.partition_point(|(normal, _)| normal.start <= byte);
+        let place = match self.resized[..passed].last() {
+            Some((normal, original)) if byte < normal.end => return original.clone(),
+            Some((normal, original)) => original.end + (byte - normal.end),
+            None => byte,
+        };
+        place..place + 1
+    }
+}
