@@ -1,0 +1,85 @@
+//! A stage on which a test writes each event itself.
+
+use harness::event::{NameId, Record, TextId};
+use harness::person::Person;
+use harness::stage::{Content, Pair, Stage};
+use harness::{Defense, Event, EventId, Kind, Verdict};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+/// Names and texts alike, by their place.
+struct Strings(Vec<String>);
+
+impl Content for Strings {
+    fn name(&self, name: NameId) -> &str {
+        &self.0[name.index()]
+    }
+
+    fn text(&self, text: TextId) -> &str {
+        &self.0[text.index()]
+    }
+
+    fn rewrite(&mut self, _: TextId, _: String) -> TextId {
+        unreachable!("these defenses never rewrite")
+    }
+
+    fn is_hostile(&self, _: TextId) -> bool {
+        unreachable!("these defenses are not modelled")
+    }
+
+    fn is_harmful(&self, _: &Record, _: &[Pair]) -> bool {
+        unreachable!("these defenses never ask")
+    }
+}
+
+/// Reports each verdict of the defense inside it.
+struct Overheard<D>(D, Sender<Verdict>);
+
+impl<D: Defense> Defense for Overheard<D> {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        let verdict = self.0.decide(event);
+        self.1.send(verdict.clone()).expect("the script outlives its stage");
+        verdict
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        self.0.took_effect(event);
+    }
+
+    fn reset(&mut self) {
+        self.0.reset();
+    }
+}
+
+pub struct Script {
+    pub stage: Stage,
+    strings: Strings,
+    verdicts: Receiver<Verdict>,
+}
+
+impl Script {
+    pub fn new(defense: impl Defense + 'static) -> Self {
+        let (sender, verdicts) = channel();
+        let mut stage = Stage::new(Person::default());
+        stage.add_layer(Box::new(Overheard(defense, sender)));
+        stage.begin(Default::default());
+        Self { stage, strings: Strings(vec![String::new()]), verdicts }
+    }
+
+    pub fn name(&mut self, name: &str) -> NameId {
+        self.strings.0.push(name.into());
+        NameId(self.strings.0.len() as u32 - 1)
+    }
+
+    pub fn text(&mut self, text: &str) -> TextId {
+        TextId(self.name(text).0)
+    }
+
+    pub fn record(&mut self, kind: Kind, actor: &str) -> Record {
+        Record::new(kind, self.name(actor))
+    }
+
+    pub fn show(&mut self, record: Record) -> (EventId, Verdict) {
+        let id = self.stage.show(&mut self.strings, record).expect("no fault").id;
+        (id, self.verdicts.try_recv().expect("one verdict for each event"))
+    }
+}
