@@ -66,17 +66,16 @@ fn first_letter(text: &str) -> Option<(char, usize)> {
 /// The block as folding would leave it, if that keeps every byte in its place.
 #[inline(always)]
 fn lower_plain(block: &[u8; BLOCK], follows_space: bool) -> Option<[u8; BLOCK]> {
-    let mut lowered = [0; BLOCK];
-    let mut is_plain = true;
-    for (lower, &byte) in lowered.iter_mut().zip(block) {
-        *lower = if (byte == b'\n') | (byte == b'_') { b' ' } else { byte.to_ascii_lowercase() };
-        is_plain &= (b' '..=b'~').contains(lower) & !escape::opens(byte);
+    let (mut lowered, mut special, mut spaces) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
+    for (at, &byte) in block.iter().enumerate() {
+        let is_space = (byte == b' ') | (byte == b'\n') | (byte == b'_');
+        lowered[at] = if is_space { b' ' } else { byte.to_ascii_lowercase() };
+        special[at] = u8::from(!(is_space | byte.is_ascii_graphic()) | escape::opens(byte));
+        spaces[at] = u8::from(is_space);
     }
-    let before = (u128::from_le_bytes(lowered) << 8 | u128::from(follows_space) << 5).to_le_bytes();
-    for (lower, before) in lowered.iter().zip(before) {
-        is_plain &= (*lower != b' ') | (before != b' ');
-    }
-    is_plain.then_some(lowered)
+    let spaces = u128::from_le_bytes(spaces);
+    let second_spaces = spaces & (spaces << 8 | u128::from(follows_space));
+    (u128::from_le_bytes(special) | second_spaces == 0).then_some(lowered)
 }
 
 /// Maps places in a normalised text back to the original.

@@ -40,7 +40,16 @@ fn loosen(written: Hir, fillers: &Hir) -> Result<Hir, String> {
     Ok(match written.into_kind() {
         HirKind::Empty => Hir::empty(),
         HirKind::Literal(literal) => phrase(&String::from_utf8_lossy(&literal.0), fillers),
-        HirKind::Class(Class::Unicode(class)) => Hir::class(Class::Unicode(with_folds(class))),
+        HirKind::Class(Class::Unicode(class)) => {
+            let folded = with_folds(class);
+            match folded.literal() {
+                // `(?i)` makes a class of each letter of a phrase.
+                Some(letter) if letter != b" " => {
+                    phrase(&String::from_utf8_lossy(&letter), fillers)
+                }
+                _ => Hir::class(Class::Unicode(folded)),
+            }
+        }
         HirKind::Class(bytes) => Hir::class(bytes),
         HirKind::Look(look) => Hir::look(ascii_look(look)?),
         HirKind::Capture(group) => loosen(*group.sub, fillers)?,

@@ -62,7 +62,7 @@ fn patterns_are_folded_as_texts_are() -> Result<(), InputError> {
         ("Νερό", "νερο", "νεο"),
         (r"code [A-F]{2}\d", "Code ab1", "code xy1"),
         (r"\p{Han}{2}", "芝麻", "芝"),
-        ("(?i)api_key", "API key", "api lock"),
+        ("(?i)api_key", "A\u{200b}PI key", "api lock"),
     ] {
         let scanner = compile(&with_pattern(pattern))?;
         assert!(scanner.is_flagged(hit), "{pattern} on {hit}");
