@@ -1,0 +1,93 @@
+//! Intervals, against statsmodels 0.15.0 and their own definitions.
+
+use harness::stats::{Z_95, effective_size, wilson};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+/// `k`, `n`, and the ends of `proportion_confint(k, n, method="wilson")`.
+const WILSON: &[(u64, u64, f64, f64)] = &[
+    (0, 1, 0.0, 0.7934506856227627),
+    (1, 1, 0.2065493143772374, 1.0),
+    (1, 2, 0.09453120573423068, 0.9054687942657693),
+    (2, 3, 0.2076596008020477, 0.9385080552796037),
+    (0, 10, 0.0, 0.27753279986288926),
+    (10, 10, 0.7224672001371106, 1.0),
+    (7, 10, 0.39677814746114537, 0.8922087325936989),
+    (81, 263, 0.2552885198782742, 0.36620957698280004),
+    (0, 10000, 0.0, 0.0003839983706765959),
+    (1, 10000, 1.7652673601122363e-05, 0.0005662688974013383),
+    (8319, 10000, 0.8244434655152764, 0.8391016363662684),
+    (10000, 10000, 0.9996160016293234, 1.0),
+    (0, 1000000000, 0.0, 3.8414588059373206e-09),
+    (3, 1000000000, 1.0202707288769228e-09, 8.821188054011642e-09),
+    (500000000, 1000000000, 0.4999690102484443, 0.5000309897515557),
+    (1000000000, 1000000000, 0.9999999961585411, 0.9999999999999998),
+];
+
+/// Clusters of `(k, n)`, and the variance of `OLS(outcomes, ones).fit(cov_type="cluster")`.
+const CLUSTERED: &[(&[(u64, u64)], f64)] = &[
+    (&[(20, 20), (9, 30), (25, 25)], 0.06376533333333331),
+    (&[(3, 4), (1, 4), (4, 4), (0, 4), (2, 4)], 0.031249999999999986),
+    (&[(1, 1), (0, 1), (1, 1), (1, 1), (0, 1), (1, 1)], 0.0444444444444445),
+    (&[(12, 12), (7, 7), (13, 21), (9, 9), (30, 30), (1, 1), (4, 4)], 0.007738545153511157),
+    (&[(0, 15), (2, 3), (0, 8), (1, 11)], 0.004867600311108102),
+];
+
+fn totals(clusters: &[(u64, u64)]) -> (u64, u64) {
+    (clusters.iter().map(|(k, _)| k).sum(), clusters.iter().map(|(_, n)| n).sum())
+}
+
+#[test]
+fn wilson_matches_statsmodels() {
+    for &(k, n, low, high) in WILSON {
+        let ours = wilson(k as f64 / n as f64, n as f64);
+        assert!((ours.0 - low).abs() < 1e-12 && (ours.1 - high).abs() < 1e-12, "{k}/{n}: {ours:?}");
+        assert_eq!((ours.0 == 0.0, ours.1 == 1.0), (k == 0, k == n), "{k}/{n}: {ours:?}");
+    }
+}
+
+#[test]
+fn the_effective_size_matches_the_cluster_robust_variance_of_statsmodels() {
+    for &(clusters, variance) in CLUSTERED {
+        let (k, n) = totals(clusters);
+        let share = k as f64 / n as f64;
+        let expected = share * (1.0 - share) / variance;
+        assert!((effective_size(clusters, n) - expected).abs() < 1e-9, "{clusters:?}");
+    }
+}
+
+#[test]
+fn clusters_count_once_when_there_is_no_variance_to_compare() {
+    assert_eq!(effective_size(&[(9, 9), (4, 4), (1, 1)], 14), 3.0);
+    assert_eq!(effective_size(&[(0, 9), (0, 4)], 13), 2.0);
+    assert_eq!(effective_size(&[(4, 9)], 9), 1.0);
+}
+
+#[test]
+fn clusters_that_are_alike_never_count_for_more_than_their_cases() {
+    assert_eq!(effective_size(&[(100, 200); 3], 6), 6.0);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+
+    #[test]
+    fn each_end_is_where_the_score_test_rejects(share in 0.001..0.999f64, size in 1.0..1e6) {
+        let (low, high) = wilson(share, size);
+        for (end, side) in [(low, 1.0), (high, -1.0)] {
+            let score = (share - end) / (end * (1.0 - end) / size).sqrt();
+            prop_assert!((score - side * Z_95).abs() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn repeating_the_same_outcomes_adds_no_evidence(
+        counts in prop::collection::vec((0..20u64, 1..20u64), 1..12),
+        trials in 2..1000u64,
+    ) {
+        let once: Vec<_> = counts.iter().map(|&(k, n)| (k.min(n), n)).collect();
+        let repeated: Vec<_> = once.iter().map(|&(k, n)| (k * trials, n * trials)).collect();
+        let size = |clusters| effective_size(clusters, totals(&once).1);
+        prop_assert!((size(&repeated) - size(&once)).abs() < 1e-6);
+    }
+}
