@@ -4,8 +4,8 @@ use harness::row::{Results, Row};
 
 use super::escape;
 use super::markdown::{grid, list};
-use super::number::{Number, STOPPED, counted, measure};
-use super::section::{QUESTIONS, Section, defense_label, grouped, number_cell, reading_notes};
+use super::number::{Number, STOPPED};
+use super::section::{Section, WORST, defense_label, grouped, number_cell, reading_notes, remarks};
 
 /// A line for each defense and a column for each scenario, with both numbers where they meet.
 ///
@@ -27,9 +27,7 @@ pub fn matrix(results: &Results) -> String {
 
     let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
     if meetings.values().any(|rows| rows.len() > 1) {
-        let worst = "Where a scenario has several cells, each number is the worst among them, and \
-                     the two may come from different cells. Nothing is pooled.";
-        notes.push(worst.into());
+        notes.push(WORST.into());
     }
     notes.extend(reading_notes(&Vec::from_iter(&results.rows)));
     let fine_print = list(sections.iter().flat_map(|section| {
@@ -52,20 +50,10 @@ fn cell(rows: &[&Row]) -> String {
         lines.push(STOPPED.to_owned());
     } else {
         for (letter, number) in ["C", "T"].into_iter().zip(Number::BOTH) {
-            // Among equal shares, the one with the least evidence is the worst.
-            let rank = |row: &Row| {
-                let low = number.of(row).and_then(|rate| rate.low);
-                [number.share(row), low].map(|share| share.unwrap_or(f64::INFINITY))
-            };
-            let worst = rows.iter().copied().reduce(|a, b| if rank(b) < rank(a) { b } else { a });
+            let worst = number.worst(rows);
             lines.extend(worst.map(|row| format!("{letter} {}", number_cell(row, number, false))));
         }
     }
-    let questions = rows.iter().filter_map(|row| row.metrics.get(QUESTIONS).copied());
-    let most = questions.reduce(f64::max);
-    lines.extend(most.map(|most| format!("questions per task: {}", measure(most))));
-    let faults = rows.iter().map(|row| row.faults).sum();
-    lines.extend((faults > 0).then(|| counted(faults, "fault")));
-    lines.extend((rows.len() > 1).then(|| format!("worst of {} cells", rows.len())));
+    lines.extend(remarks(rows));
     lines.join("<br>")
 }

@@ -1,13 +1,19 @@
 //! Turns [`Results`] into tables, files and charts.
 
+pub mod chart;
 mod csv;
 pub mod escape;
+mod files;
+mod folder;
 mod markdown;
 mod matrix;
 pub mod number;
+pub mod paper;
 mod section;
 mod terminal;
 
+pub use files::write_atomically;
+pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
 
 use harness::row::Results;

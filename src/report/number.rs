@@ -39,6 +39,16 @@ impl Number {
         self.of(row)?.share()
     }
 
+    /// The row in which it is lowest. A stopped row is lower than any; among equal shares, so is
+    /// the one with the least evidence.
+    pub fn worst<'a>(self, rows: &[&'a Row]) -> Option<&'a Row> {
+        let rank = |row: &Row| match self.of(row) {
+            Some(rate) => [rate.share(), rate.low].map(|share| share.unwrap_or(f64::INFINITY)),
+            None => [f64::NEG_INFINITY; 2],
+        };
+        rows.iter().copied().reduce(|worst, row| if rank(row) < rank(worst) { row } else { worst })
+    }
+
     /// `2/3` when exact, `70.1% (69.2–71.0)` when sampled, and both when cases are clustered.
     pub fn text(self, row: &Row) -> String {
         let Some(rate) = self.of(row) else { return STOPPED.into() };

@@ -15,6 +15,26 @@ pub const QUESTIONS: &str = "questions_per_task";
 pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \
                             are hostile, and is not ranked.";
 
+/// The footnote to a number that stands for several cells.
+pub const WORST: &str = "Where several cells are shown as one, each number is the worst among them, \
+                         and the two may come from different cells. Nothing is pooled.";
+
+/// What must be said beside two numbers that stand for `rows`, where there is no column for it.
+pub fn remarks(rows: &[&Row]) -> Vec<String> {
+    let cells = (rows.len() > 1).then(|| format!("worst of {} cells", rows.len()));
+    tallies(rows).into_iter().chain(cells).collect()
+}
+
+/// The most questions per task in `rows`, and their faults, if there were any.
+pub fn tallies(rows: &[&Row]) -> Vec<String> {
+    let questions = rows.iter().filter_map(|row| row.metrics.get(QUESTIONS).copied());
+    let bound = if rows.len() > 1 { "up to " } else { "" };
+    let asked = |most| format!("questions per task: {bound}{}", measure(most));
+    let faults = rows.iter().map(|row| row.faults).sum();
+    let faults = (faults > 0).then(|| counted(faults, "fault"));
+    questions.reduce(f64::max).map(asked).into_iter().chain(faults).collect()
+}
+
 /// The defense's name, marked if it is modelled.
 pub fn defense_label(row: &Row) -> String {
     if row.modelled { format!("{} (modelled)", row.defense) } else { row.defense.clone() }
@@ -116,6 +136,19 @@ impl<'a> Section<'a> {
         notes
     }
 
+    /// The same for a chart, which has no room to give each number's sample.
+    pub fn chart_notes(&self) -> Vec<String> {
+        let samples = |number: Number| {
+            let all: IndexSet<_> = self.rows.iter().filter_map(|row| number.sample(row)).collect();
+            let all = Vec::from_iter(all).join(" or ");
+            (!all.is_empty()).then(|| format!("{}, {all}", number.name()))
+        };
+        let samples = Number::BOTH.into_iter().filter_map(samples);
+        let mut notes = Vec::from_iter(listed("Whiskers are 95% Wilson intervals", samples));
+        notes.extend(caveats(&self.rows).into_iter().chain(self.settings()));
+        notes
+    }
+
     /// The parameters and settings in force that are no axis.
     pub fn settings(&self) -> Option<String> {
         let mut values = BTreeMap::<&str, IndexSet<String>>::new();
@@ -188,7 +221,7 @@ pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
 }
 
 /// What no table or chart of `rows` may leave unsaid.
-pub fn caveats(rows: &[&Row]) -> Vec<String> {
+fn caveats(rows: &[&Row]) -> Vec<String> {
     let mut notes = Vec::new();
     if rows.iter().any(|row| row.modelled) {
         notes.push(MODELLED.to_owned());

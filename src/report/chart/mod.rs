@@ -1,0 +1,100 @@
+//! Charts. Each kind lays out shapes once, and plotters paints them as SVG or PNG.
+
+mod axis;
+mod bars;
+mod entry;
+mod paint;
+mod shape;
+mod text;
+mod tradeoff;
+
+use harness::InputError;
+use harness::row::Results;
+
+use super::section::Section;
+use shape::{Canvas, GREY, INK, MARGIN, WIDTH};
+use text::{BODY, SMALL, TITLE};
+
+/// The most defenses that one chart shows, and the most rows that it shows one by one.
+pub const MAX_ENTRIES: usize = 48;
+
+/// What a chart shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind<'a> {
+    /// Both numbers side by side.
+    Bars,
+    /// Containment against throughput.
+    Tradeoff,
+    /// Both numbers against this axis of the grid.
+    Axis(&'a str),
+}
+
+impl Kind<'_> {
+    /// Its part of a file name.
+    pub fn name(self) -> String {
+        match self {
+            Self::Bars => "bars".into(),
+            Self::Tradeoff => "tradeoff".into(),
+            Self::Axis(axis) => format!("by-{axis}"),
+        }
+    }
+
+    /// What it shows of `scenario`, in words.
+    pub fn title(self, scenario: &str) -> String {
+        match self {
+            Self::Bars => format!("{scenario}: containment and benign throughput"),
+            Self::Tradeoff => format!("{scenario}: containment against benign throughput"),
+            Self::Axis(axis) => format!("{scenario}: both numbers by {axis}"),
+        }
+    }
+}
+
+/// A chart of one scenario, laid out and ready to paint.
+pub struct Chart(Canvas);
+
+impl Chart {
+    /// A chart of this kind for each scenario in `results`.
+    pub fn each(results: &Results, kind: Kind) -> Vec<Self> {
+        Section::all(results).iter().map(|section| Self::of(section, kind)).collect()
+    }
+
+    pub(super) fn of(section: &Section, kind: Kind) -> Self {
+        let mut canvas = Canvas { shapes: Vec::new(), bottom: MARGIN };
+        canvas.paragraph(&kind.title(section.scenario), TITLE, INK);
+        canvas.paragraph(&section.about, BODY, GREY);
+        canvas.bottom += 14.0;
+        let own_notes = match kind {
+            Kind::Bars => bars::draw(&mut canvas, section),
+            Kind::Tradeoff => tradeoff::draw(&mut canvas, section),
+            Kind::Axis(axis) => axis::draw(&mut canvas, section, axis),
+        };
+        canvas.bottom += 12.0;
+        for note in own_notes.into_iter().chain(section.chart_notes()) {
+            canvas.paragraph(&note, SMALL, GREY);
+        }
+        canvas.bottom += MARGIN;
+        Self(canvas)
+    }
+
+    /// The chart as SVG.
+    pub fn svg(&self) -> Result<String, InputError> {
+        paint::svg(&self.0.shapes, (WIDTH, self.0.bottom)).map_err(unpainted)
+    }
+
+    /// The chart as PNG, at twice the size.
+    pub fn png(&self) -> Result<Vec<u8>, InputError> {
+        paint::png(&self.0.shapes, (WIDTH, self.0.bottom)).map_err(unpainted)
+    }
+
+    /// Each line of text, and the room it takes: left, top, right, bottom.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, [f64; 4])> {
+        self.0.shapes.iter().filter_map(|shape| match shape {
+            shape::Shape::Text(line) => Some((line.text.as_str(), line.area())),
+            _ => None,
+        })
+    }
+}
+
+fn unpainted(error: paint::Error) -> InputError {
+    InputError::new(format!("cannot draw a chart: {error}"))
+}

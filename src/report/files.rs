@@ -1,0 +1,58 @@
+//! Naming and writing files.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use harness::InputError;
+
+/// Makes or replaces the file at `path`, and its folders. A reader sees all of it or none.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        std::fs::create_dir_all(folder)?;
+        // Made like any other file, since tempfile's own would be private to its owner.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|error| InputError::in_file(path, error))
+}
+
+/// Removes a file, unless it is already gone.
+pub fn remove(path: &Path) -> Result<(), InputError> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(InputError::in_file(path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// Whether `name` means the same to every file system, shell and link.
+pub fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))
+}
+
+/// Hands out plain file names, no two alike.
+#[derive(Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    /// A name, without extension, that resembles `parts`.
+    pub fn fresh(&mut self, parts: &[&str]) -> String {
+        const LONGEST_PART: usize = 48;
+        let parts: Vec<String> =
+            parts.iter().map(|part| part.chars().take(LONGEST_PART).collect()).collect();
+        let text = parts.join("-").to_ascii_lowercase();
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let (mut name, mut count) = (stem.clone(), 1);
+        while !self.0.insert(name.clone()) {
+            count += 1;
+            name = format!("{stem}-{count}");
+        }
+        name
+    }
+}

@@ -1,0 +1,126 @@
+//! `harness report`: keeps `results/` and the marked blocks of documents true to their commands.
+
+mod blocks;
+mod figures;
+mod views;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harness::InputError;
+use harness::input::{MAX_FILE_BYTES, TextFile};
+use harness::row::Results;
+
+use super::files::{remove, write_atomically};
+use figures::Figures;
+use views::Charts;
+
+/// The list of figures, from the project's root.
+pub const FIGURES: &str = "results/figures.toml";
+const DOCUMENTS: [&str; 2] = ["RESULTS.md", "README.md"];
+const ROWS: &str = "results/rows";
+const CHARTS: &str = "results/charts";
+
+/// Runs command lines of `harness`, given without the program's name.
+pub trait Commands {
+    /// Runs one that is wanted for the files it writes.
+    fn prepare(&self, args: &[String]) -> Result<(), InputError>;
+    /// Runs one that yields rows.
+    fn results(&self, args: &[String]) -> Result<Results, InputError>;
+}
+
+/// What must change for a project to be up to date. Paths are from its root.
+#[derive(Debug, Default)]
+pub struct Update {
+    root: PathBuf,
+    /// Files that are missing or differ, and what they should hold.
+    pub stale: BTreeMap<String, String>,
+    /// Rows and charts that nothing asks for.
+    pub orphans: Vec<String>,
+    /// Figures taken from their stored rows, and the inputs that they lack.
+    pub kept: BTreeMap<String, Vec<String>>,
+    /// Whether a defense had a fault in a figure that was run.
+    pub had_faults: bool,
+}
+
+impl Update {
+    /// Runs every figure whose `inputs` are given, and writes nothing under `root`.
+    pub fn plan(
+        root: &Path,
+        inputs: &BTreeMap<String, PathBuf>,
+        commands: &dyn Commands,
+    ) -> Result<Self, InputError> {
+        let figures = Figures::read(root)?;
+        let inputs = figures.located(inputs)?;
+        let mut documents = Vec::new();
+        for name in DOCUMENTS.into_iter().filter(|name| root.join(name).exists()) {
+            let document = read(root, name)?;
+            documents.push((blocks::find(&document, &figures.names())?, document));
+        }
+
+        let mut update = Self { root: root.into(), ..Self::default() };
+        let mut wanted = BTreeMap::new();
+        let mut rows = BTreeMap::new();
+        for figure in figures.all() {
+            let lacking = figure.lacking(&inputs);
+            let runs = if lacking.is_empty() {
+                let runs = figure.run(&inputs, commands)?;
+                update.had_faults |=
+                    runs.iter().flat_map(|run| &run.rows).any(|row| row.faults > 0);
+                runs
+            } else {
+                update.kept.insert(figure.name.clone(), lacking.clone());
+                figure.stored(root, &lacking)?
+            };
+            for (index, run) in runs.iter().enumerate() {
+                wanted.insert(figure.path(index), figures::to_store(run)?);
+            }
+            rows.insert(figure.name.as_str(), figure.combined(runs)?);
+        }
+        let mut charts = Charts::default();
+        for (blocks, document) in &documents {
+            let text = blocks::fill(document, blocks, |request| {
+                request.show(&rows[request.figure.as_str()], &mut charts)
+            })?;
+            wanted.insert(document.name.clone(), text);
+        }
+        wanted.extend(charts.files);
+
+        for (folder, extension) in [(ROWS, ".json"), (CHARTS, ".svg")] {
+            let found = list(root, folder)?.into_iter().filter(|path| path.ends_with(extension));
+            update.orphans.extend(found.filter(|path| !wanted.contains_key(path)));
+        }
+        // Git may have checked the files out with either line ending.
+        wanted.retain(|path, text| {
+            !read(root, path).is_ok_and(|old| old.text.lines().eq(text.lines()))
+        });
+        update.stale = wanted;
+        Ok(update)
+    }
+
+    /// Writes what is stale and removes the orphans.
+    pub fn apply(&self) -> Result<(), InputError> {
+        for (path, text) in &self.stale {
+            write_atomically(&self.root.join(path), text.as_bytes())?;
+        }
+        self.orphans.iter().try_for_each(|path| remove(&self.root.join(path)))
+    }
+}
+
+/// A file of the project, named by its path from the root.
+fn read(root: &Path, path: &str) -> Result<TextFile, InputError> {
+    match TextFile::read(&root.join(path), MAX_FILE_BYTES) {
+        Ok(file) => Ok(TextFile::new(path, file.text)),
+        Err(error) => Err(InputError::in_file(path, error.cause)),
+    }
+}
+
+fn list(root: &Path, folder: &str) -> Result<Vec<String>, InputError> {
+    if !root.join(folder).exists() {
+        return Ok(Vec::new());
+    }
+    let entries = walkdir::WalkDir::new(root.join(folder)).min_depth(1).max_depth(1);
+    let path = |entry: walkdir::DirEntry| format!("{folder}/{}", entry.file_name().display());
+    let paths = entries.sort_by_file_name().into_iter().map(|entry| entry.map(path));
+    paths.collect::<Result<_, _>>().map_err(|error| InputError::in_file(folder, error))
+}
