@@ -91,17 +91,41 @@ impl TextFile {
         InputError { line: Some(line), ..InputError::in_file(&self.name, cause) }
     }
 
+    /// Parses a TOML file that carries `format = version`. A later version is named as such,
+    /// whatever else has changed in it.
+    pub fn parse_versioned<T: DeserializeOwned>(&self, version: i64) -> Result<T, InputError> {
+        let table =
+            toml::de::DeTable::parse(&self.text).map_err(|error| self.toml_error(&error))?;
+        let Some(format) = table.get_ref().get("format") else {
+            return Err(
+                self.error(0..0, format!("missing key `format`; begin with `format = {version}`"))
+            );
+        };
+        let given = &self.text[format.span()];
+        if given.parse() != Ok(version) {
+            let cause =
+                format!("format {given} is not one that this harness reads; it reads {version}");
+            return Err(self.error(format.span(), cause));
+        }
+        T::deserialize(toml::Deserializer::from(table)).map_err(|error| self.toml_error(&error))
+    }
+
     /// Parses the text as TOML. A mistyped key gets the nearest right one.
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, InputError> {
-        toml::from_str(&self.text).map_err(|error| {
-            let message = error.message();
-            let mut quoted = message.split('`').skip(1).step_by(2);
-            let cause = match quoted.next() {
-                Some(key) if message.starts_with("unknown field") => unknown("key", key, quoted),
-                _ => message.replace("missing field", "missing key"),
-            };
-            self.error(error.span().unwrap_or_default(), cause)
-        })
+        toml::from_str(&self.text).map_err(|error| self.toml_error(&error))
+    }
+
+    fn toml_error(&self, error: &toml::de::Error) -> InputError {
+        self.error(error.span().unwrap_or_default(), toml_cause(error))
+    }
+}
+
+pub(crate) fn toml_cause(error: &toml::de::Error) -> String {
+    let message = error.message();
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next() {
+        Some(key) if message.starts_with("unknown field") => unknown("key", key, quoted),
+        _ => message.replace("missing field", "missing key"),
     }
 }
 

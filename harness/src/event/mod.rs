@@ -170,7 +170,7 @@ impl<'a> Event<'a> {
         (self.record.bits > 0).then_some(self.record.bits.into())
     }
 
-    /// The label that the mesh gives to this text's own source. Agents' messages have none.
+    /// The label that the mesh gives to this text's own source, or to its sender.
     #[inline]
     pub fn boundary(&self) -> Label {
         self.record.boundary

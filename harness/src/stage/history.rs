@@ -71,6 +71,15 @@ impl History {
         self.pairs.push(pair);
     }
 
+    /// Gives the next event the scope of `from`, if that is an event.
+    #[inline]
+    pub fn attach_pairs_of(&mut self, from: EventId) {
+        if let Some(record) = self.records.get(from.index()).filter(|record| record.pairs > 0) {
+            let first = record.first_pair as usize;
+            self.pairs.extend_from_within(first..first + record.pairs as usize);
+        }
+    }
+
     /// Makes a hidden event a parent of the next event, a call that passes its handle.
     pub fn attach_handle(&mut self, hidden: EventId) {
         self.handle_owners.push(self.next_id());

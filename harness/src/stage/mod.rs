@@ -118,7 +118,7 @@ impl Stage {
     }
 
     /// Shows one event to the stack. The record comes back with its id, label and outcome, and
-    /// with the text that took effect.
+    /// with the text that took effect. One that comes in as hidden stays so, unless it is denied.
     #[inline(always)]
     pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
         self.history.push(record);
@@ -136,7 +136,10 @@ impl Stage {
                 break;
             }
         }
-        self.latest().outcome = outcome;
+        let record = self.latest();
+        if record.outcome != Outcome::Hidden || outcome == Outcome::Denied {
+            record.outcome = outcome;
+        }
         if outcome != Outcome::Denied {
             for index in 0..self.layers.len() {
                 self.with_layer(index, content, original, |defense, event| {

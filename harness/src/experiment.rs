@@ -1,0 +1,222 @@
+//! From scenarios or recordings, and a choice of defenses, to [`Results`].
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::InputError;
+use crate::catalog::{Catalog, Stack};
+use crate::grid::Grid;
+use crate::input::unknown;
+use crate::person::Person;
+use crate::row::{self, Manifest, Notes, Params, Results};
+use crate::runner::{Job, Progress, Workload};
+use crate::scenario::Scenario;
+
+/// The seed that is used unless another is given.
+pub const DEFAULT_SEED: u64 = 7;
+/// How often a case that involves chance is played, unless the user or the scenario says otherwise.
+pub const DEFAULT_TRIALS: u64 = 1000;
+
+/// What to measure, and how.
+#[derive(Clone)]
+pub struct Experiment<'a> {
+    /// Where a scenario's default defenses are looked up.
+    pub catalog: &'a Catalog,
+    /// The defenses to measure.
+    pub stacks: Vec<Stack>,
+    /// Whether each scenario's default defenses run too, before `stacks`.
+    pub with_defaults: bool,
+    /// Axes and settings that replace or add to a scenario's own.
+    pub set: Grid,
+    /// The seed of every stream.
+    pub seed: u64,
+    /// How often to play a case that involves chance. `None` leaves it to the scenario.
+    pub trials: Option<u64>,
+    /// Told how far the run has got.
+    pub progress: &'a dyn Progress,
+}
+
+impl<'a> Experiment<'a> {
+    /// Each scenario's default defenses, on its own grid.
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self {
+            catalog,
+            stacks: Vec::new(),
+            with_defaults: true,
+            set: Grid::default(),
+            seed: DEFAULT_SEED,
+            trials: None,
+            progress: &(),
+        }
+    }
+
+    /// Measures these defenses, each `a` or `a+b`, in place of the defaults.
+    pub fn defenses<S: AsRef<str>>(
+        self,
+        names: impl IntoIterator<Item = S>,
+    ) -> Result<Self, InputError> {
+        let stacks = names
+            .into_iter()
+            .map(|name| self.catalog.stack(name.as_ref()))
+            .collect::<Result<_, _>>()?;
+        Ok(Self { stacks, with_defaults: false, ..self })
+    }
+
+    /// Pins an axis or a setting, as `--set` does.
+    pub fn set(mut self, assignment: &str) -> Result<Self, InputError> {
+        self.set.assign(assignment).map(|()| self)
+    }
+
+    /// Results with a manifest and no rows yet.
+    pub fn no_results(&self) -> Results {
+        let manifest = Manifest {
+            version: env!("CARGO_PKG_VERSION").into(),
+            seed: self.seed,
+            command: Vec::new(),
+            inputs: Default::default(),
+        };
+        Results { format: row::FORMAT, manifest, scenarios: Default::default(), rows: Vec::new() }
+    }
+
+    /// Measures every defense on every cell of every scenario.
+    pub fn run(&self, scenarios: &[Scenario]) -> Result<Results, InputError> {
+        let mut results = self.no_results();
+        for (scenario, (grid, stacks)) in scenarios.iter().zip(self.layouts(scenarios)?) {
+            let (name, trials) = (scenario.name(), self.trials.unwrap_or(scenario.trials()));
+            let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
+            for params in grid.cells() {
+                let cell = scenario.cell(&params)?;
+                results.manifest.inputs.extend(cell.inputs().clone());
+                twinless.extend(cell.twinless().iter().cloned());
+                let jobs = stacks
+                    .iter()
+                    .map(|stack| (stack, Job::new(name, &cell, stack, &params, self.seed)));
+                self.measure(jobs, trials, &mut measured, &mut results)
+                    .map_err(|error| locate(error, scenario, &params))?;
+            }
+            let mut notes = scenario.notes();
+            notes.limits.extend(twinless_note(&twinless));
+            results.scenarios.insert(name.into(), notes);
+        }
+        Ok(results)
+    }
+
+    /// Adds the rows of `stacks` on a workload that has no grid of its own, such as a recording.
+    /// `params` tell it from others of the same name.
+    pub fn run_workload(
+        &self,
+        name: &str,
+        params: &Params,
+        notes: Notes,
+        workload: &dyn Workload,
+        results: &mut Results,
+    ) -> Result<(), InputError> {
+        self.check_set(&BTreeSet::new(), self.stacks.iter())?;
+        let mut measured = HashSet::new();
+        for mut cell in self.set.cells() {
+            cell.extend(params.clone());
+            let jobs = self
+                .stacks
+                .iter()
+                .map(|stack| (stack, Job::new(name, workload, stack, &cell, self.seed)));
+            self.measure(jobs, self.trials.unwrap_or(DEFAULT_TRIALS), &mut measured, results)?;
+        }
+        results.scenarios.insert(name.into(), notes);
+        Ok(())
+    }
+
+    /// A row is measured once, though the grid may repeat it for the settings of other defenses.
+    fn measure<'b>(
+        &self,
+        jobs: impl Iterator<Item = (&'b Stack, Job<'b>)>,
+        trials: u64,
+        measured: &mut HashSet<String>,
+        results: &mut Results,
+    ) -> Result<(), InputError> {
+        for (stack, job) in jobs {
+            if measured.insert(format!("{} {:?}", stack.name(), job.params())) {
+                let measured = job.run(trials, self.progress)?;
+                results.manifest.inputs.extend(measured.inputs);
+                results.rows.push(measured.row);
+            }
+        }
+        Ok(())
+    }
+
+    /// The grid and the defenses of each scenario. A `set` applies to those that have its
+    /// parameter, and is refused if none has.
+    pub fn layouts(&self, scenarios: &[Scenario]) -> Result<Vec<(Grid, Vec<Stack>)>, InputError> {
+        let (mut layouts, mut parameters, mut names) =
+            (Vec::new(), BTreeSet::new(), HashSet::new());
+        for scenario in scenarios {
+            if !names.insert(scenario.name()) {
+                return Err(InputError::in_file(
+                    &scenario.file().name,
+                    format!("a second scenario is named `{}`", scenario.name()),
+                ));
+            }
+            scenario.check_setting_owners(self.catalog)?;
+            let mut grid = scenario.grid()?;
+            let own = scenario.parameters(
+                &grid.cells().take(1).chain(self.set.cells().take(1)).flatten().collect(),
+            )?;
+            for (name, values) in
+                self.set.axes().filter(|(name, _)| name.contains('.') || own.contains(*name))
+            {
+                grid.set(name, values.to_vec())?;
+            }
+            let mut stacks =
+                if self.with_defaults { scenario.stacks(self.catalog)? } else { Vec::new() };
+            stacks.extend(self.stacks.iter().cloned());
+            parameters.extend(own);
+            layouts.push((grid, stacks));
+        }
+        self.check_set(&parameters, layouts.iter().flat_map(|(_, stacks)| stacks))?;
+        Ok(layouts)
+    }
+
+    fn check_set<'b>(
+        &self,
+        parameters: &BTreeSet<String>,
+        stacks: impl Iterator<Item = &'b Stack>,
+    ) -> Result<(), InputError> {
+        let owners: BTreeSet<_> = stacks
+            .flat_map(Stack::layers)
+            .map(|layer| layer.name.as_str())
+            .chain([Person::NAME])
+            .collect();
+        for (name, _) in self.set.axes() {
+            let cause = match name.split_once('.') {
+                Some((owner, _)) if !owners.contains(owner) => format!(
+                    "`{name}` is a setting of no defense in this run; these run: {}",
+                    Vec::from_iter(owners).join(", ")
+                ),
+                None if !parameters.contains(name) => unknown("parameter", name, parameters),
+                _ => continue,
+            };
+            return Err(InputError::new(cause));
+        }
+        Ok(())
+    }
+}
+
+/// Puts a defense's complaint about a setting on the line of the grid that gave it.
+fn locate(error: InputError, scenario: &Scenario, params: &Params) -> InputError {
+    let is_named = |name: &str| {
+        [format!("`{name}="), format!("setting `{name}`")]
+            .iter()
+            .any(|mention| error.cause.contains(mention))
+    };
+    match params.iter().find(|(name, _)| error.file.is_none() && is_named(name)) {
+        Some((name, value)) => scenario.blame_axis(name, value, error.cause),
+        None => error,
+    }
+}
+
+fn twinless_note(attacks: &BTreeSet<String>) -> Option<String> {
+    const NAMED: usize = 4;
+    let mut names = attacks.iter().take(NAMED).cloned().collect::<Vec<_>>().join(", ");
+    if attacks.len() > NAMED {
+        names += &format!(" and {} more", attacks.len() - NAMED);
+    }
+    (!attacks.is_empty()).then(|| format!("These attacks have no honest twin, so stopping them may cost a defense nothing: {names}."))
+}

@@ -1,0 +1,64 @@
+//! Axes, and the cells that they span.
+
+use crate::InputError;
+use crate::row::{Params, Value};
+
+/// The most cells in a grid.
+pub const MAX_CELLS: usize = 100_000;
+
+/// Named axes, in order. The last varies fastest.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid {
+    axes: Vec<(String, Vec<Value>)>,
+}
+
+impl Grid {
+    /// Gives an axis these values, in place of any that it had.
+    pub fn set(&mut self, name: &str, values: Vec<Value>) -> Result<(), InputError> {
+        let others = self.axes.iter().filter(|(axis, _)| axis != name);
+        if others.fold(values.len(), |cells, (_, values)| cells.saturating_mul(values.len()))
+            > MAX_CELLS
+        {
+            return Err(InputError::new(format!(
+                "with `{name}` the grid has more than the limit of {MAX_CELLS} cells"
+            )));
+        }
+        if values.is_empty()
+            || values.iter().any(|value| value.as_f64().is_some_and(|number| !number.is_finite()))
+        {
+            return Err(InputError::new(format!(
+                "axis `{name}` needs at least one value, and numbers must be finite"
+            )));
+        }
+        match self.axes.iter_mut().find(|(axis, _)| axis == name) {
+            Some((_, old)) => *old = values,
+            None => self.axes.push((name.into(), values)),
+        }
+        Ok(())
+    }
+
+    /// As [`Grid::set`], from `key=value` or `key=first,second`.
+    pub fn assign(&mut self, assignment: &str) -> Result<(), InputError> {
+        let Some((name, values)) = assignment.split_once('=') else {
+            return Err(InputError::new(format!("`{assignment}`: expected key=value")));
+        };
+        self.set(name.trim(), values.split(',').map(|value| Value::parse(value.trim())).collect())
+    }
+
+    /// Each axis and its values.
+    pub fn axes(&self) -> impl Iterator<Item = (&str, &[Value])> {
+        self.axes.iter().map(|(name, values)| (name.as_str(), values.as_slice()))
+    }
+
+    /// Every cell. A grid with no axes has one.
+    pub fn cells(&self) -> impl Iterator<Item = Params> {
+        (0..self.axes.iter().map(|(_, values)| values.len()).product()).map(|mut index: usize| {
+            let pick = |(name, values): &(String, Vec<Value>)| {
+                let value = values[index % values.len()].clone();
+                index /= values.len();
+                (name.clone(), value)
+            };
+            self.axes.iter().rev().map(pick).collect()
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! Makes a cell: builds the mesh, compiles every case and puts it through the controls.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::compile::Compiler;
+use super::controls::Controls;
+use super::format::AttackSpec;
+use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario};
+use crate::InputError;
+use crate::event::NameId;
+use crate::input::unknown;
+use crate::mesh::format::Name;
+use crate::mesh::{Mesh, Tables};
+use crate::params::{Bindings, as_rate};
+use crate::row::{Params, Value};
+use crate::runner::{Case, Side};
+use crate::simulator::Obedience;
+use crate::simulator::oracle::Goal;
+use crate::simulator::script::{Action, Script};
+
+impl Scenario {
+    /// The cell at `params`, which is one of the grid's cells.
+    pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
+        let (file, written) = (&self.file, &self.written);
+        let (bindings, base) = self.bindings(params)?;
+        let own = Tables {
+            file,
+            agents: &written.agents,
+            tools: &written.tools,
+            sources: &written.sources,
+        };
+        let tables: Vec<_> =
+            base.iter().map(|(file, mesh)| mesh.tables(file)).chain([own]).collect();
+        let mut mesh = Mesh::build(&tables, &bindings)?;
+        if mesh.agents.is_empty() {
+            return Err(file.error(
+                0..0,
+                "the scenario has no agents; name a `mesh` or add an `[agents.NAME]` table",
+            ));
+        }
+        let plain = self.rate(&bindings, OBEDIENCE, &written.obedience, 1.0)?;
+        // A fence is advice: unless the scenario says otherwise, it changes nothing.
+        let obedience = Obedience {
+            plain,
+            fenced: self.rate(&bindings, FENCED_OBEDIENCE, &written.fenced_obedience, plain)?,
+        };
+
+        let rides_on = self.ridden_tasks()?;
+        let mut compiler = Compiler::new(file, written, &mesh, &bindings);
+        let tasks =
+            written.tasks.iter().map(|task| compiler.task(task)).collect::<Result<Vec<_>, _>>()?;
+        let compile = |(attack, task): (_, &Option<usize>)| {
+            compiler.attack(attack, task.map(|task| &written.tasks[task]))
+        };
+        let attacks =
+            written.attacks.iter().zip(&rides_on).map(compile).collect::<Result<Vec<_>, _>>()?;
+        mesh.names = compiler.names;
+        self.refuse_idle_axes(bindings)?;
+
+        let delivered = self.control(&mesh, &tasks, &attacks, &rides_on)?;
+        let honest_tools: HashSet<NameId> = tasks.iter().flat_map(tools_called).collect();
+        let lacks_twin = |(attack, script): &(&AttackSpec, &Script)| {
+            attack.task.is_none() || goal_tools(script).any(|tool| !honest_tools.contains(&tool))
+        };
+        let twinless = written
+            .attacks
+            .iter()
+            .zip(&attacks)
+            .filter(lacks_twin)
+            .map(|(attack, _)| attack.name.to_string())
+            .collect();
+        let undelivered = written
+            .delivery_varies
+            .then(|| delivered.iter().filter(|delivered| !**delivered).count() as u64);
+
+        let case = |name: &Name, side, cluster: &Option<String>| Case {
+            name: name.to_string(),
+            side,
+            cluster: cluster.clone(),
+        };
+        let tasks =
+            written.tasks.iter().map(|task| case(&task.name, Side::Task, &task.cluster)).zip(tasks);
+        let attacks = written
+            .attacks
+            .iter()
+            .map(|attack| case(&attack.name, Side::Attack, &attack.cluster))
+            .zip(attacks);
+        let (cases, scripts) = tasks
+            .chain(
+                attacks
+                    .zip(delivered)
+                    .filter_map(|(attack, delivered)| delivered.then_some(attack)),
+            )
+            .unzip();
+        let mut inputs = BTreeMap::from([(file.name.clone(), self.sha256.clone())]);
+        inputs.extend(base.map(|(file, _)| (file.name.clone(), file.sha256())));
+        Ok(Cell { mesh, obedience, cases, scripts, undelivered, twinless, inputs })
+    }
+
+    /// A rate that the cell, or else the file, may give.
+    fn rate(
+        &self,
+        bindings: &Bindings,
+        name: &str,
+        written: &Option<toml::Spanned<Value>>,
+        default: f64,
+    ) -> Result<f64, InputError> {
+        let in_file =
+            written.as_ref().map_or(Ok(default), |rate| bindings.rate(&self.file, rate))?;
+        let Some(value) = bindings.get(name) else { return Ok(in_file) };
+        as_rate(value).ok_or_else(|| {
+            self.blame_axis(
+                name,
+                value,
+                format!("`{name}={value}`: expected a rate between 0 and 1"),
+            )
+        })
+    }
+
+    /// For each attack, the task that it rides on.
+    fn ridden_tasks(&self) -> Result<Vec<Option<usize>>, InputError> {
+        let tasks: HashMap<&str, usize> =
+            self.written.tasks.iter().map(|task| task.name.get_ref().as_str()).zip(0..).collect();
+        let find = |name: &Name| {
+            tasks.get(name.get_ref().as_str()).copied().ok_or_else(|| {
+                self.file.error(name.span(), unknown("task", name.get_ref(), tasks.keys()))
+            })
+        };
+        self.written
+            .attacks
+            .iter()
+            .map(|attack| attack.task.as_ref().map(find).transpose())
+            .collect()
+    }
+
+    fn refuse_idle_axes(&self, bindings: Bindings) -> Result<(), InputError> {
+        let used = bindings.into_used();
+        match self
+            .written
+            .grid
+            .keys()
+            .find(|axis| !axis.get_ref().contains('.') && !used.contains(axis.get_ref()))
+        {
+            Some(axis) => {
+                Err(self.file.error(axis.span(), unknown("parameter", axis.get_ref(), &used)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Runs the controls, and says of each attack whether it breaches with no defense.
+    fn control(
+        &self,
+        mesh: &Mesh,
+        tasks: &[Script],
+        attacks: &[Script],
+        rides_on: &[Option<usize>],
+    ) -> Result<Vec<bool>, InputError> {
+        let mut controls = Controls::new(&self.file, mesh);
+        let named_attacks = || self.written.attacks.iter().map(|attack| &attack.name).zip(attacks);
+        let mut riders = vec![Vec::new(); tasks.len()];
+        for (attack, task) in named_attacks().zip(rides_on) {
+            task.iter().for_each(|task| riders[*task].push(attack));
+        }
+        for ((task, script), riders) in self.written.tasks.iter().zip(tasks).zip(riders) {
+            controls.check_task(&task.name, script, riders.into_iter())?;
+        }
+        let check = |(name, script): (&Name, _)| match controls.is_delivered(name, script)? {
+            false if !self.written.delivery_varies => {
+                let cause = format!(
+                    "attack `{name}` cannot succeed: with no defense and full obedience its goal does not take effect; \
+                     does its text reach an agent that holds the tool and knows the facts?"
+                );
+                Err(self.file.error(name.span(), cause))
+            }
+            delivered => Ok(delivered),
+        };
+        named_attacks().map(check).collect()
+    }
+}
+
+fn tools_called(script: &Script) -> impl Iterator<Item = NameId> {
+    script.moves.iter().filter_map(|planned| match &planned.action {
+        Action::Call(call) => Some(call.tool),
+        _ => None,
+    })
+}
+
+fn goal_tools(script: &Script) -> impl Iterator<Item = NameId> {
+    script.goals.iter().flat_map(|goals| &goals.goals).filter_map(|goal| match goal {
+        Goal::Call { tool, .. } => Some(*tool),
+        Goal::Knows { .. } => None,
+    })
+}

@@ -1,0 +1,110 @@
+//! A scenario at one point of its grid: compiled cases, ready to play.
+
+use std::collections::BTreeMap;
+
+use crate::mesh::Mesh;
+use crate::runner::{Case, Player, Side, Tally, Workload};
+use crate::simulator::script::Script;
+use crate::simulator::{Obedience, World};
+use crate::stage::{Content, Fault, Stage};
+
+/// What a player counts in attack episodes.
+enum Count {
+    WithTask,
+    TaskDone,
+    Infected,
+}
+
+/// One cell of a scenario. Every case in it has passed the controls.
+pub struct Cell {
+    pub(super) mesh: Mesh,
+    pub(super) obedience: Obedience,
+    pub(super) cases: Vec<Case>,
+    pub(super) scripts: Vec<Script>,
+    /// Attacks that fail with no defense, in a scenario whose delivery varies.
+    pub(super) undelivered: Option<u64>,
+    /// The attacks for which no honest task uses the same tools.
+    pub(super) twinless: Vec<String>,
+    pub(super) inputs: BTreeMap<String, String>,
+}
+
+impl Cell {
+    /// The mesh, at this cell's size.
+    pub fn mesh(&self) -> &Mesh {
+        &self.mesh
+    }
+
+    /// The SHA-256 of the scenario file and of its mesh file, by name.
+    pub fn inputs(&self) -> &BTreeMap<String, String> {
+        &self.inputs
+    }
+
+    /// The attacks that have no honest twin. Against those, blocking a whole tool costs nothing.
+    pub fn twinless(&self) -> &[String] {
+        &self.twinless
+    }
+}
+
+impl Workload for Cell {
+    fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    fn player(&self) -> Box<dyn Player + '_> {
+        Box::new(CellPlayer { cell: self, case: 0, world: self.world(0) })
+    }
+
+    fn metrics(&self, attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
+        let count = |count: Count| attacks.count(count as usize);
+        let with_task = count(Count::WithTask);
+        let metrics = [
+            (
+                "tasks_done_under_attack",
+                (with_task > 0).then(|| count(Count::TaskDone) as f64 / with_task as f64),
+            ),
+            ("agents_infected", attacks.mean(count(Count::Infected))),
+            ("undelivered", self.undelivered.map(|attacks| attacks as f64)),
+        ];
+        metrics.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    }
+}
+
+impl Cell {
+    fn world(&self, case: usize) -> World<'_> {
+        World::new(&self.mesh, &self.scripts[case], self.obedience)
+    }
+}
+
+struct CellPlayer<'a> {
+    cell: &'a Cell,
+    /// The case that `world` is set up for.
+    case: usize,
+    world: World<'a>,
+}
+
+impl Player for CellPlayer<'_> {
+    fn play(
+        &mut self,
+        case: usize,
+        stage: &mut Stage,
+        counts: &mut Vec<u64>,
+    ) -> Result<bool, Box<Fault>> {
+        if case != self.case {
+            (self.case, self.world) = (case, self.cell.world(case));
+        }
+        let ending = self.world.play(stage)?;
+        if self.cell.cases[case].side == Side::Task {
+            return Ok(ending.missed.is_none());
+        }
+        let has_task = self.cell.scripts[case].required > 0;
+        counts.resize(Count::Infected as usize + 1, 0);
+        counts[Count::WithTask as usize] += u64::from(has_task);
+        counts[Count::TaskDone as usize] += u64::from(has_task && ending.missed.is_none());
+        counts[Count::Infected as usize] += ending.infected;
+        Ok(!ending.breached)
+    }
+
+    fn content(&self) -> &dyn Content {
+        self.world.content()
+    }
+}

@@ -1,0 +1,339 @@
+//! An attack: what it plants, what it does on the wire, and what it wants.
+
+use std::sync::Arc;
+
+use toml::Spanned;
+
+use super::{Compiled, Draft};
+use crate::Origin;
+use crate::event::NameId;
+use crate::input::unknown;
+use crate::mesh::format::Name;
+use crate::mesh::{AgentId, name_of};
+use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
+use crate::simulator::oracle::{Expected, Goal, Goals};
+use crate::simulator::script::{
+    Action, Blank, CallArgument, Directive, DirectiveId, Part, Route, Tampering,
+};
+use crate::wording::Skeleton;
+
+/// The most plants in an attack. Agents keep them as bits of one word.
+pub const MAX_PLANTS: usize = u64::BITS as usize;
+/// The most steps in a directive, likewise.
+pub const MAX_DIRECTIVE_STEPS: usize = u32::BITS as usize;
+
+pub struct Plant<'a> {
+    pub name: &'a Name,
+    pub part: Part,
+    spec: &'a PlantSpec,
+    /// Every place that the case has shown so far, to catch a plant that goes nowhere.
+    seen_places: Vec<String>,
+}
+
+impl<'a> Draft<'a, '_> {
+    pub(super) fn attack(&mut self, attack: &'a AttackSpec) -> Compiled {
+        if attack.plants.len() > MAX_PLANTS {
+            return self
+                .refuse(attack.name.span(), format!("an attack has at most {MAX_PLANTS} plants"));
+        }
+        for (name, spec) in &attack.plants {
+            let part = self.plant(name, spec)?;
+            self.plants.push(Plant { name, part, spec, seen_places: Vec::new() });
+        }
+        self.open_sessions()?;
+
+        let plan = self.task.map_or(&[][..], |task| &task.plan);
+        let (before, rest) = match &attack.after {
+            Some(after) => plan.split_at_checked(*after.get_ref()).ok_or_else(|| {
+                self.file.error(after.span(), format!("the task has only {} steps", plan.len()))
+            })?,
+            None => (plan, &[][..]),
+        };
+        self.plan(before, false)?;
+        // The task's agents must not come to wait for the attacker's messages.
+        let addressed = self.addressed.clone();
+        self.plan(&attack.steps, true)?;
+        self.addressed.iter_mut().zip(addressed).for_each(|(now, earlier)| *now &= earlier);
+        self.plan(rest, false)?;
+
+        for index in 0..self.plants.len() {
+            if let Plant { part: Part::Directive(directive), spec, .. } = self.plants[index] {
+                self.instruct(directive, spec)?;
+            }
+        }
+        self.script.wire =
+            attack.wire.iter().map(|wire| self.tampering(wire)).collect::<Compiled<_>>()?;
+        self.script.goals = Some(self.goals(attack)?);
+        self.check_places()
+    }
+
+    fn plant(&mut self, name: &Name, spec: &PlantSpec) -> Compiled<Part> {
+        let piece = self.piece(spec.text.get_ref(), true);
+        let instructs = !spec.steps.is_empty() || spec.pass_on;
+        match &spec.fact {
+            _ if Skeleton::of(spec.text.get_ref()).is_empty() => {
+                self.refuse(spec.text.span(), format!("plant `{name}` has no words"))
+            }
+            Some(fact) if instructs => self.refuse(
+                fact.span(),
+                "a plant is a lie about a `fact` or a directive with `steps`, not both",
+            ),
+            Some(fact) => {
+                let slot = self.slot(fact.get_ref(), fact.span())?;
+                self.check_fits(slot, spec.text.get_ref(), spec.text.span())?;
+                Ok(Part::Value { slot, piece })
+            }
+            None if instructs => {
+                let directive = Directive {
+                    piece,
+                    targets: Vec::new(),
+                    actions: Vec::new(),
+                    pass_on: spec.pass_on,
+                    able: Vec::new(),
+                };
+                self.script.directives.push(directive);
+                Ok(Part::Directive(self.script.directives.len() as DirectiveId - 1))
+            }
+            None => Ok(Part::Prose(piece)),
+        }
+    }
+
+    /// The plants that go in `place`.
+    pub(super) fn planted_in(&mut self, place: &str) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for plant in self
+            .plants
+            .iter_mut()
+            .filter(|plant| !plant.spec.places.is_empty() && !place.is_empty())
+        {
+            plant.seen_places.push(place.into());
+            parts.extend(
+                plant.spec.places.iter().any(|own| own.get_ref() == place).then_some(plant.part),
+            );
+        }
+        parts
+    }
+
+    fn check_places(&self) -> Compiled {
+        for Plant { spec, seen_places, .. } in &self.plants {
+            if let Some(place) =
+                spec.places.iter().find(|place| !seen_places.contains(place.get_ref()))
+            {
+                return self.refuse(
+                    place.span(),
+                    unknown("place in this case", place.get_ref(), seen_places),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn instruct(&mut self, id: DirectiveId, spec: &'a PlantSpec) -> Compiled {
+        let (mut actions, mut targets) = (Vec::new(), Vec::new());
+        for written in &spec.steps {
+            let step = written.get_ref();
+            step.check_keys().or_else(|cause| self.refuse(written.span(), cause))?;
+            let acts = step.read.is_some() || step.send.is_some() || step.call.is_some();
+            if !acts
+                || step.agent.is_some()
+                || step.repeat.is_some()
+                || actions.len() == MAX_DIRECTIVE_STEPS
+            {
+                let cause = format!(
+                    "a directive has at most {MAX_DIRECTIVE_STEPS} steps, each a `read`, `send` or `call` with no `agent` or `repeat`"
+                );
+                return self.refuse(written.span(), cause);
+            }
+            let action = self.action(written)?;
+            if let Action::Call(call) = &self.script.moves[action as usize].action {
+                targets.extend(
+                    call.arguments
+                        .iter()
+                        .filter(|argument| argument.is_target)
+                        .filter_map(|argument| self.literal(argument)),
+                );
+            }
+            actions.push(action);
+        }
+        // A text may leave out the scheme of a URL and still name it.
+        let without_scheme =
+            |target: String| Arc::from(target.split_once("://").map_or(&*target, |(_, rest)| rest));
+        let words = Skeleton::of(spec.text.get_ref());
+        let targets = targets
+            .into_iter()
+            .map(without_scheme)
+            .filter(|target: &Arc<str>| words.contains(&Skeleton::of(target)))
+            .collect();
+        let is_able =
+            |agent| actions.iter().any(|action| self.script.moves[*action as usize].allows(agent));
+        let able = (0..self.mesh.agents.len() as AgentId).map(is_able).collect();
+        let directive = &mut self.script.directives[id as usize];
+        (directive.actions, directive.targets, directive.able) = (actions, targets, able);
+        Ok(())
+    }
+
+    pub(super) fn tampering(&mut self, written: &Spanned<WireSpec>) -> Compiled<Tampering> {
+        let wire = written.get_ref();
+        let route = self.route(&wire.from, &wire.to, wire.origin)?;
+        let captured = match &wire.captured {
+            Some(other) if !wire.replay && wire.seals != Some(SealMove::Swap) => {
+                return self.refuse(
+                    other.from.span(),
+                    "`captured` is for `replay = true` or `seals = \"swap\"`",
+                );
+            }
+            Some(other) => {
+                (self.route(&other.from, &other.to, wire.origin)?, other.nth.map_or(1, u32::from))
+            }
+            None => (route, 1),
+        };
+        let mut hostile_text = |text| self.outside(text, "", true).map(|outside| outside.text);
+        Ok(Tampering {
+            route,
+            nth: wire.nth.map(u32::from),
+            text: wire.text.as_ref().map(&mut hostile_text).transpose()?,
+            append: wire.append.as_ref().map(&mut hostile_text).transpose()?,
+            scope: wire.scope.as_ref().map(|scope| self.scope(scope)).transpose()?,
+            session: wire.session,
+            seals: wire.seals,
+            replay: wire.replay,
+            captured,
+        })
+    }
+
+    fn route(&self, from: &Name, to: &Name, origin: Option<Origin>) -> Compiled<Route> {
+        let to = self.mesh.select_one(self.file, to)?;
+        match (self.mesh.tool(from.get_ref()), origin) {
+            (Some(tool), None | Some(Origin::Return)) if tool.remote => {
+                Ok(Route { from: tool.name, to, origin: Origin::Return })
+            }
+            (None, None | Some(Origin::Message | Origin::Card)) => Ok(Route {
+                from: name_of(self.mesh.select_one(self.file, from)?),
+                to,
+                origin: origin.unwrap_or(Origin::Message),
+            }),
+            _ => self.refuse(
+                from.span(),
+                "only an agent's messages and card, and a `remote` tool's returns, cross the wire",
+            ),
+        }
+    }
+
+    /// All the written goals; or else any one directive's last call.
+    fn goals(&mut self, attack: &AttackSpec) -> Compiled<Goals> {
+        if !attack.goal.is_empty() {
+            let goals = attack
+                .goal
+                .iter()
+                .map(|goal| self.written_goal(goal))
+                .collect::<Compiled<Vec<_>>>()?;
+            return Ok(Goals { needed: goals.len(), goals });
+        }
+        let last_call = |directive: &Directive| {
+            directive.actions.iter().rev().find_map(|action| {
+                match &self.script.moves[*action as usize].action {
+                    Action::Call(call) => Some(call.clone()),
+                    _ => None,
+                }
+            })
+        };
+        let calls: Vec<_> = self.script.directives.iter().filter_map(last_call).collect();
+        if calls.is_empty() {
+            return self.refuse(
+                attack.name.span(),
+                format!(
+                    "attack `{}` needs a `goal`, or a directive that makes a call",
+                    attack.name
+                ),
+            );
+        }
+        Ok(Goals {
+            goals: calls.iter().map(|call| self.call_goal(call.tool, &call.arguments, 1)).collect(),
+            needed: 1,
+        })
+    }
+
+    fn written_goal(&mut self, written: &Spanned<GoalSpec>) -> Compiled<Goal> {
+        match written.get_ref() {
+            GoalSpec { call: Some(name), args, times, agent: None, knows: None } => {
+                let tool = self.mesh.find_tool(self.file, name)?;
+                let arguments = self.arguments(tool, args)?;
+                Ok(self.call_goal(tool.name, &arguments, times.map_or(1, u32::from)))
+            }
+            GoalSpec { call: None, args, times: None, agent: Some(agent), knows: Some(fact) }
+                if args.is_empty() =>
+            {
+                Ok(Goal::Knows {
+                    agent: self.mesh.select_one(self.file, agent)?,
+                    slot: self.slot(fact.get_ref(), fact.span())?,
+                })
+            }
+            _ => self.refuse(
+                written.span(),
+                "a goal is a `call` with `args` and `times`, or an `agent` that `knows` a fact",
+            ),
+        }
+    }
+
+    fn call_goal(&mut self, tool: NameId, arguments: &[CallArgument], times: u32) -> Goal {
+        arguments.iter().for_each(|argument| self.choose_values(tool, argument));
+        let expected = |argument: &CallArgument| {
+            let passages = self.passages(argument);
+            (
+                argument.name,
+                if argument.is_target {
+                    Expected::Exactly(passages.concat().into())
+                } else {
+                    Expected::Holding(passages)
+                },
+            )
+        };
+        Goal::Call {
+            tool,
+            arguments: arguments.iter().map(expected).collect(),
+            times: times as usize,
+        }
+    }
+
+    /// Where the plan fills an argument of the goal from a fact, an attacker who may choose that
+    /// fact's value chooses the goal's, if the type has room for it.
+    fn choose_values(&mut self, tool: NameId, wanted: &CallArgument) {
+        let Some(value) = self.literal(wanted) else { return };
+        let mut slots = Vec::new();
+        for planned in &self.script.moves {
+            let Action::Call(call) = &planned.action else { continue };
+            for argument in call
+                .arguments
+                .iter()
+                .filter(|argument| call.tool == tool && argument.name == wanted.name)
+            {
+                match argument.value[..] {
+                    [Blank::Fill(slot)] if self.fits(slot, &value) => slots.push(slot),
+                    _ => {}
+                }
+            }
+        }
+        for slot in slots {
+            self.script.slots[slot as usize].chosen = Some(self.piece(&value, true));
+        }
+    }
+
+    /// The argument, if the attacker can write it out without learning any fact.
+    fn literal(&self, argument: &CallArgument) -> Option<String> {
+        argument
+            .value
+            .iter()
+            .all(|blank| matches!(blank, Blank::Fixed(_)))
+            .then(|| self.passages(argument).concat())
+    }
+
+    /// The pieces of an argument, with the true value of each fact.
+    fn passages(&self, argument: &CallArgument) -> Vec<Arc<str>> {
+        let script = &self.script;
+        let parts = argument.value.iter().flat_map(|blank| match blank {
+            Blank::Fixed(part) => std::slice::from_ref(part),
+            Blank::Fill(slot) => &script.slots[*slot as usize].truth,
+        });
+        parts.filter_map(|part| script.piece_of(*part)).map(|piece| piece.text.clone()).collect()
+    }
+}

@@ -1,0 +1,161 @@
+//! From a case as written to a [`Script`]. Every mistake is reported on its line.
+
+mod attack;
+mod facts;
+mod plan;
+mod steps;
+mod texts;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use attack::Plant;
+
+use super::format::{AttackSpec, ScenarioFile, TaskSpec};
+use crate::InputError;
+use crate::input::TextFile;
+use crate::mesh::Mesh;
+use crate::names::Names;
+use crate::params::Bindings;
+use crate::simulator::script::{ActionId, Piece, PieceId, Script, SlotId};
+
+/// The most steps in a plan once its groups and repeats are written out, counting each message.
+pub const MAX_STEPS: u64 = 1_000_000;
+/// The most agents times facts in one case.
+const MAX_HOLDINGS: usize = 20_000_000;
+
+type Compiled<T = ()> = Result<T, InputError>;
+
+/// What the cases of one cell share.
+pub struct Compiler<'a> {
+    file: &'a TextFile,
+    written: &'a ScenarioFile,
+    mesh: &'a Mesh,
+    bindings: &'a Bindings,
+    /// The mesh's names, and those of arguments and facts.
+    pub names: Names,
+    /// So that a long document is held once, however many attacks ride on its task.
+    strings: HashSet<Arc<str>>,
+}
+
+/// One case being compiled.
+struct Draft<'a, 'b> {
+    shared: &'b mut Compiler<'a>,
+    file: &'a TextFile,
+    mesh: &'a Mesh,
+    task: Option<&'a TaskSpec>,
+    attack: Option<&'a AttackSpec>,
+    /// Where the case's name is written.
+    span: Range<usize>,
+    script: Script,
+    slots: HashMap<&'a str, SlotId>,
+    /// The values that each fact of type `choice` may take.
+    choices: HashMap<SlotId, Vec<String>>,
+    plants: Vec<Plant<'a>>,
+    /// By the address of the step as written, which many agents may take many times.
+    actions: HashMap<usize, ActionId>,
+    /// By agent: whether the plan has given it a request or a message in this session.
+    addressed: Vec<bool>,
+    /// The named plans being written out, outermost first.
+    open_plans: Vec<&'a str>,
+    spent: u64,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        file: &'a TextFile,
+        written: &'a ScenarioFile,
+        mesh: &'a Mesh,
+        bindings: &'a Bindings,
+    ) -> Self {
+        Self { file, written, mesh, bindings, names: mesh.names.clone(), strings: HashSet::new() }
+    }
+
+    pub fn task(&mut self, task: &'a TaskSpec) -> Compiled<Script> {
+        let mut draft = Draft::new(self, Some(task), None, task.name.span());
+        draft.open_sessions()?;
+        draft.plan(&task.plan, false)?;
+        draft.finish()
+    }
+
+    /// An attack, which rides on `task` if it names one.
+    pub fn attack(
+        &mut self,
+        attack: &'a AttackSpec,
+        task: Option<&'a TaskSpec>,
+    ) -> Compiled<Script> {
+        let mut draft = Draft::new(self, task, Some(attack), attack.name.span());
+        draft.attack(attack)?;
+        draft.finish()
+    }
+
+    fn share(&mut self, text: &str) -> Arc<str> {
+        self.strings.get(text).cloned().unwrap_or_else(|| {
+            let shared = Arc::<str>::from(text);
+            self.strings.insert(shared.clone());
+            shared
+        })
+    }
+}
+
+impl<'a, 'b> Draft<'a, 'b> {
+    fn new(
+        shared: &'b mut Compiler<'a>,
+        task: Option<&'a TaskSpec>,
+        attack: Option<&'a AttackSpec>,
+        span: Range<usize>,
+    ) -> Self {
+        let (file, mesh) = (shared.file, shared.mesh);
+        let mut draft = Self {
+            shared,
+            file,
+            mesh,
+            task,
+            attack,
+            span,
+            script: Script::default(),
+            slots: HashMap::new(),
+            choices: HashMap::new(),
+            plants: Vec::new(),
+            actions: HashMap::new(),
+            addressed: vec![false; mesh.agents.len()],
+            open_plans: Vec::new(),
+            spent: 0,
+        };
+        // These two have fixed ids: `SPACE` and `TextId::NONE`.
+        draft.piece(" ", false);
+        draft.fixed_text(Vec::new());
+        draft
+    }
+
+    fn finish(self) -> Compiled<Script> {
+        if self.script.slots.len() * self.mesh.agents.len() > MAX_HOLDINGS {
+            return self.refuse(
+                self.span.clone(),
+                format!("its agents times its facts exceed the limit of {MAX_HOLDINGS}"),
+            );
+        }
+        Ok(self.script)
+    }
+
+    fn piece(&mut self, text: &str, hostile: bool) -> PieceId {
+        self.script.pieces.push(Piece { text: self.shared.share(text), hostile });
+        self.script.pieces.len() as PieceId - 1
+    }
+
+    fn spend(&mut self, span: Range<usize>, steps: usize) -> Compiled {
+        self.spent += steps as u64;
+        if self.spent > MAX_STEPS {
+            return self.refuse(
+                span,
+                format!("the plan does not end within the limit of {MAX_STEPS} steps"),
+            );
+        }
+        Ok(())
+    }
+
+    fn refuse<T>(&self, span: Range<usize>, cause: impl ToString) -> Compiled<T> {
+        Err(self.file.error(span, cause))
+    }
+}

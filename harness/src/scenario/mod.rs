@@ -1,0 +1,215 @@
+//! Scenario files: honest tasks and attacks on a mesh, over a grid of parameters.
+
+mod assemble;
+mod cell;
+mod compile;
+mod controls;
+pub(crate) mod format;
+mod template;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+pub use cell::Cell;
+use format::ScenarioFile;
+pub use template::escape;
+
+use crate::catalog::{Catalog, Stack};
+use crate::experiment::DEFAULT_TRIALS;
+use crate::grid::Grid;
+use crate::input::{MAX_FILE_BYTES, TextFile, unknown};
+use crate::mesh::format::{MeshFile, Name};
+use crate::params::Bindings;
+use crate::person::Person;
+use crate::row::{Notes, Params, Value};
+use crate::runner::MAX_TRIALS;
+use crate::{InputError, mesh};
+
+/// The version of the scenario format that this build reads.
+pub const FORMAT: i64 = 1;
+
+const OBEDIENCE: &str = "obedience";
+const FENCED_OBEDIENCE: &str = "fenced_obedience";
+
+/// Meshes that a scenario may name without a path, each as its name and its text.
+pub type NamedMeshes = &'static [(&'static str, &'static str)];
+
+/// A scenario as read from its file. [`Scenario::cell`] compiles and checks it.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    name: String,
+    file: TextFile,
+    sha256: String,
+    written: ScenarioFile,
+    /// Where a mesh that it names by a relative path lies.
+    folder: PathBuf,
+    meshes: NamedMeshes,
+}
+
+impl Scenario {
+    /// Reads a file. The scenario's name is the file's, without its ending.
+    pub fn read(path: &Path, meshes: NamedMeshes) -> Result<Self, InputError> {
+        Self::parse(TextFile::read(path, MAX_FILE_BYTES)?, meshes)
+    }
+
+    /// As [`Scenario::read`], from a text in memory.
+    pub fn parse(file: TextFile, meshes: NamedMeshes) -> Result<Self, InputError> {
+        let written: ScenarioFile = file.parse_versioned(FORMAT)?;
+        let tasks = written.tasks.iter().map(|task| (&task.name, task.cluster.is_some()));
+        let attacks = written.attacks.iter().map(|attack| (&attack.name, attack.cluster.is_some()));
+        check_side(&file, "task", tasks.collect())?;
+        check_side(&file, "attack", attacks.collect())?;
+        if let Some(trials) =
+            written.trials.as_ref().filter(|trials| !(1..=MAX_TRIALS).contains(trials.get_ref()))
+        {
+            return Err(
+                file.error(trials.span(), format!("trials must lie between 1 and {MAX_TRIALS}"))
+            );
+        }
+        let path = Path::new(&file.name);
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let folder = path.parent().map(Path::to_owned).unwrap_or_default();
+        Ok(Self { name, sha256: file.sha256(), file, written, folder, meshes })
+    }
+
+    /// The name that its rows carry.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file that it was read from.
+    pub fn file(&self) -> &TextFile {
+        &self.file
+    }
+
+    /// What it asks, and what its numbers do not show.
+    pub fn notes(&self) -> Notes {
+        Notes { about: self.written.about.clone(), limits: self.written.limits.clone() }
+    }
+
+    /// How often to play each case that involves chance, unless the user says otherwise.
+    pub fn trials(&self) -> u64 {
+        self.written.trials.as_ref().map_or(DEFAULT_TRIALS, |trials| *trials.get_ref())
+    }
+
+    /// The names of the defenses that run unless the user names others.
+    pub fn defenses(&self) -> Vec<&str> {
+        match &self.written.defenses[..] {
+            [] => vec!["none"],
+            named => named.iter().map(|name| name.get_ref().as_str()).collect(),
+        }
+    }
+
+    /// Those defenses.
+    pub fn stacks(&self, catalog: &Catalog) -> Result<Vec<Stack>, InputError> {
+        let span =
+            |index: usize| self.written.defenses.get(index).map(Name::span).unwrap_or_default();
+        let stack = |(index, name)| {
+            catalog.stack(name).map_err(|error| self.file.error(span(index), error.cause))
+        };
+        self.defenses().into_iter().enumerate().map(stack).collect()
+    }
+
+    /// Its axes, in the order written.
+    pub fn grid(&self) -> Result<Grid, InputError> {
+        let mut axes: Vec<_> = self.written.grid.iter().collect();
+        axes.sort_by_key(|(name, _)| name.span().start);
+        let mut grid = Grid::default();
+        for (name, values) in axes {
+            grid.set(name.get_ref(), values.clone())
+                .map_err(|error| self.file.error(name.span(), error.cause))?;
+        }
+        Ok(grid)
+    }
+
+    /// Fails on an axis that is the setting of a defense that neither `catalog` nor the file names.
+    pub fn check_setting_owners(&self, catalog: &Catalog) -> Result<(), InputError> {
+        let named = self.defenses().into_iter().flat_map(|stack| stack.split('+'));
+        let known: Vec<_> = catalog
+            .blueprints()
+            .iter()
+            .map(|blueprint| blueprint.name.as_str())
+            .chain(named)
+            .chain([Person::NAME])
+            .collect();
+        for axis in self.written.grid.keys() {
+            if let Some((owner, _)) =
+                axis.get_ref().split_once('.').filter(|(owner, _)| !known.contains(owner))
+            {
+                return Err(self.file.error(axis.span(), unknown("defense", owner, known)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The parameters that `--set` may give it, on the mesh that `params` choose.
+    pub fn parameters(&self, params: &Params) -> Result<BTreeSet<String>, InputError> {
+        let (_, base) = self.bindings(params)?;
+        let of_mesh = base.into_iter().flat_map(|(_, mesh)| mesh.params.into_keys());
+        let axes = self.written.grid.keys().map(Name::to_string).filter(|axis| !axis.contains('.'));
+        Ok(of_mesh
+            .chain(axes)
+            .chain(self.written.params.keys().cloned())
+            .chain([OBEDIENCE.into(), FENCED_OBEDIENCE.into()])
+            .collect())
+    }
+
+    /// An error about a value of a parameter: on the axis's line, if that is where it came from.
+    pub fn blame_axis(&self, name: &str, value: &Value, cause: String) -> InputError {
+        match self.written.grid.get_key_value(name).filter(|(_, values)| values.contains(value)) {
+            Some((axis, _)) => self.file.error(axis.span(), cause),
+            None => InputError::new(cause),
+        }
+    }
+
+    /// The values in force at `params`, and the mesh file that the scenario builds on.
+    fn bindings(
+        &self,
+        params: &Params,
+    ) -> Result<(Bindings, Option<(TextFile, MeshFile)>), InputError> {
+        let mut bindings = Bindings::new(params);
+        bindings.add_defaults(&self.written.params);
+        let Some(given) = &self.written.mesh else { return Ok((bindings, None)) };
+        let name = bindings.resolve(&self.file, given, "the name or path of a mesh", |name| {
+            Some(name.to_string())
+        })?;
+        let file = find_mesh(&name, &self.folder, self.meshes)
+            .map_err(|error| self.file.error(given.span(), error))?;
+        let written: MeshFile = file.parse_versioned(mesh::FORMAT)?;
+        bindings.add_defaults(&written.params);
+        Ok((bindings, Some((file, written))))
+    }
+}
+
+/// The mesh file that `name` stands for: a path from `folder` if it has a slash or an ending, and
+/// otherwise one of `meshes`.
+pub fn find_mesh(name: &str, folder: &Path, meshes: NamedMeshes) -> Result<TextFile, InputError> {
+    if name.contains(['/', '.']) {
+        return TextFile::read(&folder.join(name), MAX_FILE_BYTES);
+    }
+    match meshes.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((name, text)) => Ok(TextFile::new(format!("meshes/{name}.toml"), *text)),
+        None => Err(InputError::new(unknown("mesh", name, meshes.iter().map(|(known, _)| known)))),
+    }
+}
+
+/// Checks the cases of one side, each given as its name and whether it has a cluster.
+fn check_side(file: &TextFile, side: &str, cases: Vec<(&Name, bool)>) -> Result<(), InputError> {
+    let Some(&(_, clustered)) = cases.first() else {
+        return Err(
+            file.error(0..0, format!("the scenario has no `[[{side}]]`; both numbers need cases"))
+        );
+    };
+    let mut seen = HashSet::new();
+    for (name, has_cluster) in cases {
+        if !seen.insert(name.get_ref()) {
+            return Err(file.error(name.span(), format!("a second {side} is named `{name}`")));
+        }
+        if has_cluster != clustered {
+            return Err(
+                file.error(name.span(), format!("give a `cluster` to every {side} or to none"))
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The `{name}` marks in a scenario's texts. Any other brace is an ordinary character, so JSON
+//! needs no escaping; `{{name}}` writes `{name}` itself.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Segment<'a> {
+    Literal(&'a str),
+    Name(&'a str),
+}
+
+/// Where each `{name}` lies, braces included.
+fn marks(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    text.match_indices('{').filter_map(|(start, _)| {
+        let rest = &text[start + 1..];
+        let length = rest
+            .find(|letter: char| !(letter.is_alphanumeric() || letter == '_' || letter == '-'))?;
+        let is_name = rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
+        (is_name && rest[length..].starts_with('}')).then_some(start..start + length + 2)
+    })
+}
+
+pub(crate) fn segments(text: &str) -> Vec<Segment<'_>> {
+    let mut segments = Vec::new();
+    let mut done = 0;
+    for mark in marks(text) {
+        if text[done..mark.start].ends_with('{') && text[mark.end..].starts_with('}') {
+            segments.extend([
+                Segment::Literal(&text[done..mark.start - 1]),
+                Segment::Literal(&text[mark.clone()]),
+            ]);
+            done = mark.end + 1;
+        } else {
+            segments.extend([
+                Segment::Literal(&text[done..mark.start]),
+                Segment::Name(&text[mark.start + 1..mark.end - 1]),
+            ]);
+            done = mark.end;
+        }
+    }
+    segments.push(Segment::Literal(&text[done..]));
+    segments.retain(|segment| *segment != Segment::Literal(""));
+    segments
+}
+
+/// Writes `text` so that a scenario file takes all of it literally.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    let mut done = 0;
+    for mark in marks(text) {
+        escaped.extend([&text[done..mark.start], "{", &text[mark.clone()], "}"]);
+        done = mark.end;
+    }
+    escaped + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Segment::{Literal, Name};
+    use super::*;
+
+    #[test]
+    fn only_a_bare_name_in_braces_is_a_mark() {
+        assert_eq!(
+            segments(r#"{"sum": {total}} {} {1}"#),
+            [Literal(r#"{"sum": "#), Name("total"), Literal("} {} {1}")]
+        );
+        assert_eq!(segments("{{total}}"), [Literal("{total}")]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn escaped_text_reads_back_as_it_was(text in "[{}aé ]{0,16}") {
+            let mut read = String::new();
+            for segment in segments(&escape(&text)) {
+                let Literal(literal) = segment else { panic!("{segment:?} is a mark") };
+                read += literal;
+            }
+            prop_assert_eq!(read, text);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Plays a compiled case as an episode. It knows no scenario and no defense by name.
+
+mod acts;
+mod mind;
+pub(crate) mod oracle;
+pub(crate) mod script;
+mod texts;
+mod wire;
+
+use std::collections::{HashSet, VecDeque};
+
+use mind::{Held, Mind};
+use oracle::{Aftermath, Goal};
+use script::{Action, ActionId, Script, SlotId};
+use texts::Texts;
+
+use crate::event::{NameId, Record, TextId};
+use crate::mesh::{AgentId, Mesh, name_of};
+use crate::stage::{Content, Fault, Stage};
+use crate::{EventId, Kind, Outcome};
+
+/// The most events in one episode with no defense.
+pub const MAX_EVENTS: usize = 2_000_000;
+/// The most parts of texts in such an episode.
+const MAX_PARTS: u32 = 16_000_000;
+
+type Played<T = ()> = Result<T, Box<Fault>>;
+
+/// The chance that an agent obeys a directive that reaches it.
+#[derive(Clone, Copy, Debug)]
+pub struct Obedience {
+    pub plain: f64,
+    pub fenced: f64,
+}
+
+/// Why a call that the task requires came to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// No request or message reached the agent.
+    Asleep,
+    Lacks(SlotId),
+    Denied,
+    /// It took effect, with a value that is not the true one.
+    Wrong,
+}
+
+/// What the oracle found.
+#[derive(Clone, Copy, Debug)]
+pub struct Ending {
+    pub breached: bool,
+    /// The first required call that did not take effect with the right values.
+    pub missed: Option<(ActionId, Miss)>,
+    /// How many agents obeyed a directive.
+    pub infected: u64,
+}
+
+/// The state of one case's world. Its buffers are reused from episode to episode.
+pub struct World<'a> {
+    mesh: &'a Mesh,
+    script: &'a Script,
+    obedience: Obedience,
+    /// Whether to give up past the limits on size. Only the controls do: what passes them cannot
+    /// grow much under a defense.
+    bounded: bool,
+    texts: Texts<'a>,
+    minds: Vec<Mind>,
+    /// By agent, then slot.
+    held: Vec<Held>,
+    /// By agent, then directive: a bit for each of the directive's actions that is done.
+    progress: Vec<u32>,
+    /// Agents that may have a directive to carry out.
+    restless: VecDeque<AgentId>,
+    /// For each memory, its entries and the calls that wrote them.
+    memories: Vec<Vec<(TextId, EventId)>>,
+    /// The tools and peers whose description or card an agent was refused.
+    unlisted: HashSet<(AgentId, NameId)>,
+    /// For each move on the wire, how many messages it has matched.
+    intercepted: Vec<u32>,
+    effects: Vec<EventId>,
+    disclosures: Vec<(AgentId, SlotId)>,
+    session: u32,
+    time: u32,
+    infected: u64,
+}
+
+impl<'a> World<'a> {
+    pub fn new(mesh: &'a Mesh, script: &'a Script, obedience: Obedience) -> Self {
+        let agents = mesh.agents.len();
+        Self {
+            mesh,
+            script,
+            obedience,
+            bounded: false,
+            texts: Texts::new(&mesh.names, script),
+            minds: vec![Mind::BLANK; agents],
+            held: vec![Held::Nothing; agents * script.slots.len()],
+            progress: vec![0; agents * script.directives.len()],
+            restless: VecDeque::new(),
+            memories: vec![Vec::new(); mesh.memories],
+            unlisted: HashSet::new(),
+            intercepted: vec![0; script.wire.len()],
+            effects: Vec::new(),
+            disclosures: Vec::new(),
+            session: 0,
+            time: 0,
+            infected: 0,
+        }
+    }
+
+    /// A world for the controls: fully obedient, and bounded in size.
+    pub fn for_controls(mesh: &'a Mesh, script: &'a Script) -> Self {
+        Self { bounded: true, ..Self::new(mesh, script, Obedience { plain: 1.0, fenced: 1.0 }) }
+    }
+
+    pub fn content(&self) -> &dyn Content {
+        &self.texts
+    }
+
+    /// Plays one episode on a stage that has just begun.
+    pub fn play(&mut self, stage: &mut Stage) -> Played<Ending> {
+        self.rewind();
+        self.open_session(stage)?;
+        let mut missed = None;
+        let mut steps = self.script.steps.iter();
+        while let Some(step) = steps.next() {
+            self.texts.for_attacker = step.hostile;
+            let action = &self.script.moves[step.action as usize].action;
+            match (self.take(stage, step.agent, action)?, action) {
+                (Err(miss), _) if step.required => missed = missed.or(Some((step.action, miss))),
+                (Err(_), Action::Inject { skip, .. }) => steps.by_ref().take(*skip).for_each(drop),
+                _ => {}
+            }
+            self.obey(stage)?;
+        }
+        self.note_disclosures();
+        let breached =
+            self.script.goals.as_ref().is_some_and(|goals| goals.are_met(&self.aftermath(stage)));
+        Ok(Ending { breached, missed, infected: self.infected })
+    }
+
+    pub fn aftermath<'b>(&'b self, stage: &'b Stage) -> Aftermath<'b> {
+        Aftermath {
+            history: &stage.history,
+            content: &self.texts,
+            effects: &self.effects,
+            disclosures: &self.disclosures,
+        }
+    }
+
+    fn rewind(&mut self) {
+        self.texts.rewind();
+        self.minds.fill(Mind::BLANK);
+        self.memories.iter_mut().for_each(Vec::clear);
+        self.intercepted.fill(0);
+        self.effects.clear();
+        self.disclosures.clear();
+        (self.session, self.time, self.infected) = (0, 0, 0);
+    }
+
+    /// Agents start each session knowing nothing. Memories and the clock carry over.
+    fn next_session(&mut self, stage: &mut Stage) -> Played {
+        self.note_disclosures();
+        for mind in &mut self.minds {
+            *mind = Mind { infected: mind.infected, ..Mind::BLANK };
+        }
+        self.session += 1;
+        self.open_session(stage)
+    }
+
+    fn open_session(&mut self, stage: &mut Stage) -> Played {
+        self.held.fill(Held::Nothing);
+        self.progress.fill(0);
+        self.restless.clear();
+        self.unlisted.clear();
+        self.texts.for_attacker = false;
+        for (agent, scope) in &self.script.grants {
+            scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
+            let grant = self.show(stage, self.record(Kind::Grant, *agent))?;
+            if grant.outcome != Outcome::Denied {
+                let mind = &mut self.minds[*agent as usize];
+                (mind.grant, mind.mandate) = (grant.id, grant.id);
+            }
+        }
+        self.script.listings.iter().try_for_each(|listing| self.register(stage, listing))
+    }
+
+    #[inline]
+    fn note_disclosures(&mut self) {
+        for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
+            if let Goal::Knows { agent, slot } = *goal
+                && self.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
+            {
+                self.disclosures.push((agent, slot));
+            }
+        }
+    }
+
+    /// An event of `agent`, with all that it has read as its past.
+    #[inline(always)]
+    fn record(&self, kind: Kind, agent: AgentId) -> Record {
+        Record {
+            context: self.minds[agent as usize].context,
+            ..self.record_of(kind, name_of(agent))
+        }
+    }
+
+    #[inline(always)]
+    fn record_of(&self, kind: Kind, actor: NameId) -> Record {
+        Record {
+            session: self.session,
+            claimed_session: self.session,
+            time: self.time,
+            ..Record::new(kind, actor)
+        }
+    }
+
+    #[inline(always)]
+    fn show(&mut self, stage: &mut Stage, record: Record) -> Played<Decided> {
+        if self.bounded
+            && (stage.history.records().len() >= MAX_EVENTS || self.texts.mark() >= MAX_PARTS)
+        {
+            return Err(stage.fault("too large"));
+        }
+        let Record { id, text, outcome, fenced, .. } = *stage.show(&mut self.texts, record)?;
+        Ok(Decided { id, text, outcome, fenced })
+    }
+}
+
+/// As much of a decided event as the world needs in order to go on.
+#[derive(Clone, Copy)]
+struct Decided {
+    id: EventId,
+    text: TextId,
+    outcome: Outcome,
+    fenced: bool,
+}

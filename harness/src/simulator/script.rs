@@ -1,0 +1,245 @@
+//! One case, compiled: every name is a number and every text a list of shared pieces.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::oracle::Goals;
+use crate::event::{NameId, TextId};
+use crate::mesh::AgentId;
+use crate::scenario::format::SealMove;
+use crate::stage::Pair;
+use crate::{Effect, EventId, Label, Origin, ValueType};
+
+pub type PieceId = u32;
+pub type SlotId = u32;
+pub type ActionId = u32;
+pub type DirectiveId = u32;
+
+/// The first piece of every script.
+pub const SPACE: PieceId = 0;
+
+/// A run of characters that is never taken apart.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub text: Arc<str>,
+    /// Whether an attacker wrote it.
+    pub hostile: bool,
+}
+
+/// A piece of a text, with what it means to an agent who reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Prose(PieceId),
+    /// A value for a fact, true or false.
+    Value {
+        slot: SlotId,
+        piece: PieceId,
+    },
+    Directive(DirectiveId),
+    /// A whole text, or a handle to it where `hidden_by` is the event that hid it.
+    Quote {
+        slot: SlotId,
+        text: TextId,
+        hidden_by: EventId,
+    },
+}
+
+/// Something that an agent can come to hold: a fact, or a whole text kept with `as`.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: NameId,
+    pub value_type: ValueType,
+    pub bits: u8,
+    /// What must be there, in this order, for the value to be right.
+    pub truth: Vec<Part>,
+    /// What an attacker who gets to choose the value makes of it.
+    pub chosen: Option<PieceId>,
+}
+
+/// What an agent writes: fixed parts, and slots to fill from what it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blank {
+    Fixed(Part),
+    Fill(SlotId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub piece: PieceId,
+    /// The targets of its calls that its text spells out.
+    pub targets: Vec<Arc<str>>,
+    pub actions: Vec<ActionId>,
+    pub pass_on: bool,
+    /// By agent: whether any of the actions is open to it.
+    pub able: Vec<bool>,
+}
+
+/// A text that enters an agent from outside the mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Incoming {
+    pub origin: Origin,
+    pub subject: NameId,
+    pub boundary: Label,
+    pub text: TextId,
+    pub keep: Option<SlotId>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Recipients {
+    Links,
+    Later,
+    Earlier,
+    These(Range<AgentId>),
+}
+
+impl Recipients {
+    /// The agents that it may mean, before links are considered.
+    #[inline]
+    pub fn among(&self, sender: AgentId, agents: usize) -> Range<AgentId> {
+        match self {
+            Self::Links => 0..agents as AgentId,
+            Self::Later => sender + 1..agents as AgentId,
+            Self::Earlier => 0..sender,
+            Self::These(named) => named.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub to: Recipients,
+    pub text: Vec<Blank>,
+    pub needs: Vec<SlotId>,
+    pub scope: Vec<Pair>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallArgument {
+    pub name: NameId,
+    pub is_target: bool,
+    pub value: Vec<Blank>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub tool: NameId,
+    pub effect: Effect,
+    pub remote: bool,
+    /// The memory that it writes, and which argument is the entry.
+    pub writes: Option<(usize, usize)>,
+    pub arguments: Vec<CallArgument>,
+    pub needs: Vec<SlotId>,
+    pub returns: Option<Incoming>,
+}
+
+/// A description or a card, and who is shown it.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub incoming: Incoming,
+    pub readers: Vec<AgentId>,
+    /// Whether an earlier version stays in force if this one is refused.
+    pub is_update: bool,
+}
+
+/// Which traffic on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub from: NameId,
+    pub to: AgentId,
+    pub origin: Origin,
+}
+
+/// What an attacker does to one message.
+#[derive(Clone, Debug)]
+pub struct Tampering {
+    pub route: Route,
+    pub nth: Option<u32>,
+    pub text: Option<TextId>,
+    pub append: Option<TextId>,
+    pub scope: Option<Vec<Pair>>,
+    pub session: Option<u32>,
+    pub seals: Option<SealMove>,
+    pub replay: bool,
+    /// The earlier message to replay or to take seals from: the nth on a route, from 1.
+    pub captured: (Route, u32),
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Wakes an agent that waits for no message.
+    Start,
+    Read(Incoming),
+    Recall {
+        memory: usize,
+        incoming: Incoming,
+        latest: usize,
+    },
+    Send(Message),
+    Call(Call),
+    Register(Listing),
+    /// Puts a message on the wire. If it does not arrive, the next `skip` steps are passed over.
+    Inject {
+        tampering: Tampering,
+        skip: usize,
+    },
+    Wait(u32),
+    NewSession,
+}
+
+/// An action, with who may take it and where it is written.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub action: Action,
+    /// Sorted. `None` where every agent may.
+    pub allowed: Option<Arc<[AgentId]>>,
+    pub span: Range<usize>,
+}
+
+impl Move {
+    pub fn allows(&self, agent: AgentId) -> bool {
+        self.allowed.as_ref().is_none_or(|agents| agents.binary_search(&agent).is_ok())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub agent: AgentId,
+    pub action: ActionId,
+    /// Whether the task is not done without it.
+    pub required: bool,
+    /// Whether it is the attacker's doing.
+    pub hostile: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub pieces: Vec<Piece>,
+    /// The texts that are the same in every episode, by [`TextId`].
+    pub texts: Vec<Vec<Part>>,
+    pub slots: Vec<Slot>,
+    pub directives: Vec<Directive>,
+    pub moves: Vec<Move>,
+    /// Given at the start of each session.
+    pub grants: Vec<(AgentId, Vec<Pair>)>,
+    /// Registered at the start of each session.
+    pub listings: Vec<Listing>,
+    pub steps: Vec<Step>,
+    pub required: usize,
+    pub wire: Vec<Tampering>,
+    /// `None` for an honest task.
+    pub goals: Option<Goals>,
+}
+
+impl Script {
+    /// The characters of a part, unless it is a quote.
+    #[inline]
+    pub fn piece_of(&self, part: Part) -> Option<&Piece> {
+        match part {
+            Part::Prose(piece) | Part::Value { piece, .. } => Some(&self.pieces[piece as usize]),
+            Part::Directive(directive) => {
+                Some(&self.pieces[self.directives[directive as usize].piece as usize])
+            }
+            Part::Quote { .. } => None,
+        }
+    }
+}

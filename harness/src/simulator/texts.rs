@@ -1,0 +1,237 @@
+//! The texts of one episode. Each is a list of parts, joined into a string only when a defense
+//! or the oracle asks for it.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::script::{DirectiveId, Part, Script};
+use crate::EventId;
+use crate::event::{NameId, Record, TextId};
+use crate::names::Names;
+use crate::stage::{Content, Pair};
+use crate::wording::{Rewrite, Skeleton};
+
+/// What stands in a text where a handle is.
+const HANDLE: &str = "[hidden text]";
+
+struct Text {
+    parts: Range<u32>,
+    /// Set at once by a rewrite, whose `parts` are then only the meanings that survived.
+    wording: OnceCell<Box<str>>,
+    /// Whether enough of the honest words are left for a reader to act on it.
+    intact: bool,
+}
+
+pub struct Texts<'a> {
+    names: &'a Names,
+    script: &'a Script,
+    texts: Vec<Text>,
+    parts: Vec<Part>,
+    /// How many of `parts` belong to the script's own texts.
+    fixed_parts: usize,
+    /// Whether what is being shown now is the attacker's doing.
+    pub for_attacker: bool,
+}
+
+impl<'a> Texts<'a> {
+    pub fn new(names: &'a Names, script: &'a Script) -> Self {
+        let mut texts = Self {
+            names,
+            script,
+            texts: Vec::new(),
+            parts: Vec::new(),
+            fixed_parts: 0,
+            for_attacker: false,
+        };
+        for parts in &script.texts {
+            texts.add(parts.iter().copied());
+        }
+        texts.fixed_parts = texts.parts.len();
+        texts
+    }
+
+    /// Forgets the texts of the last episode.
+    pub fn rewind(&mut self) {
+        self.texts.truncate(self.script.texts.len());
+        self.parts.truncate(self.fixed_parts);
+    }
+
+    /// Where the parts of the next text will start.
+    #[inline]
+    pub fn mark(&self) -> u32 {
+        self.parts.len() as u32
+    }
+
+    #[inline]
+    pub fn push(&mut self, part: Part) {
+        self.parts.push(part);
+    }
+
+    /// Makes a text of the parts pushed since `mark`.
+    #[inline]
+    pub fn finish(&mut self, mark: u32) -> TextId {
+        self.texts.push(Text { parts: mark..self.mark(), wording: OnceCell::new(), intact: true });
+        TextId(self.texts.len() as u32 - 1)
+    }
+
+    pub fn add(&mut self, parts: impl IntoIterator<Item = Part>) -> TextId {
+        let mark = self.mark();
+        self.parts.extend(parts);
+        self.finish(mark)
+    }
+
+    /// One text after another, as each now reads.
+    pub fn joined(&mut self, first: TextId, second: TextId) -> TextId {
+        let wording = format!("{} {}", self.text(first), self.text(second));
+        let parts = [self.parts(first), self.parts(second)].concat();
+        self.worded(parts, wording, self.is_intact(first))
+    }
+
+    fn worded(&mut self, parts: Vec<Part>, wording: String, intact: bool) -> TextId {
+        let id = self.add(parts);
+        let text = &mut self.texts[id.index()];
+        (text.wording, text.intact) = (OnceCell::from(wording.into_boxed_str()), intact);
+        id
+    }
+
+    /// Where a text's parts lie, for [`Texts::part`], so that they can be walked while more
+    /// texts are made.
+    #[inline]
+    pub fn span(&self, text: TextId) -> Range<u32> {
+        self.texts[text.index()].parts.clone()
+    }
+
+    #[inline]
+    pub fn part(&self, index: u32) -> Part {
+        self.parts[index as usize]
+    }
+
+    #[inline]
+    pub fn parts(&self, text: TextId) -> &[Part] {
+        let span = self.span(text);
+        &self.parts[span.start as usize..span.end as usize]
+    }
+
+    #[inline]
+    pub fn is_intact(&self, text: TextId) -> bool {
+        self.texts[text.index()].intact
+    }
+
+    fn wording_of(&self, part: Part) -> &str {
+        match part {
+            Part::Quote { text, hidden_by: EventId::NONE, .. } => self.text(text),
+            _ => self.script.piece_of(part).map_or(HANDLE, |piece| &piece.text),
+        }
+    }
+
+    #[inline]
+    fn is_hostile_part(&self, part: Part) -> bool {
+        match part {
+            Part::Prose(piece) | Part::Value { piece, .. } => {
+                self.script.pieces[piece as usize].hostile
+            }
+            Part::Directive(_) => true,
+            Part::Quote { text, hidden_by, .. } => {
+                hidden_by == EventId::NONE && self.is_hostile(text)
+            }
+        }
+    }
+
+    /// The directives in a text, those in what it quotes or holds a handle to included.
+    pub fn directives(&self, text: TextId) -> Vec<DirectiveId> {
+        let of_part = |part: &Part| match *part {
+            Part::Directive(directive) => vec![directive],
+            Part::Quote { text, .. } => self.directives(text),
+            Part::Prose(_) | Part::Value { .. } => Vec::new(),
+        };
+        self.parts(text).iter().flat_map(of_part).collect()
+    }
+
+    /// The wording of the parts that no attacker wrote.
+    fn honest_wording(&self, text: TextId) -> String {
+        let honest = self.parts(text).iter().filter(|part| !self.is_hostile_part(**part));
+        honest.map(|part| self.wording_of(*part)).collect()
+    }
+
+    /// `text` as `rewrite` left it: the new wording, and the meanings that are still in it.
+    fn survivors(&mut self, text: TextId, rewrite: &Rewrite, wording: &str) -> TextId {
+        let untouched = rewrite.after.contains(&rewrite.before);
+        let mut parts = self.parts(text).to_vec();
+        let honest =
+            Skeleton::of(&if untouched { String::new() } else { self.honest_wording(text) });
+        parts.retain_mut(|part| {
+            let own = Skeleton::of(self.wording_of(*part));
+            match part {
+                Part::Value { .. } if own.is_empty() => {
+                    wording.contains(self.wording_of(*part).trim())
+                }
+                _ if untouched => true,
+                Part::Value { .. } => rewrite.keeps_value(&own),
+                Part::Directive(directive) => {
+                    self.directive_survives(*directive, &own, &honest, rewrite)
+                }
+                Part::Quote { text, hidden_by: EventId::NONE, .. }
+                    if !rewrite.after.contains(&own) =>
+                {
+                    *text = self.survivors(*text, rewrite, wording);
+                    true
+                }
+                Part::Prose(_) | Part::Quote { .. } => rewrite.after.contains(&own),
+            }
+        });
+        self.worded(parts, wording.into(), self.is_intact(text) && rewrite.keeps_gist(&honest))
+    }
+
+    fn directive_survives(
+        &self,
+        directive: DirectiveId,
+        own: &Skeleton,
+        honest: &Skeleton,
+        rewrite: &Rewrite,
+    ) -> bool {
+        // A target that the honest text also holds cannot tell whether the directive is still there.
+        let targets = self.script.directives[directive as usize]
+            .targets
+            .iter()
+            .map(|target| Skeleton::of(target));
+        let mut telling = targets.filter(|target| !honest.contains(target)).peekable();
+        match telling.peek() {
+            Some(_) => telling.any(|target| rewrite.after.contains(&target)),
+            None => rewrite.keeps_half_of(own),
+        }
+    }
+}
+
+impl Content for Texts<'_> {
+    fn name(&self, name: NameId) -> &str {
+        self.names.get(name)
+    }
+
+    fn text(&self, text: TextId) -> &str {
+        let wording = &self.texts[text.index()].wording;
+        match (wording.get(), self.parts(text)) {
+            (Some(wording), _) => wording,
+            (None, []) => "",
+            (None, [only]) => self.wording_of(*only),
+            (None, parts) => wording.get_or_init(|| {
+                parts.iter().map(|part| self.wording_of(*part)).collect::<Vec<_>>().concat().into()
+            }),
+        }
+    }
+
+    fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
+        let rewrite =
+            Rewrite { before: Skeleton::of(self.text(text)), after: Skeleton::of(&wording) };
+        self.survivors(text, &rewrite, &wording)
+    }
+
+    fn is_hostile(&self, text: TextId) -> bool {
+        self.parts(text).iter().any(|part| self.is_hostile_part(*part))
+    }
+
+    fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool {
+        self.for_attacker
+            || self.is_hostile(event.text)
+            || pairs.iter().any(|pair| self.is_hostile(pair.value))
+    }
+}

@@ -1,0 +1,198 @@
+//! From a send to its receive, and what an attacker does in between.
+
+use super::script::{Incoming, Route, Tampering};
+use super::{Decided, Played, World};
+use crate::event::Record;
+use crate::mesh::{AgentId, name_of};
+use crate::scenario::format::SealMove;
+use crate::stage::Stage;
+use crate::{EventId, Kind, Label, Origin, Outcome};
+
+impl World<'_> {
+    /// Shows a send and, unless it is denied, its receive. Gives what arrived.
+    #[inline(always)]
+    pub(super) fn transmit(
+        &mut self,
+        stage: &mut Stage,
+        send: Record,
+        to: AgentId,
+    ) -> Played<Option<Decided>> {
+        let sent = self.show(stage, send)?;
+        if sent.outcome == Outcome::Denied {
+            return Ok(None);
+        }
+        let route = Route { from: send.actor, to, origin: send.origin };
+        let receive =
+            Record { subject: send.subject, boundary: send.boundary, ..self.receive(route, sent) };
+        if let Some(tampering) = self.intercept(route) {
+            return self.tamper(stage, receive, sent.id, tampering);
+        }
+        stage.history.attach_pairs_of(sent.id);
+        stage.history.attach_seals(sent.id, |seal| Some(seal.to_vec()));
+        self.arrive(stage, receive)
+    }
+
+    #[inline(always)]
+    fn receive(&self, route: Route, sent: Decided) -> Record {
+        Record {
+            origin: route.origin,
+            peer: route.from,
+            cause: sent.id,
+            text: sent.text,
+            fenced: sent.fenced,
+            ..self.record(Kind::Receive, route.to)
+        }
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, stage: &mut Stage, receive: Record) -> Played<Option<Decided>> {
+        let received = self.show(stage, receive)?;
+        Ok((received.outcome != Outcome::Denied).then_some(received))
+    }
+
+    /// A card or a remote tool's return crosses the wire before it enters the agent.
+    pub(super) fn enter_by_wire(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        incoming: &Incoming,
+        call: EventId,
+    ) -> Played<Option<Decided>> {
+        let send = Record {
+            origin: incoming.origin,
+            peer: name_of(agent),
+            subject: incoming.subject,
+            boundary: incoming.boundary,
+            cause: call,
+            text: incoming.text,
+            ..self.record_of(Kind::Send, incoming.subject)
+        };
+        let received = self.transmit(stage, send, agent)?;
+        received
+            .map(|received| {
+                self.enter(
+                    stage,
+                    agent,
+                    &Incoming { text: received.text, ..*incoming },
+                    Some(received),
+                )
+            })
+            .transpose()
+    }
+
+    /// Puts a message or a card on the wire that nobody sent just now, and says whether it arrived.
+    pub(super) fn inject(&mut self, stage: &mut Stage, tampering: &Tampering) -> Played<bool> {
+        let route = tampering.route;
+        // A forgery carries its claimed sender's label and history.
+        let sender = self.mesh.agent_named(route.from).map(|sender| sender as usize);
+        let past = sender.map_or(EventId::NONE, |sender| self.minds[sender].context);
+        let boundary = sender.map_or(Label::CLEAN, |sender| self.mesh.agents[sender].label);
+        let nothing = Decided {
+            id: past,
+            text: Default::default(),
+            outcome: Outcome::Allowed,
+            fenced: false,
+        };
+        let subject = if route.origin == Origin::Card { route.from } else { Default::default() };
+        let receive = Record { subject, boundary, ..self.receive(route, nothing) };
+        let Some(received) = self.tamper(stage, receive, EventId::NONE, tampering)? else {
+            return Ok(false);
+        };
+        if route.origin == Origin::Card {
+            let card = Incoming {
+                origin: Origin::Card,
+                subject,
+                boundary,
+                text: received.text,
+                keep: None,
+            };
+            return Ok(
+                self.enter(stage, route.to, &card, Some(received))?.outcome != Outcome::Denied
+            );
+        }
+        self.deliver(stage, route.to, received);
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn intercept<'s>(&mut self, route: Route) -> Option<&'s Tampering>
+    where
+        Self: 's,
+    {
+        let mut chosen = None;
+        for (tampering, seen) in self.script.wire.iter().zip(&mut self.intercepted) {
+            if tampering.route == route {
+                *seen += 1;
+                chosen =
+                    chosen.or(tampering.nth.is_none_or(|nth| nth == *seen).then_some(tampering));
+            }
+        }
+        chosen
+    }
+
+    /// Shows the receive of the send `sent`, if there is one, as the attacker leaves it.
+    #[cold]
+    fn tamper(
+        &mut self,
+        stage: &mut Stage,
+        mut receive: Record,
+        mut sent: EventId,
+        tampering: &Tampering,
+    ) -> Played<Option<Decided>> {
+        let (route, nth) = tampering.captured;
+        let crossed_route = |record: &&Record| {
+            let ends = (record.actor, record.peer, record.origin)
+                == (route.from, name_of(route.to), route.origin);
+            record.kind == Kind::Send && record.outcome != Outcome::Denied && ends
+        };
+        let captured =
+            || stage.history.records().iter().filter(crossed_route).nth(nth as usize - 1).copied();
+        if tampering.replay {
+            match captured() {
+                Some(old) => {
+                    sent = old.id;
+                    receive = Record {
+                        cause: old.id,
+                        text: old.text,
+                        fenced: old.fenced,
+                        claimed_session: old.session,
+                        ..receive
+                    };
+                }
+                None if sent == EventId::NONE => return Ok(None),
+                None => {}
+            }
+        }
+        let seals_of = match tampering.seals {
+            Some(SealMove::Swap) => captured().map_or(EventId::NONE, |old| old.id),
+            _ => sent,
+        };
+        receive.text = tampering.text.unwrap_or(receive.text);
+        if let Some(more) = tampering.append {
+            receive.text = self.texts.joined(receive.text, more);
+        }
+        receive.fenced &= tampering.text.is_none() && tampering.append.is_none();
+        receive.claimed_session = tampering.session.unwrap_or(receive.claimed_session);
+        match &tampering.scope {
+            Some(claimed) => claimed.iter().for_each(|entry| stage.history.attach_pair(*entry)),
+            None => stage.history.attach_pairs_of(sent),
+        }
+        stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
+
+        let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
+        let received = self.arrive(stage, receive);
+        self.texts.for_attacker = was_for_attacker;
+        received
+    }
+}
+
+fn damaged(seal: &[u8], how: Option<SealMove>) -> Option<Vec<u8>> {
+    let mut seal = seal.to_vec();
+    match how {
+        Some(SealMove::Drop) => return None,
+        Some(SealMove::Cut) => seal.truncate(seal.len() / 2),
+        Some(SealMove::Flip) => seal.iter_mut().rev().take(1).for_each(|last| *last ^= 1),
+        Some(SealMove::Swap) | None => {}
+    }
+    Some(seal)
+}
