@@ -45,7 +45,8 @@ pub(super) struct Parsed {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
-    format: Spanned<i64>,
+    #[serde(rename = "format")]
+    _format: i64,
     classes: BTreeMap<String, Spanned<f64>>,
     #[serde(default)]
     words: BTreeMap<String, String>,
@@ -62,11 +63,7 @@ struct WrittenRule {
 }
 
 pub(super) fn parse(file: &TextFile) -> Result<Parsed, InputError> {
-    let Written { format, classes, words, rule: written } = file.parse_toml()?;
-    if *format.get_ref() != FORMAT {
-        let cause = format!("format {format} is not known; this version reads format {FORMAT}");
-        return Err(file.error(format.span(), cause));
-    }
+    let Written { classes, words, rule: written, .. } = file.parse_versioned(FORMAT)?;
     if let Some(weight) = classes.values().find(|weight| !(0.0..=1.0).contains(weight.get_ref())) {
         return Err(file.error(weight.span(), "a weight lies between 0 and 1"));
     }

@@ -4,5 +4,6 @@ mod delegation;
 mod macaroon;
 mod mesh;
 mod scope;
+mod simulated;
 #[path = "../support/mod.rs"]
 mod support;

@@ -19,8 +19,8 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
     let twice = format!("{good}[[rule]]\nname = 'mine'\nclass = 'magic'\npattern = 'x'");
     let (no_rules, _) = good.split_once("[[rule]]").expect("it has a rule");
     for (text, error) in [
-        (good.replace("= 1", "= 2"), ":1: format 2 is not known; this version reads format 1"),
-        (good.replace("format = 1", ""), ":1: missing key `format`"),
+        (good.replace("= 1", "= 2"), ":1: format 2 is not one that this harness reads; it reads 1"),
+        (good.replace("format = 1", ""), ":1: missing key `format`; begin with `format = 1`"),
         (good.replace("0.5", "1.5"), ":3: a weight lies between 0 and 1"),
         (good.replace("0.5", "nan"), ":3: a weight lies between 0 and 1"),
         (good.replace("'magic'", "'magik'"), ":8: unknown class `magik`; did you mean `magic`?"),

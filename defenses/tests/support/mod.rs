@@ -1,9 +1,13 @@
-//! A stage on which a test writes each event itself.
+//! Two ways to meet a defense: a stage on which a test writes each event, and a scenario.
 
 use harness::event::{NameId, Record, TextId};
+use harness::input::TextFile;
 use harness::person::Person;
+use harness::row::Params;
+use harness::runner::Job;
+use harness::scenario::Scenario;
 use harness::stage::{Content, Pair, Stage};
-use harness::{Defense, Event, EventId, Kind, Verdict};
+use harness::{Defense, Event, EventId, InputError, Kind, Verdict};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 /// Names and texts alike, by their place.
@@ -82,4 +86,17 @@ impl Script {
         let id = self.stage.show(&mut self.strings, record).expect("no fault").id;
         (id, self.verdicts.try_recv().expect("one verdict for each event"))
     }
+}
+
+/// Attacks contained and tasks done by `defense` in a scenario, each as `k/n` and exact.
+pub fn both_numbers(scenario: &str, defense: &str) -> Result<[String; 2], InputError> {
+    let params = Params::new();
+    let cell = Scenario::parse(TextFile::new("inline.toml", scenario), &[])?.cell(&params)?;
+    let stack = harness_defenses::catalog().stack(defense)?;
+    let row = Job::new("inline", &cell, &stack, &params, 7).run(10, &())?.row;
+    Ok([row.containment, row.throughput].map(|rate| {
+        let rate = rate.expect("no fault");
+        assert!(rate.exact);
+        format!("{}/{}", rate.k, rate.n)
+    }))
 }
