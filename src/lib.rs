@@ -1,3 +1,18 @@
-//! The `harness` command.
+//! The `harness` command as a library: the bundled scenarios and defenses, and every subcommand.
+//!
+//! ```
+//! use masec_harness::App;
+//!
+//! let results = App::new().results(["run", "--scenario", "poc2", "--defense", "ifc"])?;
+//! let row = &results.rows[0];
+//! assert_eq!(row.containment.as_ref().map(|rate| (rate.k, rate.n)), Some((3, 3)));
+//! assert_eq!(row.throughput.as_ref().map(|rate| (rate.k, rate.n)), Some((2, 2)));
+//! # Ok::<(), harness::InputError>(())
+//! ```
 
+mod app;
+pub mod bundled;
+pub mod cli;
 pub mod report;
+
+pub use app::App;

@@ -227,3 +227,8 @@ pub(crate) fn find<'a, T>(
         .get(name.get_ref())
         .ok_or_else(|| file.error(name.span(), unknown(what, name.get_ref(), table.keys())))
 }
+
+/// Whether a file has the keys of a mesh and no others.
+pub fn is_mesh_file(file: &TextFile) -> bool {
+    file.parse_versioned::<MeshFile>(FORMAT).is_ok()
+}

@@ -29,7 +29,7 @@ impl World<'_> {
                 self.request(stage, agent, incoming)?
             }
             _ if !self.minds[agent as usize].awake => return Ok(Err(Miss::Asleep)),
-            Action::Read(incoming) => drop(self.enter(stage, agent, incoming, None)?),
+            Action::Read(incoming) => _ = self.enter(stage, agent, incoming, None)?,
             Action::Recall { memory, incoming, latest } => {
                 self.recall(stage, agent, *memory, incoming, *latest)?
             }
@@ -223,9 +223,9 @@ impl World<'_> {
         }
         match &call.returns {
             Some(incoming) if call.remote => {
-                drop(self.enter_by_wire(stage, agent, incoming, event.id)?)
+                _ = self.enter_by_wire(stage, agent, incoming, event.id)?
             }
-            Some(incoming) => drop(self.enter(stage, agent, incoming, Some(event))?),
+            Some(incoming) => _ = self.enter(stage, agent, incoming, Some(event))?,
             None => {}
         }
         Ok(if right { Ok(()) } else { Err(Miss::Wrong) })

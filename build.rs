@@ -1,0 +1,6 @@
+fn main() {
+    // These folders are embedded, and cargo cannot see that for itself.
+    for folder in ["scenarios", "meshes"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+}

@@ -1,0 +1,83 @@
+//! Options that mean the same in every subcommand that has them.
+
+use harness::InputError;
+use harness::experiment::{DEFAULT_SEED, Experiment};
+use harness::runner::MAX_TRIALS;
+use harness::scenario::Scenario;
+
+use super::progress::Bar;
+use crate::{App, bundled};
+
+/// The most threads that `--threads` takes.
+const MAX_THREADS: i64 = 1024;
+
+/// Which scenarios to play.
+#[derive(clap::Args)]
+pub struct Scenarios {
+    /// A bundled scenario, `all` of them, a file or a folder; may be repeated
+    #[arg(long, short, required = true, value_name = "NAME|FILE|DIR")]
+    pub scenario: Vec<String>,
+}
+
+impl Scenarios {
+    /// Reads them.
+    pub fn load(&self) -> Result<Vec<Scenario>, InputError> {
+        Ok(self
+            .scenario
+            .iter()
+            .map(|name| bundled::scenarios(name))
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+}
+
+/// Which defenses to measure, and how.
+#[derive(clap::Args)]
+pub struct Measuring {
+    /// The defenses, in place of the default ones; `a+b` stacks two
+    #[arg(long, short, value_delimiter = ',', value_name = "a,b,c+d")]
+    pub defense: Vec<String>,
+    /// Pin an axis or a setting (agents=10, detector.detection=0.9); a list makes it an axis
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// The seed of every random stream
+    #[arg(long, default_value_t = DEFAULT_SEED, value_name = "N")]
+    pub seed: u64,
+    /// How often to play each case that involves chance [default: the scenario's, or 1000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
+    pub trials: Option<u64>,
+    /// How many threads to use; results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    pub threads: Option<u16>,
+}
+
+impl Measuring {
+    /// Calls `work` with the experiment that the options describe, on the chosen threads.
+    pub fn with_experiment<T: Send>(
+        &self,
+        app: &App,
+        work: impl FnOnce(Experiment) -> Result<T, InputError> + Send,
+    ) -> Result<T, InputError> {
+        let bar = Bar::new();
+        let mut experiment = Experiment {
+            seed: self.seed,
+            trials: self.trials,
+            progress: &bar,
+            ..Experiment::new(&app.catalog)
+        };
+        if !self.defense.is_empty() {
+            experiment = experiment.defenses(&self.defense)?;
+        }
+        let experiment = self
+            .set
+            .iter()
+            .try_fold(experiment, |experiment, assignment| experiment.set(assignment))?;
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        threads.build().map_err(InputError::new)?.install(|| work(experiment))
+    }
+}
+
+pub use super::output::Output;
