@@ -4,6 +4,7 @@ mod list;
 pub mod options;
 mod output;
 mod progress;
+mod report;
 mod run;
 
 use std::process::ExitCode;
@@ -30,6 +31,8 @@ enum Command {
     Run(run::Run),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
+    /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
+    Report(report::Report),
 }
 
 /// How the command ends.
@@ -49,6 +52,7 @@ pub(crate) fn main(app: &App) -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Run(run) => run.results(app).and_then(|results| run.output.show(results)),
         Command::List(list) => list.main(app),
+        Command::Report(report) => report.main(app),
     };
     let status = ended.unwrap_or_else(|error| {
         warn(&format!("error: {error}"));

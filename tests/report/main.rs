@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod charts;
+mod command;
 mod paper;
 mod rows;
 mod tables;

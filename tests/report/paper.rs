@@ -41,7 +41,7 @@ fn block(marker: &str) -> String {
     format!("<!-- figure = {marker} -->\n<!-- end figure -->\n")
 }
 
-fn project(listing: &str, document: &str) -> TempDir {
+pub fn project(listing: &str, document: &str) -> TempDir {
     let root = tempfile::tempdir().unwrap();
     fs::create_dir(root.path().join("results")).unwrap();
     fs::write(root.path().join(FIGURES), listing).unwrap();
@@ -122,7 +122,7 @@ fn outside_figures_are_kept_without_their_input_and_hold_no_path() {
     assert!(read(&root, "results/rows/logs.json").contains(r#""{tmp}/log":"digest""#));
 
     let without = plan(&root, None).unwrap();
-    assert!(without.stale.is_empty() && without.kept["logs"] == ["data"]);
+    assert!(without.stale.is_empty() && without.kept["logs"] == "--input data=PATH");
     assert!(plan(&root, Some(data("taint").path())).unwrap().stale.is_empty());
     assert_eq!(plan(&root, Some(data("changed").path())).unwrap().stale.len(), 3);
 

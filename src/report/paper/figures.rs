@@ -134,7 +134,7 @@ impl Figure {
                 commands.results(&line.filled(&places)).map_err(|error| line.error(error))?;
             let mut results =
                 without_paths(&results, &places).map_err(|error| line.error(error))?;
-            results.manifest.command = line.args.clone();
+            results.manifest.command = line.recorded();
             results.manifest.inputs.extend(self.preparation().map(|hash| ("prepare".into(), hash)));
             Ok(results)
         };
@@ -147,13 +147,11 @@ impl Figure {
         (!lines.is_empty()).then(|| TextFile::new("", lines.join("\n")).sha256())
     }
 
-    /// The stored results of each command, which cannot be run for `lacking` inputs.
-    pub fn stored(&self, root: &Path, lacking: &[String]) -> Result<Vec<Results>, InputError> {
-        let options: Vec<_> = lacking.iter().map(|name| format!("--input {name}=PATH")).collect();
+    /// The stored results of each command, which cannot be run without these `options`.
+    pub fn stored(&self, root: &Path, options: &str) -> Result<Vec<Results>, InputError> {
         let load = |(index, line): (usize, &Line)| {
             let path = self.path(index);
-            let unusable =
-                |why: String| line.error(format!("{path}: {why}; give {}", options.join(" ")));
+            let unusable = |why: String| line.error(format!("{path}: {why}; give {options}"));
             let file = read(root, &path).map_err(|error| unusable(error.cause))?;
             let results: Results =
                 serde_json::from_str(&file.text).map_err(|error| unusable(error.to_string()))?;
@@ -161,7 +159,7 @@ impl Figure {
                 return Err(unusable(format!("its format is not {FORMAT}")));
             }
             let prepared = results.manifest.inputs.get("prepare").cloned();
-            if results.manifest.command != line.args || prepared != self.preparation() {
+            if results.manifest.command != line.recorded() || prepared != self.preparation() {
                 return Err(unusable("its rows come from another command".into()));
             }
             Ok(results)
@@ -198,6 +196,11 @@ impl Figure {
 }
 
 impl Line {
+    /// As a manifest gives it.
+    fn recorded(&self) -> Vec<String> {
+        [&["harness".to_owned()], &self.args[..]].concat()
+    }
+
     fn filled(&self, places: &Places) -> Vec<String> {
         let fill = |arg: &String| {
             places

@@ -37,10 +37,10 @@ pub struct Update {
     pub stale: BTreeMap<String, String>,
     /// Rows and charts that nothing asks for.
     pub orphans: Vec<String>,
-    /// Figures taken from their stored rows, and the inputs that they lack.
-    pub kept: BTreeMap<String, Vec<String>>,
-    /// Whether a defense had a fault in a figure that was run.
-    pub had_faults: bool,
+    /// Figures taken from their stored rows, and the options that would run them.
+    pub kept: BTreeMap<String, String>,
+    /// Figures in which a defense had a fault.
+    pub faulty: Vec<String>,
 }
 
 impl Update {
@@ -64,14 +64,16 @@ impl Update {
         for figure in figures.all() {
             let lacking = figure.lacking(&inputs);
             let runs = if lacking.is_empty() {
-                let runs = figure.run(&inputs, commands)?;
-                update.had_faults |=
-                    runs.iter().flat_map(|run| &run.rows).any(|row| row.faults > 0);
-                runs
+                figure.run(&inputs, commands)?
             } else {
-                update.kept.insert(figure.name.clone(), lacking.clone());
-                figure.stored(root, &lacking)?
+                let options = lacking.iter().map(|name| format!("--input {name}=PATH"));
+                let options = Vec::from_iter(options).join(" ");
+                update.kept.insert(figure.name.clone(), options.clone());
+                figure.stored(root, &options)?
             };
+            if runs.iter().flat_map(|run| &run.rows).any(|row| row.faults > 0) {
+                update.faulty.push(figure.name.clone());
+            }
             for (index, run) in runs.iter().enumerate() {
                 wanted.insert(figure.path(index), figures::to_store(run)?);
             }
