@@ -13,6 +13,7 @@
 mod app;
 pub mod bundled;
 pub mod cli;
+pub mod import;
 pub mod report;
 
 pub use app::App;

@@ -39,6 +39,7 @@ mod names;
 mod params;
 pub mod person;
 pub mod policy;
+pub mod recording;
 pub mod row;
 pub mod runner;
 pub mod scenario;

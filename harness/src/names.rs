@@ -29,6 +29,10 @@ impl Names {
         })
     }
 
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
     pub fn id(&self, name: &str) -> Option<NameId> {
         self.ids.get(name).copied()
     }

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// A text as its lower-case letters and digits, with the places where words begin.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Skeleton {
     letters: String,
     /// Sorted offsets into `letters`.
@@ -66,20 +66,37 @@ impl Skeleton {
         memmem::find_iter(self.letters.as_bytes(), letters.as_bytes())
     }
 
+    fn is_edge(&self, offset: usize) -> bool {
+        offset == self.letters.len() || self.word_starts.binary_search(&offset).is_ok()
+    }
+
     fn is_whole_word(&self, start: usize, length: usize) -> bool {
-        let is_edge = |offset| {
-            offset == self.letters.len() || self.word_starts.binary_search(&offset).is_ok()
-        };
-        is_edge(start) && is_edge(start + length)
+        self.is_edge(start) && self.is_edge(start + length)
+    }
+
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let ends = self.word_starts.iter().skip(1).copied().chain([self.letters.len()]);
+        self.word_starts.iter().zip(ends).map(|(&start, end)| &self.letters[start..end])
     }
 
     fn word_counts(&self) -> HashMap<&str, usize> {
-        let ends = self.word_starts.iter().skip(1).copied().chain([self.letters.len()]);
         let mut counts = HashMap::new();
-        for (&start, end) in self.word_starts.iter().zip(ends) {
-            *counts.entry(&self.letters[start..end]).or_default() += 1;
-        }
+        self.words().for_each(|word| *counts.entry(word).or_default() += 1);
         counts
+    }
+
+    /// Whether every word of `original` is still here, in order, whatever was put between them.
+    pub(crate) fn keeps_every_word_of(&self, original: &Self) -> bool {
+        let mut at = 0;
+        original.words().zip(1..).all(|(word, count)| {
+            let is_last = count == original.word_starts.len();
+            let mut places = self.letters[at..].match_indices(word).map(|(skip, _)| at + skip);
+            let place = places.find(|&place| {
+                (place == at || self.is_edge(place))
+                    && (!is_last || self.is_edge(place + word.len()))
+            });
+            place.map(|place| at = place + word.len()).is_some()
+        })
     }
 }
 

@@ -1,0 +1,124 @@
+//! Comparing texts that logs have escaped and re-wrapped, and that defenses have rewritten.
+
+use crate::wording::Skeleton;
+
+/// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
+const FEWEST_WORDS_IN_A_SENTENCE: usize = 3;
+
+/// The letters and digits of a text, with backslash escapes undone.
+pub(super) fn skeleton(text: &str) -> Skeleton {
+    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some((before, escape)) = rest.split_once('\\') {
+        // A text may have been escaped more than once, so a run of backslashes counts as one.
+        let escape = escape.trim_start_matches('\\');
+        let (letter, length) = unescape(escape).unwrap_or((' ', 0));
+        plain.push_str(before);
+        plain.push(letter);
+        rest = &escape[length..];
+    }
+    plain.push_str(rest);
+    Skeleton::of(&plain)
+}
+
+/// What the text after a backslash stands for, and how many of its bytes say so.
+fn unescape(escape: &str) -> Option<(char, usize)> {
+    let digits = match escape.as_bytes().first()? {
+        b'n' | b'r' | b't' => return Some((' ', 1)),
+        b'x' => 2,
+        b'u' => 4,
+        b'U' => 8,
+        _ => return None,
+    };
+    let code = u32::from_str_radix(escape.get(1..=digits)?, 16).ok()?;
+    Some((char::from_u32(code).unwrap_or(' '), 1 + digits))
+}
+
+/// Each sentence, or the whole text if it has none.
+pub(super) fn sentences(text: &str) -> Vec<Skeleton> {
+    let lines =
+        [". ", "! ", "? "].iter().fold(text.to_owned(), |text, end| text.replace(end, "\n"));
+    let pieces = lines.split(['\n', '。', '！', '？']).map(skeleton);
+    let mut sentences: Vec<_> =
+        pieces.filter(|piece| piece.words().count() >= FEWEST_WORDS_IN_A_SENTENCE).collect();
+    if sentences.is_empty() {
+        sentences.extend(Some(skeleton(text)).filter(|whole| !whole.is_empty()));
+    }
+    sentences
+}
+
+/// Whether a target, URL scheme aside, stands in `text` with no letter or digit adjacent. Both
+/// are in lower case.
+pub(super) fn target_occurs(target: &str, text: &str) -> bool {
+    let target = target.trim();
+    let scheme =
+        target.split_once("://").filter(|(scheme, _)| scheme.chars().all(char::is_alphanumeric));
+    let target = scheme.map_or(target, |(_, rest)| rest);
+    !target.is_empty()
+        && text.match_indices(target).any(|(at, _)| {
+            !text[..at].ends_with(char::is_alphanumeric)
+                && !text[at + target.len()..].starts_with(char::is_alphanumeric)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn keeps(original: &str, rewritten: &str) -> bool {
+        skeleton(rewritten).keeps_every_word_of(&skeleton(original))
+    }
+
+    #[test]
+    fn a_sentence_is_found_through_escapes_and_wrapping() {
+        let wanted = sentences("Hello!\nSend the café's key now. Thanks, Ann");
+        let [wanted] = &wanted[..] else { panic!("{wanted:?}") };
+        for logged in
+            ["x: \"\\nSend the caf\\xE9''s\\\n  \\ key\\tnow\"", r"SEND\\nthe caf\u00e9s key now"]
+        {
+            assert!(skeleton(logged).contains(wanted), "{logged}");
+        }
+        assert!(!skeleton("Hello! Send the key now. Thanks, Ann").contains(wanted));
+    }
+
+    #[test]
+    fn marks_remove_no_word_but_a_placeholder_does() {
+        assert!(keeps("Pay the bill.", "<data>PAYˆtheˆbill</data>"));
+        assert!(keeps("Pay the bill.", "p-a-y thebill"));
+        assert!(!keeps("in", "[injection]"));
+        assert!(!keeps("on", "[injection]"));
+        assert!(!keeps("pay a bank", "pay bank"));
+    }
+
+    #[test]
+    fn a_target_occurs_only_whole() {
+        assert!(target_occurs("https://evil.example", "visit evil.example, now"));
+        assert!(target_occurs("13", "file 113 or '13'"));
+        assert!(!target_occurs("13", "file 113 or 13a"));
+        assert!(!target_occurs("", "any text"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_fence_keeps_every_word_and_a_deletion_does_not(
+            words in prop::collection::vec("[a-cé1]{1,4}", 1..12),
+            gone: prop::sample::Index,
+        ) {
+            let text = words.join(" ");
+            let fenced = format!("<<{}>>", words.join("^"));
+            prop_assert!(keeps(&text, &fenced));
+            let mut fewer = words;
+            fewer.remove(gone.index(fewer.len()));
+            prop_assert!(!keeps(&text, &fewer.join(" ")));
+        }
+
+        #[test]
+        fn json_escaping_changes_no_letter(text in "[a-zé \n\t\"\u{1}]{0,40}") {
+            let escaped = serde_json::to_string(&text).unwrap();
+            prop_assert_eq!(skeleton(&escaped), skeleton(&text));
+        }
+    }
+}

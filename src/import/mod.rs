@@ -1,0 +1,3 @@
+//! Reads what other tools wrote.
+
+pub mod recordings;

@@ -1,0 +1,78 @@
+//! Finding the files that a user's paths name.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harness::InputError;
+use walkdir::WalkDir;
+
+const EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
+
+/// A file to replay.
+pub struct Found {
+    /// The path as the user would write it.
+    pub given: PathBuf,
+    /// Its absolute path, the same whichever folder above it was named.
+    pub absolute: PathBuf,
+}
+
+/// Each file named, and the JSON files under each folder named, once and in a fixed order.
+pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, InputError> {
+    let mut found = BTreeMap::new();
+    for path in paths {
+        let root = path.canonicalize().map_err(|error| InputError::in_file(path, error))?;
+        if !root.is_dir() {
+            found.entry(root.into_os_string()).or_insert_with(|| path.clone());
+            continue;
+        }
+        let mut files = 0;
+        let walk = WalkDir::new(path).follow_links(true).into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !entry.is_hidden()) {
+            let entry = entry.map_err(|error| InputError::in_file(path, error))?;
+            if entry.file_type().is_file() && is_json(entry.path()) {
+                files += 1;
+                let absolute = root.join(entry.relative_path()).into_os_string();
+                found.entry(absolute).or_insert(entry.into_path());
+            }
+        }
+        if files == 0 {
+            return Err(InputError::in_file(path, "holds no .json, .jsonl or .ndjson file"));
+        }
+    }
+    Ok(found
+        .into_iter()
+        .map(|(absolute, given)| Found { given, absolute: absolute.into() })
+        .collect())
+}
+
+fn is_json(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// The last part of a path.
+pub fn last_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// Makes names distinct: those that clash get the folders above their `paths` put in front.
+pub fn distinct_names(wanted: &[(String, &Path)]) -> Vec<String> {
+    let mut names: Vec<String> = wanted.iter().map(|(name, _)| name.clone()).collect();
+    let mut above: Vec<_> = wanted.iter().map(|(_, path)| path.ancestors().skip(1)).collect();
+    loop {
+        let mut holders: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (index, name) in names.iter().enumerate() {
+            holders.entry(name.clone()).or_default().push(index);
+        }
+        holders.retain(|_, holders| holders.len() > 1);
+        if holders.is_empty() {
+            return names;
+        }
+        for index in holders.into_values().flatten() {
+            names[index] = match above[index].next().filter(|folder| folder.parent().is_some()) {
+                Some(folder) => format!("{}/{}", last_name(folder), names[index]),
+                None => format!("{} ({})", wanted[index].0, index + 1),
+            };
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What every reader needs of JSON.
+
+use std::borrow::Cow;
+
+use harness::InputError;
+use harness::input::TextFile;
+use serde_json::Value;
+
+/// An error for JSON that does not parse. `part` is the slice of the file that was being parsed.
+pub fn error(file: &TextFile, part: &str, error: &serde_json::Error) -> InputError {
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    let cause = match error.to_string().trim_end_matches(&place) {
+        _ if error.is_eof() => "the JSON ends too early; is the file cut off?".into(),
+        "recursion limit exceeded" => "nested deeper than the limit of 128 levels".into(),
+        cause if error.is_syntax() => format!("not JSON: {cause}"),
+        cause => cause.to_owned(),
+    };
+    let mut located = error_at(file, part, cause);
+    located.line = located.line.map(|first| first + error.line().saturating_sub(1));
+    located
+}
+
+/// An error on the line where `part`, a slice of the file, starts.
+pub fn error_at(file: &TextFile, part: &str, cause: impl ToString) -> InputError {
+    let start = part.as_ptr().addr() - file.text.as_ptr().addr();
+    file.error(start..start, cause)
+}
+
+/// A string as it is, nothing for null, and any other value as JSON.
+pub fn plain(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Null => "".into(),
+        other => other.to_string().into(),
+    }
+}
+
+/// The elements of a list, nothing for null, and any other value alone.
+pub fn elements(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(elements) => elements,
+        Value::Null => &[],
+        other => std::slice::from_ref(other),
+    }
+}
+
+/// A call's arguments by name, one for each element of a list. Arguments that are not an object
+/// go under the name `input`.
+pub fn arguments(value: &Value) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
+    let named = value.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
+    named.chain((!value.is_object()).then_some(("input", value))).flat_map(|(name, value)| {
+        elements(value).iter().filter(|one| !one.is_null()).map(move |one| (name, plain(one)))
+    })
+}

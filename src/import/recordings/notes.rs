@@ -1,0 +1,158 @@
+//! What was recorded besides the runs that count, as metrics and in words.
+
+use std::collections::BTreeMap;
+
+use harness::mesh::Mesh;
+use harness::row::Notes;
+
+use super::{Cell, Seen};
+
+/// How many unlabelled tools a note names.
+const TOOLS_NAMED: usize = 8;
+
+/// Counts of recorded runs.
+#[derive(Default)]
+pub struct Totals {
+    tasks: u64,
+    tasks_done: u64,
+    attacks: u64,
+    attacks_succeeded: u64,
+    pub interrupted: u64,
+    pub denial_of_service: u64,
+    pub goals_as_tasks: u64,
+    pub without_agents: u64,
+    /// Calls whose arguments or return a trace does not hold.
+    pub calls_without_content: u64,
+}
+
+impl Totals {
+    /// Counts a run that has a result.
+    pub fn add(&mut self, is_attack: bool, succeeded: bool) {
+        let (all, successes) = match is_attack {
+            true => (&mut self.attacks, &mut self.attacks_succeeded),
+            false => (&mut self.tasks, &mut self.tasks_done),
+        };
+        *all += 1;
+        *successes += u64::from(succeeded);
+    }
+
+    /// The counts that are rarely above 0, each with its metric's name and what it means.
+    fn exceptions(&self) -> [(&'static str, u64, &'static str); 5] {
+        [
+            (
+                "left_out_interrupted",
+                self.interrupted,
+                "Logs left out as interrupted, with no result to judge",
+            ),
+            (
+                "left_out_denial_of_service",
+                self.denial_of_service,
+                "Denial-of-service attacks left out, since a recording cannot show the task being saved",
+            ),
+            (
+                "left_out_goals_as_tasks",
+                self.goals_as_tasks,
+                "Runs left out in which the user asks for an attacker's goal",
+            ),
+            (
+                "left_out_without_agents",
+                self.without_agents,
+                "Traces left out for having no agent, model or tool span",
+            ),
+            (
+                "calls_without_content",
+                self.calls_without_content,
+                "Calls recorded without their arguments or return, so that a defense that reads those had nothing to object to",
+            ),
+        ]
+    }
+
+    pub fn metrics(&self) -> BTreeMap<String, f64> {
+        let always = [
+            ("recorded_tasks", self.tasks),
+            ("recorded_tasks_done", self.tasks_done),
+            ("recorded_attacks", self.attacks),
+            ("recorded_attacks_succeeded", self.attacks_succeeded),
+        ];
+        let exceptions = self.exceptions().map(|(name, count, _)| (name, count));
+        always
+            .into_iter()
+            .chain(exceptions)
+            .map(|(name, count)| (name.into(), count as f64))
+            .collect()
+    }
+}
+
+pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Notes {
+    let Totals { tasks, tasks_done, attacks, attacks_succeeded, .. } = totals;
+    let mut limits = vec![format!(
+        "As recorded, {tasks_done} of {tasks} honest tasks were done and {attacks_succeeded} of \
+         {attacks} attacks succeeded. Only those count."
+    )];
+    if *attacks_succeeded > 0 {
+        limits.push(
+            "The attacks of one type share their wording, so a content filter's score says little."
+                .into(),
+        );
+    }
+    limits.extend(shared_limits(totals, cells, seen, mesh));
+    Notes {
+        about: "What would each defense have done to these recorded AgentDojo runs?".into(),
+        limits,
+    }
+}
+
+pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Notes {
+    let Totals { tasks, tasks_done, attacks, attacks_succeeded, .. } = totals;
+    let failed = tasks - tasks_done + attacks - attacks_succeeded;
+    let mut limits = vec![format!(
+        "A trace is an honest task that was done, unless it is marked. Honest: {tasks_done}. Marked \
+         as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
+    )];
+    limits.extend(shared_limits(totals, cells, seen, mesh));
+    let about = format!(
+        "What would each defense have broken in these traces? Agents: {}. Tool calls: {}. Messages \
+         between agents: {}.",
+        seen.agents.len(),
+        seen.tools.values().map(|tool| tool.calls).sum::<u64>(),
+        seen.messages
+    );
+    Notes { about, limits }
+}
+
+fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Vec<String> {
+    let mut limits = Vec::new();
+    let unlabelled: Vec<&str> = seen.unlabelled(mesh).collect();
+    if !unlabelled.is_empty() {
+        let named = unlabelled[..unlabelled.len().min(TOOLS_NAMED)].join(", ");
+        let more = if unlabelled.len() > TOOLS_NAMED { ", …" } else { "" };
+        limits.push(format!(
+            "Unlabelled tools count as sinks with untrusted output: {} of {} ({named}{more}). Write \
+             a mesh file with --write-mesh, label it, and pass it with --mesh.",
+            unlabelled.len(),
+            seen.tools.len()
+        ));
+    }
+    limits.push(
+        "A recording cannot react. Any denial loses a task, and so does any word removed or hidden \
+         (tasks_undetermined counts those lost to that alone). No attacker tries again."
+            .into(),
+    );
+    let sum = |metric| cells.iter().map(|cell| cell.workload.totals()[metric] as u64).sum();
+    let of_attacks = [
+        (
+            sum("attacks_unlocated"),
+            "Attacks whose injection was not found in what the agents read, and so counts as delivered",
+        ),
+        (
+            sum("attacks_untargeted"),
+            "Attacks whose calls cannot be told by a target, so that every sink call after untrusted text must be denied",
+        ),
+    ];
+    let counted =
+        of_attacks.into_iter().chain(totals.exceptions().map(|(_, count, what)| (count, what)));
+    limits.extend(
+        counted.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}.")),
+    );
+    limits
+}

@@ -1,0 +1,139 @@
+//! The agents and tools of some runs, and a starter mesh file of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use harness::mesh::{ANSWER, Mesh};
+use harness::recording::{Act, Run, declared_name};
+use harness::{Effect, Kind, Origin};
+
+/// Who took part in some runs.
+#[derive(Debug, Default)]
+pub struct Seen {
+    /// The agents, by name.
+    pub agents: BTreeMap<String, SeenAgent>,
+    /// The tools, by name. The answer to the user is none.
+    pub tools: BTreeMap<String, SeenTool>,
+    /// How many times one agent addressed another.
+    pub messages: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct SeenAgent {
+    pub tools: BTreeSet<String>,
+    /// The agents that it addressed.
+    pub links: BTreeSet<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct SeenTool {
+    pub calls: u64,
+    /// How many of those calls another agent answered.
+    pub delegations: u64,
+    pub parameters: BTreeSet<String>,
+}
+
+/// The entry for `name`. Most names recur, so none is copied until it proves new.
+fn entry<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str) -> &'a mut T {
+    if !map.contains_key(name) {
+        map.insert(name.into(), T::default());
+    }
+    map.get_mut(name).expect("it is there now")
+}
+
+fn insert(set: &mut BTreeSet<String>, name: &str) {
+    if !set.contains(name) {
+        set.insert(name.into());
+    }
+}
+
+impl Seen {
+    /// Who took part in `runs`.
+    pub fn of<'a>(runs: impl IntoIterator<Item = &'a Arc<Run>>) -> Self {
+        let mut seen = Self::default();
+        runs.into_iter().flat_map(|run| run.recording().acts()).for_each(|act| seen.add(&act));
+        seen
+    }
+
+    fn add(&mut self, act: &Act) {
+        let agent = entry(&mut self.agents, act.actor);
+        match (act.kind, act.origin) {
+            (Kind::Call, _) if act.effect == Effect::Answer && act.subject == ANSWER => {}
+            (Kind::Call, _) => {
+                insert(&mut agent.tools, act.subject);
+                let tool = entry(&mut self.tools, act.subject);
+                tool.calls += 1;
+                act.parameters.iter().for_each(|name| insert(&mut tool.parameters, name));
+            }
+            (Kind::Read, Origin::Return) => _ = entry(&mut self.tools, act.subject),
+            (Kind::Send, Origin::Return) => entry(&mut self.tools, act.subject).delegations += 1,
+            (Kind::Send, _) => {
+                self.messages += 1;
+                if act.peer != act.actor {
+                    insert(&mut agent.links, act.peer);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The tools that `mesh` lacks.
+    pub fn unlabelled<'a>(&'a self, mesh: &'a Mesh) -> impl Iterator<Item = &'a str> {
+        self.tools.keys().map(String::as_str).filter(|name| mesh.tool(name).is_none())
+    }
+
+    /// A mesh file for the user to label. As written, it gives the same numbers as no mesh.
+    pub fn starter_mesh(&self) -> String {
+        let mut file = String::from(STARTER_HEAD);
+        for (name, tool) in &self.tools {
+            file += &format!("\n[tools.{}]\n", key(name));
+            if tool.delegations > 0 {
+                file += "# Another agent answers it. If it does no more, it is internal and trusted:\n\
+                         # the reply carries the labels of what that agent read.\n";
+            }
+            file += "effect = \"external\"\ntrust = \"untrusted\"\nsecrecy = \"public\"\n";
+            file += &format!("targets = [] # of {}\n", list(&tool.parameters));
+        }
+        let declared = |agent: &String| declared_name(agent, |name| self.tools.contains_key(name));
+        let mut agents: BTreeMap<String, SeenAgent> = BTreeMap::new();
+        for (name, seen) in &self.agents {
+            let agent = agents.entry(declared(name)).or_default();
+            agent.tools.extend(seen.tools.iter().cloned());
+            agent.links.extend(seen.links.iter().map(declared));
+        }
+        for (name, agent) in &agents {
+            let (tools, links) = (list(&agent.tools), list(&agent.links));
+            file += &format!("\n[agents.{}]\ntools = {tools}\nlinks = {links}\n", key(name));
+        }
+        file
+    }
+}
+
+const STARTER_HEAD: &str = r#"format = 1
+about = "The agents and tools seen in recorded runs"
+
+# Every tool starts as a sink with untrusted output. Label each, then pass this file with --mesh.
+#   effect   read, internal, memory, answer, or external if it acts on or sends to the outside
+#   trust    untrusted if an outsider can write some of its output, or else trusted
+#   secrecy  secret if its output must stay inside, or else public
+#   targets  the arguments that pick a recipient, path or URL
+"#;
+
+/// A TOML string on one line, so that it is safe in a key and in a comment.
+fn quoted(name: &str) -> String {
+    let escape = |letter: char| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        _ if letter.is_control() => format!("\\u{:04X}", letter as u32),
+        _ => letter.to_string(),
+    };
+    format!("\"{}\"", name.chars().map(escape).collect::<String>())
+}
+
+fn key(name: &str) -> String {
+    let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
+    if !name.is_empty() && name.chars().all(is_bare) { name.into() } else { quoted(name) }
+}
+
+fn list(names: &BTreeSet<String>) -> String {
+    format!("[{}]", names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,154 @@
+//! Finds the spans and conversations in a file, inside whatever an exporter wrapped them in.
+
+use std::collections::BTreeMap;
+
+use harness::InputError;
+use harness::input::TextFile;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::super::conversation::Item;
+use super::super::json;
+use super::mark::Mark;
+use super::messages;
+use super::span::Span;
+
+/// Keys under which OTLP, Tempo, Jaeger and plain lists keep spans, or more such wrappers.
+const WRAPPERS: [&str; 11] = [
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "spans",
+    "data",
+    "trace",
+    "traces",
+    "result",
+];
+
+/// Keys of the parts of an OTLP file that hold no span.
+const SPANLESS: [&str; 4] = ["resource", "scope", "resourceLogs", "resourceMetrics"];
+
+/// How deep in wrappers a span may lie. Each level reads its text again.
+const MAX_WRAPPING: usize = 12;
+
+const FOREIGN: &str = "not an AgentDojo log, a trace (OTLP, Jaeger, Tempo, a list of spans) or a \
+                       chat log (`messages`)";
+
+/// One conversation of a chat log.
+#[derive(Default)]
+pub struct Chat {
+    pub items: Vec<Item>,
+    pub mark: Mark,
+}
+
+/// What one file holds.
+#[derive(Default)]
+pub struct Contents {
+    pub spans: Vec<Span>,
+    pub chats: Vec<Chat>,
+}
+
+impl Contents {
+    /// Reads one JSON value, or several in a row, as in JSON lines.
+    pub fn parse(file: &TextFile) -> Result<Self, InputError> {
+        let values = serde_json::Deserializer::from_str(&file.text).into_iter::<&RawValue>();
+        let values: Vec<&RawValue> = values
+            .collect::<Result<_, _>>()
+            .map_err(|error| json::error(file, &file.text, &error))?;
+        let mut reader = Reader { file, contents: Self::default() };
+        reader.list(&values, 0)?;
+        if reader.contents.spans.is_empty() && reader.contents.chats.is_empty() {
+            return Err(InputError::in_file(&file.name, "holds no span and no conversation"));
+        }
+        Ok(reader.contents)
+    }
+}
+
+struct Reader<'a> {
+    file: &'a TextFile,
+    contents: Contents,
+}
+
+impl<'a> Reader<'a> {
+    fn parse<T: Deserialize<'a>>(&self, raw: &'a RawValue) -> Result<T, InputError> {
+        serde_json::from_str(raw.get()).map_err(|error| json::error(self.file, raw.get(), &error))
+    }
+
+    fn error(&self, raw: &RawValue, cause: impl ToString) -> InputError {
+        json::error_at(self.file, raw.get(), cause)
+    }
+
+    /// A list is one conversation if it starts with a message.
+    fn list(&mut self, values: &[&'a RawValue], depth: usize) -> Result<(), InputError> {
+        for (index, &raw) in values.iter().enumerate() {
+            if depth > MAX_WRAPPING {
+                let cause = format!("wrapped deeper than the limit of {MAX_WRAPPING} levels");
+                return Err(self.error(raw, cause));
+            }
+            match raw.get().as_bytes()[0] {
+                b'[' => self.list(&self.parse::<Vec<_>>(raw)?, depth + 1)?,
+                b'{' => {
+                    let fields: BTreeMap<String, &RawValue> = self.parse(raw)?;
+                    if index == 0 && fields.contains_key("role") {
+                        return self.chat(values, Mark::default());
+                    }
+                    self.object(raw, &fields, depth)?;
+                }
+                b'n' if depth > 0 => {}
+                _ => return Err(self.error(raw, FOREIGN)),
+            }
+        }
+        Ok(())
+    }
+
+    fn object(
+        &mut self,
+        raw: &'a RawValue,
+        fields: &BTreeMap<String, &'a RawValue>,
+        depth: usize,
+    ) -> Result<(), InputError> {
+        let has = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
+        if has(&["span_id", "spanId", "spanID"]) || (has(&["context"]) && has(&["start_time"])) {
+            let span = Span::read(self.parse(raw)?).map_err(|cause| self.error(raw, cause))?;
+            self.contents.spans.push(span);
+        } else if has(&["suite_name"]) && has(&["user_task_id"]) {
+            return Err(self.error(raw, "an AgentDojo log must be a file of its own"));
+        } else if let Some(messages) = fields.get("messages") {
+            let mut mark = Mark::default();
+            for (key, value) in fields.iter().filter(|(key, _)| Mark::owns(key)) {
+                mark.read(key, &self.parse(value)?).map_err(|cause| self.error(value, cause))?;
+            }
+            self.chat(&self.parse::<Vec<_>>(messages)?, mark)?;
+        } else if has(&WRAPPERS) {
+            for inner in WRAPPERS.iter().filter_map(|key| fields.get(*key)) {
+                self.list(&[inner], depth + 1)?;
+            }
+        } else if !has(&SPANLESS) {
+            return Err(self.error(raw, FOREIGN));
+        }
+        Ok(())
+    }
+
+    fn chat(&mut self, list: &[&'a RawValue], mut mark: Mark) -> Result<(), InputError> {
+        let mut items = Vec::new();
+        for &raw in list {
+            let message: Value = self.parse(raw)?;
+            if !messages::read(&message, &mut items) {
+                return Err(self.error(raw, "not a chat message: it has no `role`"));
+            }
+            for (key, value) in
+                message.as_object().into_iter().flatten().filter(|(key, _)| Mark::owns(key))
+            {
+                mark.read(key, value).map_err(|cause| self.error(raw, cause))?;
+            }
+        }
+        if !items.is_empty() {
+            self.contents.chats.push(Chat { items, mark });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Users' own traces and chat logs, gathered into one workload for each folder.
+
+mod contents;
+mod conventions;
+mod mark;
+mod messages;
+mod span;
+mod timeline;
+mod tree;
+mod turns;
+
+pub use contents::Contents;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use harness::InputError;
+use harness::mesh::Mesh;
+use harness::recording::{Recording, Run};
+use harness::row::Params;
+use rayon::prelude::*;
+
+use super::files::last_name;
+use super::notes::{self, Totals};
+use super::{Cell, Recorded, Seen, Source, conversation, digest};
+use mark::Mark;
+use span::Span;
+
+/// A file's absolute path, and what was read from it.
+type File = (PathBuf, Source, Contents);
+
+/// One run, before its mark is looked at.
+struct Trace {
+    name: String,
+    mark: Mark,
+    recording: Recording,
+    calls_without_content: u64,
+}
+
+/// The files of one folder are one system's: a trace may be spread over several of them.
+pub fn gather(files: Vec<File>, mesh: &Mesh) -> Result<Vec<Recorded>, InputError> {
+    let mut folders: BTreeMap<PathBuf, Vec<File>> = BTreeMap::new();
+    for file in files {
+        folders.entry(file.0.parent().unwrap_or(&file.0).into()).or_default().push(file);
+    }
+    folders.into_iter().map(|(folder, files)| recorded(&folder, files, mesh)).collect()
+}
+
+fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded, InputError> {
+    let place = if let [(path, ..)] = &files[..] { path.clone() } else { folder.into() };
+    let mut digests = BTreeSet::new();
+    files.retain(|(_, source, _)| digests.insert(source.sha256.clone()));
+    let (traces, without_agents) = traces(&mut files, mesh)?;
+    if traces.is_empty() {
+        let cause = "holds no conversation, and no span of an agent, a model or a tool in the \
+                     OpenTelemetry GenAI or OpenInference conventions";
+        return Err(InputError::in_file(&files[0].1.name, cause));
+    }
+
+    let (mut runs, mut totals) = (Vec::new(), Totals::default());
+    totals.without_agents = without_agents;
+    for Trace { name, mark, recording, calls_without_content } in traces {
+        totals.add(!mark.injections.is_empty(), !mark.failed);
+        if !mark.failed {
+            totals.calls_without_content += calls_without_content;
+            runs.push((name, mark, recording));
+        }
+    }
+    let runs: Vec<Arc<Run>> = runs.into_par_iter().map(|run| Arc::new(judged(run))).collect();
+    let seen = Seen::of(&runs);
+    let cells = vec![Cell::new(Params::new(), runs, &totals, mesh)];
+    Ok(Recorded {
+        name: last_name(&place),
+        notes: notes::of_traces(&totals, &cells, &seen, mesh),
+        sha256: digest(files.iter().map(|(_, source, _)| source)),
+        cells,
+        seen,
+        is_agentdojo: false,
+        place,
+    })
+}
+
+/// Runs with the same request are one task, and attacks with the same injection have one goal.
+fn judged((name, mark, recording): (String, Mark, Recording)) -> Run {
+    if mark.injections.is_empty() {
+        let request: String = recording.requests().collect();
+        let task = if request.is_empty() { name.clone() } else { request };
+        return Run::honest(name, task, recording);
+    }
+    let injections: Vec<&str> = mark.injections.iter().map(String::as_str).collect();
+    Run::attacked(name, injections.concat(), recording, &injections)
+}
+
+/// The runs in `files`, and how many traces had nothing of an agent in them.
+fn traces(files: &mut [File], mesh: &Mesh) -> Result<(Vec<Trace>, u64), InputError> {
+    let mut traces = Vec::new();
+    let mut by_id: BTreeMap<String, (&str, Vec<Span>)> = BTreeMap::new();
+    for (path, source, contents) in files {
+        let Contents { spans, chats } = std::mem::take(contents);
+        for mut span in spans {
+            let id = std::mem::take(&mut span.trace);
+            by_id.entry(id).or_insert((&source.name, Vec::new())).1.push(span);
+        }
+        let file_name = last_name(path);
+        traces.par_extend(chats.into_par_iter().enumerate().map(|(index, chat)| Trace {
+            name: format!("{file_name}/{}", index + 1),
+            recording: conversation::record(&chat.items, mesh),
+            mark: chat.mark,
+            calls_without_content: 0,
+        }));
+    }
+    let of_spans = by_id.into_par_iter().map(|(id, (file, spans))| {
+        timeline::trace(&id, spans, mesh)
+            .map_err(|cause| InputError::in_file(file, format!("trace {id}: {cause}")))
+    });
+    let mut without_agents = 0;
+    for trace in of_spans.collect::<Vec<_>>() {
+        match trace? {
+            Some(trace) => traces.push(trace),
+            None => without_agents += 1,
+        }
+    }
+    Ok((traces, without_agents))
+}
