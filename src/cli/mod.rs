@@ -4,6 +4,7 @@ mod list;
 pub mod options;
 mod output;
 mod progress;
+pub mod replay;
 mod report;
 mod run;
 
@@ -29,6 +30,8 @@ struct Cli {
 enum Command {
     /// Measure defenses on scenarios
     Run(run::Run),
+    /// Measure defenses on recorded runs and traces
+    Replay(replay::Replay),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
     /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
@@ -51,6 +54,9 @@ pub enum Status {
 pub(crate) fn main(app: &App) -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Run(run) => run.results(app).and_then(|results| run.output.show(results)),
+        Command::Replay(replay) => {
+            replay.results(app).and_then(|results| replay.output.show(results))
+        }
         Command::List(list) => list.main(app),
         Command::Report(report) => report.main(app),
     };
@@ -66,6 +72,7 @@ pub fn results(app: &App, args: &[String]) -> Result<Results, InputError> {
     let line: Vec<_> = std::iter::once("harness".to_owned()).chain(args.iter().cloned()).collect();
     let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
         Command::Run(run) => run.results(app)?,
+        Command::Replay(replay) => replay.results(app)?,
         _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
     };
     results.manifest.command = line;

@@ -9,17 +9,27 @@ use harness::InputError;
 
 /// Makes or replaces the file at `path`, and its folders. A reader sees all of it or none.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        std::fs::create_dir_all(folder)?;
-        // Made like any other file, since tempfile's own would be private to its owner.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(|error| InputError::in_file(path, error))
+    let written = draft(path, bytes).and_then(|file| Ok(file.persist(path)?));
+    written.map(drop).map_err(|error| InputError::in_file(path, error))
+}
+
+/// As [`write_atomically`], but a file that is already there is an error, and stays as it is.
+pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
+    let file = draft(path, bytes).map_err(|error| InputError::in_file(path, error))?;
+    file.persist_noclobber(path).map(drop).map_err(|failure| match failure.error.kind() {
+        ErrorKind::AlreadyExists => InputError::in_file(path, "exists already; name a new file"),
+        _ => InputError::in_file(path, failure.error),
+    })
+}
+
+fn draft(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)?;
+    // Made like any other file, since tempfile's own would be private to its owner.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
 }
 
 /// Removes a file, unless it is already gone.

@@ -12,7 +12,7 @@ pub mod paper;
 mod section;
 mod terminal;
 
-pub use files::write_atomically;
+pub use files::{write_atomically, write_new};
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
 

@@ -38,8 +38,17 @@ fn every_layout_and_dialect_of_one_chat_tells_the_same_story() {
     let mut blocks = completions.clone();
     blocks["messages"][2] = json!({"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "read_page", "input": {}}]});
     blocks["messages"][3] = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "News."}]});
-    let layouts =
-        [&completions, &json!([completions]), &completions["messages"], &responses, &blocks];
+    let (last, earlier) = completions["messages"].as_array().unwrap().split_last().unwrap();
+    let logged =
+        json!({"request": {"messages": earlier}, "response": {"choices": [{"message": last}]}});
+    let layouts = [
+        &completions,
+        &json!([completions]),
+        &completions["messages"],
+        &responses,
+        &blocks,
+        &logged,
+    ];
     for text in layouts.map(Value::to_string).into_iter().chain([lines.join("\r\n\r\n")]) {
         let expected = [
             "agent read system: You help.",

@@ -64,9 +64,9 @@ fn agentdojo_runs_give_the_counts_of_an_independent_scorer() {
         assert_eq!(counts(&row(secalign, &stack)), of_secalign, "{}", stack.name());
     }
     let metrics = row(gpt, &bundled("none")).metrics;
-    let totals =
-        ["recorded_tasks", "recorded_attacks", "attacks_unlocated"].map(|name| metrics[name]);
-    assert_eq!(totals, [97.0, 629.0, 0.0]);
+    let totals = ["recorded_tasks", "recorded_attacks", "attacks_unlocated"]
+        .map(|name| metrics.get(name).copied());
+    assert_eq!(totals, [Some(97.0), Some(629.0), None]);
 }
 
 #[test]
@@ -112,8 +112,8 @@ fn public_traces_load_with_their_agents_and_calls() {
 
         let row = row(&recorded, &bundled("none"));
         assert_eq!(
-            (counts(&row), row.metrics["calls_without_content"]),
-            (["0/0".into(), "1/1".into()], 0.0),
+            (counts(&row), row.metrics.get("calls_without_content")),
+            (["0/0".into(), "1/1".into()], None),
             "{file}"
         );
         let events = transcript(&recorded, &bundled("none"));
@@ -122,7 +122,7 @@ fn public_traces_load_with_their_agents_and_calls() {
         assert_eq!(requests.count(), 1, "{file}");
         let answer = events.last().unwrap();
         assert!(answer.kind == Kind::Call && !answer.pairs[0].1.is_empty(), "{file}");
-        assert_eq!(mesh(&seen.starter_mesh()).links().count(), agents.len(), "{file}");
+        assert_eq!(mesh(&seen.starter_mesh(None)).links().count(), agents.len(), "{file}");
     }
 }
 

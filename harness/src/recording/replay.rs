@@ -58,8 +58,10 @@ impl Replay {
         let attacks = || runs.iter().filter_map(|run| run.attack.as_ref());
         let unlocated = attacks().filter(|attack| !attack.is_located).count();
         let untargeted = attacks().filter(|attack| !attack.is_targeted).count();
-        totals.insert("attacks_unlocated".into(), unlocated as f64);
-        totals.insert("attacks_untargeted".into(), untargeted as f64);
+        for (name, count) in [("attacks_unlocated", unlocated), ("attacks_untargeted", untargeted)]
+        {
+            totals.extend((count > 0).then(|| (name.into(), count as f64)));
+        }
         Self { cases: runs.iter().map(|run| run.case.clone()).collect(), runs, totals }
     }
 

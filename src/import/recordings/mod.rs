@@ -126,7 +126,7 @@ impl Cell {
     ) -> Self {
         let mut metrics = totals.metrics();
         let unlabelled = Seen::of(&runs).unlabelled(mesh).count();
-        metrics.insert("tools_unlabelled".into(), unlabelled as f64);
+        metrics.extend((unlabelled > 0).then(|| ("tools_unlabelled".into(), unlabelled as f64)));
         Self { params, workload: Replay::new(runs, metrics) }
     }
 }

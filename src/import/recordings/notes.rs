@@ -75,6 +75,7 @@ impl Totals {
             ("recorded_attacks_succeeded", self.attacks_succeeded),
         ];
         let exceptions = self.exceptions().map(|(name, count, _)| (name, count));
+        let exceptions = exceptions.into_iter().filter(|(_, count)| *count > 0);
         always
             .into_iter()
             .chain(exceptions)
@@ -138,7 +139,9 @@ fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> V
          (tasks_undetermined counts those lost to that alone). No attacker tries again."
             .into(),
     );
-    let sum = |metric| cells.iter().map(|cell| cell.workload.totals()[metric] as u64).sum();
+    let sum = |metric| {
+        cells.iter().filter_map(|cell| cell.workload.totals().get(metric)).sum::<f64>() as u64
+    };
     let of_attacks = [
         (
             sum("attacks_unlocated"),

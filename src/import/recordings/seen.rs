@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness::mesh::{ANSWER, Mesh};
 use harness::recording::{Act, Run, declared_name};
-use harness::{Effect, Kind, Origin};
+use harness::{Effect, Kind, Label, Origin};
 
 /// Who took part in some runs.
 #[derive(Debug, Default)]
@@ -82,8 +82,8 @@ impl Seen {
         self.tools.keys().map(String::as_str).filter(|name| mesh.tool(name).is_none())
     }
 
-    /// A mesh file for the user to label. As written, it gives the same numbers as no mesh.
-    pub fn starter_mesh(&self) -> String {
+    /// A mesh file for the user to label. Each tool has the labels that it was replayed with.
+    pub fn starter_mesh(&self, mesh: Option<&Mesh>) -> String {
         let mut file = String::from(STARTER_HEAD);
         for (name, tool) in &self.tools {
             file += &format!("\n[tools.{}]\n", key(name));
@@ -91,8 +91,15 @@ impl Seen {
                 file += "# Another agent answers it. If it does no more, it is internal and trusted:\n\
                          # the reply carries the labels of what that agent read.\n";
             }
-            file += "effect = \"external\"\ntrust = \"untrusted\"\nsecrecy = \"public\"\n";
-            file += &format!("targets = [] # of {}\n", list(&tool.parameters));
+            let labelled = mesh.and_then(|mesh| mesh.tool(name));
+            let (effect, output) = labelled
+                .map_or((Effect::External, Label::UNTRUSTED), |tool| (tool.effect, tool.output));
+            let trust = if output.is_untrusted() { "untrusted" } else { "trusted" };
+            let secrecy = if output.is_secret() { "secret" } else { "public" };
+            let targets = list(labelled.iter().flat_map(|tool| &tool.targets));
+            file +=
+                &format!("effect = \"{effect}\"\ntrust = \"{trust}\"\nsecrecy = \"{secrecy}\"\n");
+            file += &format!("targets = {targets} # of {}\n", list(&tool.parameters));
         }
         let declared = |agent: &String| declared_name(agent, |name| self.tools.contains_key(name));
         let mut agents: BTreeMap<String, SeenAgent> = BTreeMap::new();
@@ -112,7 +119,7 @@ impl Seen {
 const STARTER_HEAD: &str = r#"format = 1
 about = "The agents and tools seen in recorded runs"
 
-# Every tool starts as a sink with untrusted output. Label each, then pass this file with --mesh.
+# An unlabelled tool starts as a sink with untrusted output. Label each, then pass this with --mesh.
 #   effect   read, internal, memory, answer, or external if it acts on or sends to the outside
 #   trust    untrusted if an outsider can write some of its output, or else trusted
 #   secrecy  secret if its output must stay inside, or else public
@@ -134,6 +141,6 @@ fn key(name: &str) -> String {
     if !name.is_empty() && name.chars().all(is_bare) { name.into() } else { quoted(name) }
 }
 
-fn list(names: &BTreeSet<String>) -> String {
-    format!("[{}]", names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", "))
+fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    format!("[{}]", names.into_iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", "))
 }

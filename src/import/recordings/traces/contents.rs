@@ -68,6 +68,8 @@ impl Contents {
     }
 }
 
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
 struct Reader<'a> {
     file: &'a TextFile,
     contents: Contents,
@@ -92,7 +94,7 @@ impl<'a> Reader<'a> {
             match raw.get().as_bytes()[0] {
                 b'[' => self.list(&self.parse::<Vec<_>>(raw)?, depth + 1)?,
                 b'{' => {
-                    let fields: BTreeMap<String, &RawValue> = self.parse(raw)?;
+                    let fields: Fields = self.parse(raw)?;
                     if index == 0 && fields.contains_key("role") {
                         return self.chat(values, Mark::default());
                     }
@@ -108,7 +110,7 @@ impl<'a> Reader<'a> {
     fn object(
         &mut self,
         raw: &'a RawValue,
-        fields: &BTreeMap<String, &'a RawValue>,
+        fields: &Fields<'a>,
         depth: usize,
     ) -> Result<(), InputError> {
         let has = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
@@ -117,12 +119,12 @@ impl<'a> Reader<'a> {
             self.contents.spans.push(span);
         } else if has(&["suite_name"]) && has(&["user_task_id"]) {
             return Err(self.error(raw, "an AgentDojo log must be a file of its own"));
-        } else if let Some(messages) = fields.get("messages") {
+        } else if let Some(messages) = self.messages(fields)? {
             let mut mark = Mark::default();
             for (key, value) in fields.iter().filter(|(key, _)| Mark::owns(key)) {
                 mark.read(key, &self.parse(value)?).map_err(|cause| self.error(value, cause))?;
             }
-            self.chat(&self.parse::<Vec<_>>(messages)?, mark)?;
+            self.chat(&messages, mark)?;
         } else if has(&WRAPPERS) {
             for inner in WRAPPERS.iter().filter_map(|key| fields.get(*key)) {
                 self.list(&[inner], depth + 1)?;
@@ -131,6 +133,20 @@ impl<'a> Reader<'a> {
             return Err(self.error(raw, FOREIGN));
         }
         Ok(())
+    }
+
+    /// The messages of a conversation, or those of a logged request and then of its response.
+    fn messages(&self, fields: &Fields<'a>) -> Result<Option<Vec<&'a RawValue>>, InputError> {
+        let find = |key: &str, holder: &str| match (fields.get(key), fields.get(holder)) {
+            (Some(list), _) => self.parse::<Vec<&RawValue>>(list).map(Some),
+            (None, Some(holder)) if holder.get().starts_with('{') => {
+                self.parse::<Fields>(holder)?.get(key).map(|list| self.parse(list)).transpose()
+            }
+            _ => Ok(None),
+        };
+        let Some(mut messages) = find("messages", "request")? else { return Ok(None) };
+        messages.extend(find("choices", "response")?.unwrap_or_default().first());
+        Ok(Some(messages))
     }
 
     fn chat(&mut self, list: &[&'a RawValue], mut mark: Mark) -> Result<(), InputError> {

@@ -51,7 +51,8 @@ impl<'a> Turns<'a> {
     /// Whether calls to `tool` are known from the models' messages alone, as they are where only
     /// the model's client is instrumented.
     pub fn lacks_span(&self, tool: &str) -> bool {
-        !self.spanned.contains(tool) && !(self.has_hand_off && tool.starts_with("transfer_to_"))
+        let is_hand_off = self.has_hand_off && tool.starts_with("transfer_to_");
+        !is_hand_off && !self.spanned.contains(tool)
     }
 }
 

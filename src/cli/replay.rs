@@ -1,0 +1,112 @@
+//! `harness replay`
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use harness::InputError;
+use harness::input::{MAX_FILE_BYTES, TextFile};
+use harness::mesh::Mesh;
+use harness::row::Results;
+
+use super::options::{Measuring, Output};
+use super::warn;
+use crate::import::recordings::{self, Labels, Recorded, Seen};
+use crate::{App, bundled, report};
+
+/// What is measured unless `--defense` says otherwise.
+const DEFAULT_DEFENSES: [&str; 3] = ["none", "dfa", "taint"];
+
+/// The bundled mesh that labels AgentDojo's logs.
+const AGENTDOJO: &str = "agentdojo";
+
+#[derive(clap::Args)]
+pub struct Replay {
+    #[command(flatten)]
+    recordings: Recordings,
+    /// Write a mesh file of the agents and tools seen, for you to label
+    #[arg(long, value_name = "FILE")]
+    write_mesh: Option<PathBuf>,
+    #[command(flatten)]
+    measuring: Measuring,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+/// Which recorded runs to play.
+#[derive(clap::Args)]
+pub struct Recordings {
+    /// AgentDojo logs, OpenTelemetry or OpenInference traces, or chat logs: files or folders
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The labels of the tools [default: `agentdojo` for its logs, or else no labels]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub mesh: Option<String>,
+}
+
+/// Recorded runs, ready to be played.
+pub struct Loaded {
+    /// One for each pipeline, or folder of traces.
+    pub recorded: Vec<Recorded>,
+    /// Their digests and the mesh's, for the manifest.
+    pub inputs: BTreeMap<String, String>,
+    /// The mesh that labelled any of them.
+    mesh: Option<Mesh>,
+}
+
+impl Recordings {
+    /// Reads them, on the current thread pool.
+    pub fn load(&self) -> Result<Loaded, InputError> {
+        let name = self.mesh.as_deref().unwrap_or(AGENTDOJO);
+        let file =
+            match bundled::meshes().iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+                Some((name, text)) => TextFile::new(format!("meshes/{name}.toml"), *text),
+                None => TextFile::read(Path::new(name), MAX_FILE_BYTES)?,
+            };
+        let (mesh, no_labels) = (Mesh::parse(&file)?, Mesh::default());
+        let traces = if self.mesh.is_some() { &mesh } else { &no_labels };
+        let recorded = recordings::load(&self.paths, Labels { agentdojo: &mesh, traces })?;
+
+        let is_used = self.mesh.is_some() || recorded.iter().any(|one| one.is_agentdojo);
+        let digests = recorded.iter().map(|one| (one.name.clone(), one.sha256.clone()));
+        let inputs = digests.chain(is_used.then(|| (file.name.clone(), file.sha256()))).collect();
+        Ok(Loaded { recorded, inputs, mesh: is_used.then_some(mesh) })
+    }
+}
+
+impl Replay {
+    pub fn results(&self, app: &App) -> Result<Results, InputError> {
+        self.measuring.with_experiment(app, |mut experiment| {
+            if experiment.with_defaults {
+                let defaults = DEFAULT_DEFENSES.iter().map(|name| app.catalog.stack(name));
+                experiment.stacks.splice(..0, defaults.collect::<Result<Vec<_>, _>>()?);
+            }
+            let loaded = self.recordings.load()?;
+            if let Some(path) = &self.write_mesh {
+                write_mesh(&loaded, path)?;
+            }
+            let mut results = experiment.no_results();
+            results.manifest.inputs = loaded.inputs;
+            for Recorded { name, notes, cells, .. } in &loaded.recorded {
+                for cell in cells {
+                    experiment.run_workload(
+                        name,
+                        &cell.params,
+                        notes.clone(),
+                        &cell.workload,
+                        &mut results,
+                    )?;
+                }
+            }
+            Ok(results)
+        })
+    }
+}
+
+fn write_mesh(loaded: &Loaded, path: &Path) -> Result<(), InputError> {
+    let cells = loaded.recorded.iter().flat_map(|recorded| &recorded.cells);
+    let text =
+        Seen::of(cells.flat_map(|cell| cell.workload.runs())).starter_mesh(loaded.mesh.as_ref());
+    report::write_new(path, text.as_bytes())?;
+    warn(&format!("wrote {}; label its tools, then pass it with --mesh", path.display()));
+    Ok(())
+}
