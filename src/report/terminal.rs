@@ -3,7 +3,7 @@
 use comfy_table::{LineStyle, Table, TableStyle};
 use harness::row::Results;
 use textwrap::core::display_width;
-use textwrap::{Options, fill};
+use textwrap::{Options, WordSplitter, fill};
 
 use super::escape;
 use super::section::{Column, Section};
@@ -49,7 +49,12 @@ fn table(section: &Section) -> String {
 }
 
 fn paragraph(text: &str) -> String {
-    fill(&escape::terminal(text), Options::new(WIDTH).subsequent_indent("  ")) + "\n"
+    fill(&escape::terminal(text), wrapping(WIDTH).subsequent_indent("  ")) + "\n"
+}
+
+/// Names and paths stay whole, so that they can be copied.
+fn wrapping(width: usize) -> Options<'static> {
+    Options::new(width).word_splitter(WordSplitter::NoHyphenation).break_words(false)
 }
 
 /// A column, escaped, with its heading wrapped to about the width of its cells.
@@ -64,7 +69,7 @@ impl Laid {
         const NARROWEST: usize = 10;
         let cells: Vec<_> = column.cells.iter().map(|cell| escape::terminal(cell)).collect();
         let widest = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);
-        let options = Options::new(widest.max(NARROWEST)).break_words(false);
+        let options = wrapping(widest.max(NARROWEST));
         let heading = fill(&escape::terminal(&column.heading), options);
         let width = heading.lines().map(display_width).fold(widest, usize::max);
         Self { heading, cells, width }
