@@ -3,10 +3,13 @@
 
 #![warn(missing_docs)]
 
+mod audit;
 pub mod capabilities;
 pub mod detector;
 pub mod dfa;
 pub mod flow;
+pub mod identity;
+pub mod targets;
 
 use harness::catalog::{Blueprint, Catalog};
 
@@ -22,6 +25,8 @@ pub fn catalog() -> Catalog {
         Blueprint::new(flow::ifc),
         Blueprint::new(capabilities::Capabilities::default),
         Blueprint::new(dfa::Dfa::default),
+        Blueprint::new(identity::Identity::default),
+        Blueprint::new(targets::Targets::default),
     ] {
         catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
     }
