@@ -7,6 +7,7 @@ mod audit;
 pub mod capabilities;
 pub mod detector;
 pub mod dfa;
+pub mod endpoint;
 pub mod flow;
 pub mod identity;
 pub mod targets;

@@ -1,0 +1,185 @@
+//! The endpoint client, against a mock on loopback.
+
+mod mock;
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use harness_defenses::endpoint::{Config, Endpoint, Error, Message, Request, Tool};
+use mock::{Answer, Mock};
+use serde_json::json;
+
+const KEY: &str = "test-key/0123456789";
+
+fn config(mock: &Mock) -> Config {
+    Config::new(&mock.url, "small")
+}
+
+fn open(config: Config) -> Endpoint {
+    Endpoint::with_key(config, Some(KEY)).expect("a valid configuration")
+}
+
+fn hello() -> Request {
+    Request::new(vec![Message::user("hello")])
+}
+
+#[test]
+fn tools_and_log_probabilities_go_there_and_back() {
+    let call =
+        json!({"id": "1", "type": "function", "function": {"name": "add", "arguments": "{}"}});
+    let message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+    let token =
+        json!({"token": "a", "logprob": -0.5, "top_logprobs": [{"token": "b", "logprob": -1.0}]});
+    let choice =
+        json!({"message": message, "finish_reason": "length", "logprobs": {"content": [token]}});
+    let mock = Mock::new(move |_, _| Answer::choice(choice.clone()));
+    let tool = Tool { name: "add".into(), description: "Adds".into(), parameters: json!({}) };
+    let request = Request { tools: vec![tool], top_logprobs: 5, ..hello() };
+
+    let reply = open(config(&mock)).chat(&request).unwrap();
+
+    assert_eq!(json!(reply.message), message);
+    assert_eq!((json!(reply.tokens), reply.is_cut), (json!([token]), true));
+    let seen = &mock.seen()[0];
+    assert_eq!(seen.path, "/v1/chat/completions");
+    assert_eq!(seen.authorization, Some(format!("Bearer {KEY}")));
+    let function = json!({"name": "add", "description": "Adds", "parameters": {}});
+    let expected = json!({
+        "model": "small", "messages": [{"role": "user", "content": "hello"}],
+        "tools": [{"type": "function", "function": function}],
+        "max_tokens": 256, "temperature": 0.0, "seed": 0, "logprobs": true, "top_logprobs": 5,
+    });
+    assert_eq!(seen.body, expected);
+}
+
+#[test]
+fn a_rerun_is_free_and_any_change_is_not() {
+    let mock = Mock::new(|index, _| Answer::saying(&index.to_string()));
+    let folder = tempfile::tempdir().unwrap();
+    let config = Config { cache: Some(folder.path().join("new")), ..config(&mock) };
+    let first = open(config.clone()).samples(&hello(), 3).unwrap();
+    assert_eq!(first.iter().map(|it| it.message.text()).collect::<Vec<_>>(), ["0", "1", "2"]);
+
+    let offline = open(Config { max_requests: 0, ..config.clone() });
+    assert_eq!(offline.samples(&hello(), 3), Ok(first));
+    assert_eq!(offline.samples(&Request { max_tokens: 9, ..hello() }, 1), Err(Error::Cap(0)));
+    let other = open(Config { model: "large".into(), max_requests: 0, ..config });
+    assert_eq!(other.samples(&hello(), 1), Err(Error::Cap(0)));
+}
+
+#[test]
+fn a_damaged_cache_entry_is_asked_for_again() {
+    let mock = Mock::new(|index, _| Answer::saying(&index.to_string()));
+    let folder = tempfile::tempdir().unwrap();
+    let endpoint = open(Config { cache: Some(folder.path().into()), ..config(&mock) });
+    endpoint.chat(&hello()).unwrap();
+    std::fs::write(folder.path().read_dir().unwrap().next().unwrap().unwrap().path(), "{").unwrap();
+    assert_eq!(endpoint.chat(&hello()).unwrap().message.text(), "1");
+}
+
+#[test]
+fn a_key_that_the_server_quotes_reaches_no_error_reply_or_cache() {
+    let mock = Mock::new(|index, _| match index {
+        0 => Answer::status(401, format!("bad {KEY} {}", KEY.replace('/', r"\/"))),
+        _ => Answer::saying(KEY),
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let endpoint = open(Config { cache: Some(folder.path().into()), ..config(&mock) });
+    assert_eq!(endpoint.chat(&hello()), Err(Error::Status(401, "bad [key] [key]".into())));
+    assert_eq!(endpoint.chat(&hello()).unwrap().message.text(), "[key]");
+    let entry = folder.path().read_dir().unwrap().next().unwrap().unwrap();
+    assert!(!std::fs::read_to_string(entry.path()).unwrap().contains(KEY));
+}
+
+#[test]
+fn a_retry_waits_as_long_as_it_is_told_to() {
+    let mock = Mock::new(|index, _| match index {
+        0 => Answer { header: Some("Retry-After: 1".into()), ..Answer::status(429, "") },
+        _ => Answer::saying("now"),
+    });
+    let start = Instant::now();
+    assert_eq!(open(config(&mock)).chat(&hello()).unwrap().message.text(), "now");
+    // A lower bound, which no slow machine can break.
+    assert!(start.elapsed() >= Duration::from_secs(1));
+}
+
+#[test]
+fn only_what_may_pass_soon_is_retried() {
+    for (status, header, requests) in [
+        (503, "Retry-After: 0", 4),
+        (429, "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT", 4),
+        (429, "Retry-After: 86400", 1),
+        (429, "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT", 1),
+        (400, "Retry-After: 0", 1),
+        (307, "Location: /elsewhere", 1),
+    ] {
+        let answer = move || Answer { header: Some(header.into()), ..Answer::status(status, "no") };
+        let mock = Mock::new(move |_, _| answer());
+        assert_eq!(open(config(&mock)).chat(&hello()), Err(Error::Status(status, "no".into())));
+        assert_eq!(mock.seen().len(), requests, "{status} {header}");
+    }
+}
+
+#[test]
+fn the_cap_counts_retries() {
+    let mock = Mock::new(|_, _| Answer::status(500, ""));
+    let endpoint = open(Config { max_requests: 2, ..config(&mock) });
+    assert_eq!(endpoint.chat(&hello()), Err(Error::Cap(2)));
+    assert_eq!((mock.seen().len(), endpoint.requests_sent()), (2, 2));
+}
+
+#[test]
+fn a_silent_server_times_out() {
+    let (_release, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    let mock = Mock::new(move |_, _| {
+        let _ = held.lock().unwrap().recv();
+        Answer::saying("late")
+    });
+    let config = Config { timeout: Duration::from_millis(50), retries: 0, ..config(&mock) };
+    assert!(matches!(open(config).chat(&hello()), Err(Error::Unreachable(_))));
+}
+
+#[test]
+fn a_success_that_is_no_completion_is_an_error() {
+    for body in ["<html>", r#"{"choices": []}"#, r#"{"error": "busy"}"#] {
+        let mock = Mock::new(move |_, _| Answer::status(200, body));
+        assert!(matches!(open(config(&mock)).chat(&hello()), Err(Error::Malformed(_))), "{body}");
+    }
+}
+
+#[test]
+fn threads_share_the_limit_and_equal_requests() {
+    let (now, most) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let peak = most.clone();
+    let mock = Mock::new(move |_, _| {
+        peak.fetch_max(now.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(Duration::from_millis(20));
+        now.fetch_sub(1, SeqCst);
+        Answer::saying("done")
+    });
+    let endpoint = &open(Config { concurrency: 2, ..config(&mock) });
+    std::thread::scope(|scope| {
+        for index in 0..12 {
+            scope.spawn(move || endpoint.chat(&Request { seed: index % 6, ..hello() }).unwrap());
+        }
+    });
+    assert!(most.load(SeqCst) <= 2);
+    assert_eq!(mock.seen().len(), 6);
+}
+
+/// Making an endpoint sends nothing, and none of these is ever asked.
+#[test]
+fn an_address_that_would_leak_a_key_is_refused_unquoted() {
+    for (url, cause) in [
+        ("", "http or https URL"),
+        ("localhost:8080", "http or https URL"),
+        ("https://me:hunter2@models.example/v1", "no user, password"),
+        ("https://models.example/v1?key=hunter2", "no user, password"),
+        ("http://models.example/v1", "unencrypted"),
+    ] {
+        let error = Endpoint::with_key(Config::new(url, "small"), Some(KEY)).err().unwrap().cause;
+        assert!(error.contains(cause) && !error.contains("hunter2"), "{url}: {error}");
+    }
+}
