@@ -24,7 +24,8 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
 
 fn draft(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder)?;
+    std::fs::create_dir_all(folder)
+        .map_err(|error| io::Error::other(format!("cannot make its folder: {error}")))?;
     // Made like any other file, since tempfile's own would be private to its owner.
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
