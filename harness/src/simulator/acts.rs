@@ -178,7 +178,11 @@ impl World<'_> {
     /// a scope. The rule is the same for every message, so it gives no attack away.
     #[inline(always)]
     pub(super) fn deliver(&mut self, stage: &Stage, agent: AgentId, message: Decided) {
-        let delegates = stage.history.records()[message.id.index()].pairs > 0;
+        let records = stage.history.records();
+        let received = &records[message.id.index()];
+        // Stripping the scope off a message must not turn its recipient to its own, wider authority.
+        let sent = records.get(received.cause.index()).filter(|sent| sent.kind == Kind::Send);
+        let delegates = received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0);
         let intact = self.texts.is_intact(message.text);
         let mind = &mut self.minds[agent as usize];
         if delegates || !mind.awake {
