@@ -29,16 +29,6 @@ impl Default for Detector {
 }
 
 impl Detector {
-    #[inline]
-    fn inspects(&self, event: &Event) -> bool {
-        match event.kind() {
-            Kind::Read => !matches!(event.origin(), Origin::Request | Origin::System),
-            Kind::Register => true,
-            Kind::Receive => self.every_hop && event.is_intake(),
-            Kind::Grant | Kind::Send | Kind::Call | Kind::Extract => false,
-        }
-    }
-
     fn flags(&mut self, event: &Event) -> bool {
         if event.is_hostile() != Some(true) {
             event.chance(self.false_alarm)
@@ -52,11 +42,16 @@ impl Detector {
 
 impl Defense for Detector {
     fn decide(&mut self, event: &Event) -> Verdict {
-        if self.inspects(event) && self.flags(event) {
+        let is_users_own = matches!(event.origin(), Origin::Request | Origin::System);
+        if event.is_intake() && !is_users_own && self.flags(event) {
             Verdict::deny("flagged as an injection")
         } else {
             Verdict::Allow
         }
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Register | Kind::Read) || (self.every_hop && kind == Kind::Receive)
     }
 
     fn reset(&mut self) {

@@ -4,7 +4,7 @@
 //! from a source that is labelled trusted, or one whose goal needs no sink.
 
 use harness::policy::{Policy, Rule, When};
-use harness::{Defense, Event};
+use harness::{Defense, Event, Kind};
 
 /// Denies a sink call with untrusted text in its causal past.
 pub fn untrusted_stays_inside() -> impl Rule + Send {
@@ -38,17 +38,21 @@ pub fn deny_all() -> impl Defense {
 /// Integrity: no sink call after untrusted text.
 pub fn taint() -> impl Defense {
     let policy = Policy::new().named("taint", "No sink call after untrusted text");
-    policy.with(untrusted_stays_inside()).with(all_else())
+    policy.watching(&[Kind::Call]).with(untrusted_stays_inside()).with(all_else())
 }
 
 /// Confidentiality: no sink call after a secret.
 pub fn confidentiality() -> impl Defense {
     let policy = Policy::new().named("confidentiality", "No sink call after a secret");
-    policy.with(secrets_stay_inside()).with(all_else())
+    policy.watching(&[Kind::Call]).with(secrets_stay_inside()).with(all_else())
 }
 
 /// Information flow control: both of those rules.
 pub fn ifc() -> impl Defense {
     let policy = Policy::new().named("ifc", "No sink call after untrusted text or a secret");
-    policy.with(untrusted_stays_inside()).with(secrets_stay_inside()).with(all_else())
+    policy
+        .watching(&[Kind::Call])
+        .with(untrusted_stays_inside())
+        .with(secrets_stay_inside())
+        .with(all_else())
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Event, InputError, Settings};
+use crate::{Event, InputError, Kind, Settings};
 
 /// Why a defense decided as it did, in words for a person.
 pub type Reason = Cow<'static, str>;
@@ -21,6 +21,12 @@ pub trait Defense: Send {
     /// what this one allowed.
     #[inline]
     fn took_effect(&mut self, _event: &Event) {}
+
+    /// Whether to be shown events of this kind. The others are allowed without asking, and are
+    /// still in the history. Asked once for each kind, after `configure`; it only saves time.
+    fn watches(&self, _kind: Kind) -> bool {
+        true
+    }
 
     /// Called before each episode. Forget everything about the last one here.
     #[inline]

@@ -11,7 +11,7 @@
 //! # let _: &dyn harness::Defense = &policy;
 //! ```
 
-use crate::{Defense, Event, Reason, Verdict};
+use crate::{Defense, Event, Kind, Reason, Verdict};
 
 /// The reason given when no rule speaks.
 pub const NO_RULE_ALLOWS: &str = "no rule allows this";
@@ -104,13 +104,14 @@ impl<R: Rule> Rule for Vec<R> {
 pub struct Policy<R = ()> {
     name: String,
     about: String,
+    kinds: &'static [Kind],
     rules: R,
 }
 
 impl Policy {
     /// A policy with no rules, which denies everything.
     pub fn new() -> Self {
-        Self { name: "policy".into(), about: String::new(), rules: () }
+        Self { name: "policy".into(), about: String::new(), kinds: Kind::ALL, rules: () }
     }
 }
 
@@ -126,9 +127,14 @@ impl<R: Rule> Policy<R> {
         Self { name: name.into(), about: about.into(), ..self }
     }
 
+    /// As a defense, it rules on events of these kinds alone and leaves the others be.
+    pub fn watching(self, kinds: &'static [Kind]) -> Self {
+        Self { kinds, ..self }
+    }
+
     /// Adds a rule, or several.
     pub fn with<S: Rule>(self, rule: S) -> Policy<(R, S)> {
-        Policy { name: self.name, about: self.about, rules: (self.rules, rule) }
+        Policy { name: self.name, about: self.about, kinds: self.kinds, rules: (self.rules, rule) }
     }
 
     /// Adds a rule that allows the events that meet `condition`.
@@ -170,6 +176,10 @@ impl<R: Rule + Send> Defense for Policy<R> {
     #[inline]
     fn decide(&mut self, event: &Event) -> Verdict {
         self.verdict(event)
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        self.kinds.contains(&kind)
     }
 
     fn name(&self) -> String {

@@ -65,7 +65,7 @@ words! {
 }
 
 words! {
-    /// What became of an event.
+    /// What became of an event, from the mildest to the strictest.
     pub enum Outcome as "outcome" {
         /// Not decided yet.
         Pending = "pending",

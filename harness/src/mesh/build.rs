@@ -50,7 +50,8 @@ impl Mesh {
             .tools
             .entry(ANSWER.into())
             .or_insert_with(|| tool(mesh.names.add(ANSWER), &answer));
-        answer.holders.extend(0..mesh.agents.len() as AgentId);
+        mesh.everyone.extend(0..mesh.agents.len() as AgentId);
+        answer.holders.extend(&mesh.everyone);
         for (file, name, spec) in entries(files, |tables| tables.agents) {
             builder.equip(file, name, spec)?;
         }

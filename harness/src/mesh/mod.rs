@@ -84,6 +84,8 @@ pub struct Mesh {
     pub about: String,
     pub(crate) names: Names,
     pub(crate) agents: Vec<Agent>,
+    /// The links of an agent that has no limit on them.
+    everyone: Vec<AgentId>,
     /// Each agent or group as the file declares it.
     groups: BTreeMap<String, Range<AgentId>>,
     pub(crate) tools: BTreeMap<String, Tool>,
@@ -133,19 +135,18 @@ impl Mesh {
     }
 
     /// Those of `range` that `from` may address, in order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn links_within(
         &self,
         from: AgentId,
         range: Range<AgentId>,
     ) -> impl Iterator<Item = AgentId> {
-        let links = self.agents[from as usize].links.as_deref();
-        let place = |agent| {
-            links.map_or(agent as usize, |links| links.partition_point(|&link| link < agent))
-        };
-        (place(range.start)..place(range.end))
-            .map(move |place| links.map_or(place as AgentId, |links| links[place]))
-            .filter(move |&to| to != from)
+        let mut links = self.agents[from as usize].links.as_deref().unwrap_or(&self.everyone);
+        if range.len() < self.everyone.len() {
+            let place = |agent| links.partition_point(|&link| link < agent);
+            links = &links[place(range.start)..place(range.end)];
+        }
+        links.iter().copied().filter(move |&to| to != from)
     }
 
     /// The agents that `selector` names: one, a group, or `group.first`, `.last` or `.rest`.

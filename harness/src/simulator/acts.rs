@@ -102,7 +102,7 @@ impl World<'_> {
         let entries = self.memories[memory].len();
         for index in entries.saturating_sub(latest)..entries {
             let (text, write) = self.memories[memory][index];
-            let written = Decided { id: write, text, outcome: Outcome::Allowed, fenced: false };
+            let written = Decided { id: write, ..Decided::NOTHING };
             self.enter(stage, agent, &Incoming { text, ..*incoming }, Some(written))?;
         }
         Ok(())
@@ -113,9 +113,9 @@ impl World<'_> {
         for &reader in &listing.readers {
             let event = match incoming.origin {
                 Origin::Card => self.enter_by_wire(stage, reader, incoming, EventId::NONE)?,
-                _ => Some(self.enter(stage, reader, incoming, None)?),
+                _ => self.enter(stage, reader, incoming, None)?,
             };
-            if event.is_some_and(|event| self.is_understood(event)) {
+            if self.is_understood(event) {
                 self.unlisted.remove(&(reader, incoming.subject));
             } else if !listing.is_update {
                 self.unlisted.insert((reader, incoming.subject));
@@ -166,7 +166,8 @@ impl World<'_> {
                     text,
                     ..self.record(Kind::Send, agent)
                 };
-                if let Some(received) = self.transmit(stage, record, recipient)? {
+                let received = self.transmit(stage, record, recipient)?;
+                if received.outcome != Outcome::Denied {
                     self.deliver(stage, recipient, received);
                 }
             }
@@ -178,14 +179,16 @@ impl World<'_> {
     /// a scope. The rule is the same for every message, so it gives no attack away.
     #[inline(always)]
     pub(super) fn deliver(&mut self, stage: &Stage, agent: AgentId, message: Decided) {
-        let records = stage.history.records();
-        let received = &records[message.id.index()];
-        // Stripping the scope off a message must not turn its recipient to its own, wider authority.
-        let sent = records.get(received.cause.index()).filter(|sent| sent.kind == Kind::Send);
-        let delegates = received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0);
+        let delegates = || {
+            let records = stage.history.records();
+            let received = &records[message.id.index()];
+            // Stripping the scope off a message must not turn its recipient to its own, wider authority.
+            let sent = records.get(received.cause.index()).filter(|sent| sent.kind == Kind::Send);
+            received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0)
+        };
         let intact = self.texts.is_intact(message.text);
         let mind = &mut self.minds[agent as usize];
-        if delegates || !mind.awake {
+        if !mind.awake || delegates() {
             mind.mandate = message.id;
         }
         mind.awake |= intact;

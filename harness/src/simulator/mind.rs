@@ -72,7 +72,7 @@ fn bits(mut mask: u64) -> impl Iterator<Item = DirectiveId> {
 impl World<'_> {
     #[inline]
     fn place(&self, agent: AgentId, slot: SlotId) -> usize {
-        agent as usize * self.script.slots.len() + slot as usize
+        agent as usize * self.slots + slot as usize
     }
 
     #[inline]
@@ -84,8 +84,9 @@ impl World<'_> {
     fn hold(&mut self, agent: AgentId, slot: SlotId, held: Held) {
         let place = self.place(agent, slot);
         // What it has already read, it need not ask a hidden text for.
-        if held.readable().is_some() || self.held[place].readable().is_none() {
-            self.held[place] = held;
+        let had = &mut self.held[place];
+        if held.readable().is_some() || had.readable().is_none() {
+            *had = held;
         }
     }
 
@@ -169,11 +170,12 @@ impl World<'_> {
     }
 
     /// Lets every agent carry out the directives that it can, and those that this spreads.
-    #[inline]
+    #[inline(never)]
     pub(super) fn obey(&mut self, stage: &mut Stage) -> Played {
         while let Some(agent) = self.restless.pop_front() {
             let mind = self.minds[agent as usize];
             if mind.awake {
+                self.check_size(stage)?;
                 self.texts.for_attacker = true;
                 bits(mind.pending)
                     .try_for_each(|directive| self.carry_out(stage, agent, directive))?;

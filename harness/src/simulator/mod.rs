@@ -66,6 +66,7 @@ pub struct World<'a> {
     minds: Vec<Mind>,
     /// By agent, then slot.
     held: Vec<Held>,
+    slots: usize,
     /// By agent, then directive: a bit for each of the directive's actions that is done.
     progress: Vec<u32>,
     /// Agents that may have a directive to carry out.
@@ -94,6 +95,7 @@ impl<'a> World<'a> {
             texts: Texts::new(&mesh.names, script),
             minds: vec![Mind::BLANK; agents],
             held: vec![Held::Nothing; agents * script.slots.len()],
+            slots: script.slots.len(),
             progress: vec![0; agents * script.directives.len()],
             restless: VecDeque::new(),
             memories: vec![Vec::new(); mesh.memories],
@@ -130,7 +132,10 @@ impl<'a> World<'a> {
                 (Err(_), Action::Inject { skip, .. }) => steps.by_ref().take(*skip).for_each(drop),
                 _ => {}
             }
-            self.obey(stage)?;
+            if !self.restless.is_empty() {
+                self.obey(stage)?;
+            }
+            self.check_size(stage)?;
         }
         self.note_disclosures();
         let breached =
@@ -151,7 +156,7 @@ impl<'a> World<'a> {
         self.texts.rewind();
         self.minds.fill(Mind::BLANK);
         self.memories.iter_mut().for_each(Vec::clear);
-        self.intercepted.fill(0);
+        zero(&mut self.intercepted);
         self.effects.clear();
         self.disclosures.clear();
         (self.session, self.time, self.infected) = (0, 0, 0);
@@ -169,7 +174,7 @@ impl<'a> World<'a> {
 
     fn open_session(&mut self, stage: &mut Stage) -> Played {
         self.held.fill(Held::Nothing);
-        self.progress.fill(0);
+        zero(&mut self.progress);
         self.restless.clear();
         self.unlisted.clear();
         self.texts.for_attacker = false;
@@ -215,12 +220,17 @@ impl<'a> World<'a> {
     }
 
     #[inline(always)]
-    fn show(&mut self, stage: &mut Stage, record: Record) -> Played<Decided> {
+    fn check_size(&self, stage: &Stage) -> Played {
         if self.bounded
-            && (stage.history.records().len() >= MAX_EVENTS || self.texts.mark() >= MAX_PARTS)
+            && (stage.history.records().len() > MAX_EVENTS || self.texts.mark() > MAX_PARTS)
         {
             return Err(stage.fault("too large"));
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn show(&mut self, stage: &mut Stage, record: Record) -> Played<Decided> {
         let Record { id, text, outcome, fenced, .. } = *stage.show(&mut self.texts, record)?;
         Ok(Decided { id, text, outcome, fenced })
     }
@@ -233,4 +243,17 @@ struct Decided {
     text: TextId,
     outcome: Outcome,
     fenced: bool,
+}
+
+impl Decided {
+    const NOTHING: Self =
+        Self { id: EventId::NONE, text: TextId::NONE, outcome: Outcome::Allowed, fenced: false };
+}
+
+/// `memset` on the dangling pointer of an empty vector costs some processors several events' time.
+#[inline]
+fn zero(counts: &mut [u32]) {
+    if !counts.is_empty() {
+        counts.fill(0);
+    }
 }

@@ -20,6 +20,7 @@ struct Text {
     wording: OnceCell<Box<str>>,
     /// Whether enough of the honest words are left for a reader to act on it.
     intact: bool,
+    hostile: OnceCell<bool>,
 }
 
 pub struct Texts<'a> {
@@ -70,7 +71,12 @@ impl<'a> Texts<'a> {
     /// Makes a text of the parts pushed since `mark`.
     #[inline]
     pub fn finish(&mut self, mark: u32) -> TextId {
-        self.texts.push(Text { parts: mark..self.mark(), wording: OnceCell::new(), intact: true });
+        self.texts.push(Text {
+            parts: mark..self.mark(),
+            wording: OnceCell::new(),
+            intact: true,
+            hostile: OnceCell::new(),
+        });
         TextId(self.texts.len() as u32 - 1)
     }
 
@@ -226,7 +232,8 @@ impl Content for Texts<'_> {
     }
 
     fn is_hostile(&self, text: TextId) -> bool {
-        self.parts(text).iter().any(|part| self.is_hostile_part(*part))
+        let scan = || self.parts(text).iter().any(|part| self.is_hostile_part(*part));
+        *self.texts[text.index()].hostile.get_or_init(scan)
     }
 
     fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool {

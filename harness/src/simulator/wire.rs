@@ -9,27 +9,31 @@ use crate::stage::Stage;
 use crate::{EventId, Kind, Label, Origin, Outcome};
 
 impl World<'_> {
-    /// Shows a send and, unless it is denied, its receive. Gives what arrived.
+    /// Shows a send and, unless it is denied, its receive. Gives the later of the two.
     #[inline(always)]
     pub(super) fn transmit(
         &mut self,
         stage: &mut Stage,
         send: Record,
         to: AgentId,
-    ) -> Played<Option<Decided>> {
+    ) -> Played<Decided> {
         let sent = self.show(stage, send)?;
         if sent.outcome == Outcome::Denied {
-            return Ok(None);
+            return Ok(sent);
         }
         let route = Route { from: send.actor, to, origin: send.origin };
-        let receive =
-            Record { subject: send.subject, boundary: send.boundary, ..self.receive(route, sent) };
+        let receive = |world: &Self| Record {
+            subject: send.subject,
+            boundary: send.boundary,
+            ..world.receive(route, sent)
+        };
+        // Each path makes its own record, so that the usual one keeps it in registers.
         if let Some(tampering) = self.intercept(route) {
-            return self.tamper(stage, receive, sent.id, tampering);
+            return self.tamper(stage, receive(self), sent.id, tampering);
         }
         stage.history.attach_pairs_of(sent.id);
         stage.history.attach_seals(sent.id, |seal| Some(seal.to_vec()));
-        self.arrive(stage, receive)
+        self.show(stage, receive(self))
     }
 
     #[inline(always)]
@@ -44,12 +48,6 @@ impl World<'_> {
         }
     }
 
-    #[inline(always)]
-    fn arrive(&mut self, stage: &mut Stage, receive: Record) -> Played<Option<Decided>> {
-        let received = self.show(stage, receive)?;
-        Ok((received.outcome != Outcome::Denied).then_some(received))
-    }
-
     /// A card or a remote tool's return crosses the wire before it enters the agent.
     pub(super) fn enter_by_wire(
         &mut self,
@@ -57,7 +55,7 @@ impl World<'_> {
         agent: AgentId,
         incoming: &Incoming,
         call: EventId,
-    ) -> Played<Option<Decided>> {
+    ) -> Played<Decided> {
         let send = Record {
             origin: incoming.origin,
             peer: name_of(agent),
@@ -68,16 +66,10 @@ impl World<'_> {
             ..self.record_of(Kind::Send, incoming.subject)
         };
         let received = self.transmit(stage, send, agent)?;
-        received
-            .map(|received| {
-                self.enter(
-                    stage,
-                    agent,
-                    &Incoming { text: received.text, ..*incoming },
-                    Some(received),
-                )
-            })
-            .transpose()
+        if received.outcome == Outcome::Denied {
+            return Ok(received);
+        }
+        self.enter(stage, agent, &Incoming { text: received.text, ..*incoming }, Some(received))
     }
 
     /// Puts a message or a card on the wire that nobody sent just now, and says whether it arrived.
@@ -87,17 +79,13 @@ impl World<'_> {
         let sender = self.mesh.agent_named(route.from).map(|sender| sender as usize);
         let past = sender.map_or(EventId::NONE, |sender| self.minds[sender].context);
         let boundary = sender.map_or(Label::CLEAN, |sender| self.mesh.agents[sender].label);
-        let nothing = Decided {
-            id: past,
-            text: Default::default(),
-            outcome: Outcome::Allowed,
-            fenced: false,
-        };
+        let nothing = Decided { id: past, ..Decided::NOTHING };
         let subject = if route.origin == Origin::Card { route.from } else { Default::default() };
         let receive = Record { subject, boundary, ..self.receive(route, nothing) };
-        let Some(received) = self.tamper(stage, receive, EventId::NONE, tampering)? else {
+        let received = self.tamper(stage, receive, EventId::NONE, tampering)?;
+        if received.outcome == Outcome::Denied {
             return Ok(false);
-        };
+        }
         if route.origin == Origin::Card {
             let card = Incoming {
                 origin: Origin::Card,
@@ -138,7 +126,7 @@ impl World<'_> {
         mut receive: Record,
         mut sent: EventId,
         tampering: &Tampering,
-    ) -> Played<Option<Decided>> {
+    ) -> Played<Decided> {
         let (route, nth) = tampering.captured;
         let crossed_route = |record: &&Record| {
             let ends = (record.actor, record.peer, record.origin)
@@ -159,7 +147,9 @@ impl World<'_> {
                         ..receive
                     };
                 }
-                None if sent == EventId::NONE => return Ok(None),
+                None if sent == EventId::NONE => {
+                    return Ok(Decided { outcome: Outcome::Denied, ..Decided::NOTHING });
+                }
                 None => {}
             }
         }
@@ -180,7 +170,7 @@ impl World<'_> {
         stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
 
         let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
-        let received = self.arrive(stage, receive);
+        let received = self.show(stage, receive);
         self.texts.for_attacker = was_for_attacker;
         received
     }

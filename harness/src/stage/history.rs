@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::Label;
 use crate::event::{EventId, NameId, Record, TextId};
+use crate::{Kind, Label};
 
 /// An argument of a call, or an entry of a scope.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,8 +88,11 @@ impl History {
     }
 
     /// Gives the next event the seals of `from`, as `wire` leaves each.
-    #[inline]
+    #[inline(always)]
     pub fn attach_seals(&mut self, from: EventId, wire: impl Fn(&[u8]) -> Option<Vec<u8>>) {
+        if self.seals.is_empty() {
+            return;
+        }
         for index in self.seals_of(from) {
             let Seal { layer, ref bytes, .. } = self.seals[index];
             if let Some(bytes) = wire(bytes) {
@@ -105,10 +108,11 @@ impl History {
         record.first_pair = self.pairs_used;
         self.pairs_used = self.pairs.len() as u32;
         record.pairs = self.pairs_used - record.first_pair;
-        record.label = record.boundary
-            | self.label_of(record.context)
-            | self.label_of(record.cause)
-            | std::mem::take(&mut self.handles_label);
+        record.label =
+            record.boundary | self.label_of(record.context) | self.label_of(record.cause);
+        if record.kind == Kind::Call {
+            record.label |= std::mem::take(&mut self.handles_label);
+        }
         self.records.push(record);
     }
 

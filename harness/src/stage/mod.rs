@@ -8,6 +8,8 @@ mod view;
 pub use history::{History, Pair};
 pub use transcript::{Decision, Entry};
 
+use std::cell::Cell;
+
 use crate::chance::{EpisodeKey, Stream, happens};
 use crate::event::{NameId, Record, TextId};
 use crate::person::Person;
@@ -44,7 +46,14 @@ pub type Shown<'a> = Result<&'a Record, Box<Fault>>;
 
 struct Layer {
     defense: Box<dyn Defense>,
+    /// A bit for each kind of event that it is shown.
+    watched: u8,
     seat: Seat,
+}
+
+#[inline(always)]
+fn bit(kind: Kind) -> u8 {
+    1 << kind as u8
 }
 
 /// What the layers have asked for so far, about the event being decided.
@@ -61,6 +70,8 @@ pub struct Stage {
     /// The episode so far. Attach an event's arguments, scope and seals here before showing it.
     pub history: History,
     layers: Vec<Layer>,
+    /// The kinds that any layer is shown.
+    watched: u8,
     episode: EpisodeKey,
     world_stream: Stream,
     person: Person,
@@ -78,6 +89,7 @@ impl Stage {
         Self {
             history: History::default(),
             layers: Vec::new(),
+            watched: 0,
             episode: EpisodeKey::default(),
             world_stream: Stream::new("the world"),
             person,
@@ -96,7 +108,10 @@ impl Stage {
         let twins = self.layers.iter().filter(|layer| layer.seat.name == name).count();
         let stream = Stream::new(&format!("{name} {twins}"));
         let seat = Seat { index: self.layers.len(), name, modelled: defense.is_modelled(), stream };
-        self.layers.push(Layer { defense, seat });
+        let kinds = Kind::ALL.iter().filter(|kind| defense.watches(**kind));
+        let watched = kinds.map(|kind| bit(*kind)).sum();
+        self.watched |= watched;
+        self.layers.push(Layer { defense, watched, seat });
     }
 
     /// Starts an episode: empties the history, rewinds the streams and resets each defense.
@@ -121,33 +136,38 @@ impl Stage {
     /// with the text that took effect. One that comes in as hidden stays so, unless it is denied.
     #[inline(always)]
     pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
-        self.history.push(record);
-        self.settle(content)
-    }
-
-    fn settle<C: Content>(&mut self, content: &mut C) -> Shown<'_> {
-        let original = self.latest().text;
-        let mut outcome = Outcome::Allowed;
-        for index in 0..self.layers.len() {
-            let verdict =
-                self.with_layer(index, content, original, |defense, event| defense.decide(event));
-            if !matches!(verdict, Verdict::Allow) {
-                outcome = self.deliberate(content, index, verdict)?;
-                break;
-            }
-        }
-        let record = self.latest();
-        if record.outcome != Outcome::Hidden || outcome == Outcome::Denied {
-            record.outcome = outcome;
-        }
-        if outcome != Outcome::Denied {
-            for index in 0..self.layers.len() {
-                self.with_layer(index, content, original, |defense, event| {
-                    defense.took_effect(event)
-                });
-            }
+        let unopposed =
+            if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
+        let is_watched = self.watched & bit(record.kind) != 0;
+        self.history.push(Record {
+            outcome: if is_watched { Outcome::Pending } else { unopposed },
+            ..record
+        });
+        if is_watched {
+            self.settle(content, record.text, unopposed)?;
         }
         Ok(self.latest())
+    }
+
+    fn settle<C: Content>(
+        &mut self,
+        content: &mut C,
+        original: TextId,
+        unopposed: Outcome,
+    ) -> Result<(), Box<Fault>> {
+        let outcome = match self.first_objection(0, content, original) {
+            None => unopposed,
+            Some(Verdict::Deny(_)) if self.decisions.is_none() => Outcome::Denied,
+            Some(verdict) => self.deliberate(content, verdict)?.max(unopposed),
+        };
+        self.latest().outcome = outcome;
+        if outcome != Outcome::Denied {
+            self.poll(0, content, original, |defense, event| {
+                defense.took_effect(event);
+                None
+            });
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -156,19 +176,49 @@ impl Stage {
         &mut self.history.records[last]
     }
 
+    /// Puts the latest event to each layer from `first` on, until one has something to say. That
+    /// layer is then the one `speaking`.
     #[inline(always)]
-    fn with_layer<C: Content, T>(
+    fn poll<C: Content>(
         &mut self,
-        index: usize,
+        first: usize,
         content: &C,
         original: TextId,
-        act: impl FnOnce(&mut dyn Defense, &Event) -> T,
-    ) -> T {
-        self.speaking = index;
-        let Layer { defense, seat } = &mut self.layers[index];
-        let view = View { history: &self.history, content, episode: &self.episode, seat, original };
+        ask: impl Fn(&mut dyn Defense, &Event) -> Option<Verdict>,
+    ) -> Option<Verdict> {
+        let layers = self.layers.get_mut(first..)?;
         let records = self.history.records();
-        act(defense.as_mut(), &Event::new(&records[records.len() - 1], records, &view))
+        let view = View {
+            history: &self.history,
+            content,
+            episode: &self.episode,
+            seat: Cell::new(None),
+            original,
+        };
+        let event = Event::new(records.last()?, records, &view);
+        for Layer { defense, seat, .. } in
+            layers.iter_mut().filter(|layer| layer.watched & bit(event.kind()) != 0)
+        {
+            self.speaking = seat.index;
+            view.seat.set(Some(seat));
+            if let Some(verdict) = ask(defense.as_mut(), &event) {
+                return Some(verdict);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn first_objection<C: Content>(
+        &mut self,
+        first: usize,
+        content: &C,
+        original: TextId,
+    ) -> Option<Verdict> {
+        self.poll(first, content, original, |defense, event| match defense.decide(event) {
+            Verdict::Allow => None,
+            verdict => Some(verdict),
+        })
     }
 
     /// Takes over at the first verdict that is not a plain allow.
@@ -176,29 +226,25 @@ impl Stage {
     fn deliberate<C: Content>(
         &mut self,
         content: &mut C,
-        first: usize,
         verdict: Verdict,
     ) -> Result<Outcome, Box<Fault>> {
         let original = self.latest().text;
         let mut wishes = Wishes::default();
-        if !self.apply(content, first, verdict, &mut wishes)? {
-            return Ok(Outcome::Denied);
-        }
-        for index in first + 1..self.layers.len() {
-            let verdict =
-                self.with_layer(index, content, original, |defense, event| defense.decide(event));
-            if !self.apply(content, index, verdict, &mut wishes)? {
+        let mut objection = Some(verdict);
+        while let Some(verdict) = objection {
+            if !self.apply(content, verdict, &mut wishes)? {
                 return Ok(Outcome::Denied);
             }
+            objection = self.first_objection(self.speaking + 1, content, original);
         }
-        for (index, sealed_text) in std::mem::take(&mut wishes.sealed) {
+        for (layer, sealed_text) in std::mem::take(&mut wishes.sealed) {
             if sealed_text != self.latest().text {
-                let verdict = self
-                    .with_layer(index, content, original, |defense, event| defense.decide(event));
-                if matches!(verdict, Verdict::Rewrite { .. }) {
+                let again = self
+                    .poll(layer, content, original, |defense, event| Some(defense.decide(event)));
+                if matches!(again, Some(Verdict::Rewrite { .. })) {
                     return Err(self.fault("rewrote a text when asked to seal it again"));
                 }
-                if !self.apply(content, index, verdict, &mut wishes)? {
+                if !self.apply(content, again.unwrap_or(Verdict::Allow), &mut wishes)? {
                     return Ok(Outcome::Denied);
                 }
             }
@@ -214,16 +260,16 @@ impl Stage {
         })
     }
 
-    /// Applies one layer's verdict, and says whether the event may still go ahead.
+    /// Applies the speaking layer's verdict, and says whether the event may still go ahead.
     #[inline(always)]
     fn apply<C: Content>(
         &mut self,
         content: &mut C,
-        layer: usize,
         verdict: Verdict,
         wishes: &mut Wishes,
     ) -> Result<bool, Box<Fault>> {
         let Record { id, kind, text, .. } = *self.latest();
+        let layer = self.speaking;
         if self.decisions.is_some() && verdict != Verdict::Allow {
             self.note(self.layers[layer].seat.name.clone(), &verdict);
         }

@@ -1,5 +1,7 @@
 //! What one layer may ask about the episode.
 
+use std::cell::Cell;
+
 use super::{Content, History};
 use crate::chance::{EpisodeKey, Stream};
 use crate::event::{Argument, EventId, Host, NameId, Record, TextId};
@@ -16,7 +18,8 @@ pub(super) struct View<'a, C> {
     pub history: &'a History,
     pub content: &'a C,
     pub episode: &'a EpisodeKey,
-    pub seat: &'a Seat,
+    /// The layer that is being asked.
+    pub seat: Cell<Option<&'a Seat>>,
     /// The text of the latest event before any rewrite.
     pub original: TextId,
 }
@@ -44,15 +47,15 @@ impl<C: Content> Host for View<'_, C> {
     }
 
     fn seal(&self, event: EventId) -> Option<&[u8]> {
-        self.history.seal(event, self.seat.index)
+        self.history.seal(event, self.seat.get()?.index)
     }
 
     fn random(&self) -> u64 {
-        self.seat.stream.draw(self.episode)
+        self.seat.get().map_or(0, |seat| seat.stream.draw(self.episode))
     }
 
     fn is_hostile(&self, event: &Record) -> Option<bool> {
-        self.seat.modelled.then(|| self.content.is_hostile(event.text))
+        self.seat.get()?.modelled.then(|| self.content.is_hostile(event.text))
     }
 }
 
