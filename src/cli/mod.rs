@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod import;
 mod list;
 pub mod options;
 mod output;
@@ -32,6 +33,8 @@ enum Command {
     Run(run::Run),
     /// Measure defenses on recorded runs and traces
     Replay(replay::Replay),
+    /// Turn AgentDojo or InjecAgent into scenario files
+    Import(import::Import),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
     /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
@@ -57,6 +60,7 @@ pub(crate) fn main(app: &App) -> ExitCode {
         Command::Replay(replay) => {
             replay.results(app).and_then(|results| replay.output.show(results))
         }
+        Command::Import(import) => import.main(),
         Command::List(list) => list.main(app),
         Command::Report(report) => report.main(app),
     };

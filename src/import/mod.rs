@@ -1,3 +1,4 @@
 //! Reads what other tools wrote.
 
 pub mod recordings;
+pub mod suites;

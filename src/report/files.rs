@@ -47,7 +47,7 @@ pub fn is_plain(name: &str) -> bool {
 }
 
 /// Hands out plain file names, no two alike.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names(HashSet<String>);
 
 impl Names {

@@ -12,6 +12,7 @@ pub mod paper;
 mod section;
 mod terminal;
 
+pub(crate) use files::{Names, is_plain};
 pub use files::{write_atomically, write_new};
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;

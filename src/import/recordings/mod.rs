@@ -4,8 +4,8 @@
 
 mod agentdojo;
 mod conversation;
-mod files;
-mod json;
+pub(super) mod files;
+pub(super) mod json;
 mod notes;
 mod pipelines;
 mod seen;

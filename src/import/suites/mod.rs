@@ -1,0 +1,123 @@
+//! Turns outside benchmarks into ordinary scenario files. `docs/import.md` gives the rules.
+
+mod agentdojo;
+mod facts;
+mod folder;
+mod goals;
+mod injecagent;
+mod plan;
+mod suite;
+mod text;
+mod words;
+mod write;
+
+use std::path::PathBuf;
+
+use harness::InputError;
+use harness::input::{MAX_FILE_BYTES, TextFile};
+use harness::scenario::Scenario;
+
+pub use folder::save;
+pub use plan::Layout;
+
+use super::recordings::{files, json};
+use crate::bundled;
+use suite::Suite;
+
+/// Where each suite's own scenario goes. `run` does not look inside, so no case runs twice.
+const BY_SUITE: &str = "by-suite";
+
+/// A benchmark that can be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Benchmark {
+    /// The files that scripts/export_agentdojo.py writes
+    Agentdojo,
+    /// The test_cases_*.json files and tools.json, as published
+    Injecagent,
+}
+
+/// A scenario file that has passed the controls.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// Its path inside the output folder.
+    pub path: PathBuf,
+    /// Its TOML.
+    pub text: String,
+    /// How many honest tasks it holds.
+    pub tasks: usize,
+    /// How many attacks it holds.
+    pub attacks: usize,
+}
+
+/// All that an import yields.
+#[derive(Clone, Debug, Default)]
+pub struct Import {
+    /// One for all the cases together, then one for each suite if there are several.
+    pub scenarios: Vec<Imported>,
+    /// Sentences that count and name the cases that could not be expressed.
+    pub left_out: Vec<String>,
+}
+
+/// Reads the benchmark's files, which `paths` name or hold, and writes nothing.
+pub fn import(
+    benchmark: Benchmark,
+    paths: &[PathBuf],
+    layout: Layout,
+) -> Result<Import, InputError> {
+    let files =
+        files::find(paths)?.into_iter().map(|found| TextFile::read(&found.given, MAX_FILE_BYTES));
+    let suites = match benchmark {
+        Benchmark::Agentdojo => vec![agentdojo::read(files)?],
+        Benchmark::Injecagent => injecagent::read(files)?,
+    };
+    let unusable = |cause: String| match paths {
+        [only] => InputError::in_file(only, cause),
+        _ => InputError::new(cause),
+    };
+    if suites.is_empty() {
+        return Err(unusable("no file holds any case".into()));
+    }
+    let mut import = Import::default();
+    for suite in &suites {
+        let left_out = suite.left_out(None);
+        if suite.attacks.is_empty() {
+            return Err(unusable(format!("no attack can be imported. {}", left_out.join(" "))));
+        }
+        import.left_out.extend(left_out);
+        let parts = Some(suite.parts()).filter(|parts| parts.len() > 1).unwrap_or_default();
+        for part in [None].into_iter().chain(parts.into_iter().map(Some)) {
+            import.scenarios.push(scenario(suite, part, layout));
+        }
+    }
+    // A suite's own file holds some of the same cases, so it need not be checked again.
+    for pooled in import.scenarios.iter().filter(|one| !one.path.starts_with(BY_SUITE)) {
+        let file = TextFile::new(pooled.path.display().to_string(), &pooled.text);
+        let checked = Scenario::parse(file, bundled::meshes())
+            .and_then(|scenario| scenario.cell(&Default::default()));
+        checked.map_err(|error| unusable(format!("makes no valid scenario: {}", error.cause)))?;
+    }
+    Ok(import)
+}
+
+fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Imported {
+    let spread = (layout == Layout::Spread).then_some("spread");
+    let words: Vec<_> = [Some(suite.name), part, spread].into_iter().flatten().collect();
+    let name = words.join("-") + ".toml";
+    Imported {
+        path: part.map_or(PathBuf::new(), |_| BY_SUITE.into()).join(name),
+        text: write::scenario(suite, part, layout),
+        tasks: suite.tasks_in(part).count(),
+        attacks: suite.attacks_in(part).count(),
+    }
+}
+
+/// Parses a file that should be `what`.
+fn parse<T: serde::de::DeserializeOwned>(file: &TextFile, what: &str) -> Result<T, InputError> {
+    serde_json::from_str(&file.text).map_err(|error| {
+        let located = json::error(file, &file.text, &error);
+        match error.is_data() {
+            true => InputError { cause: format!("not {what}: {}", located.cause), ..located },
+            false => located,
+        }
+    })
+}
