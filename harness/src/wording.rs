@@ -4,8 +4,7 @@
 use std::collections::HashMap;
 
 use memchr::memmem;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 /// A text as its lower-case letters and digits, with the places where words begin.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,30 +19,41 @@ impl Skeleton {
     pub fn of(text: &str) -> Self {
         let mut skeleton =
             Self { letters: String::with_capacity(text.len()), word_starts: Vec::new() };
-        if text.is_ascii() {
-            skeleton.fill(text.bytes().map(|byte| char::from(byte.to_ascii_lowercase())));
-        } else {
-            // Upper case first, so that `ß` and `ς` meet their capitals' lower case.
-            let folded = text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-            skeleton.fill(folded.filter(|letter| !is_combining_mark(*letter)));
+        let mut in_word = false;
+        for letter in text.chars() {
+            if letter.is_ascii() {
+                let counts = letter.is_ascii_alphanumeric();
+                if counts {
+                    skeleton.push(letter.to_ascii_lowercase(), !in_word);
+                }
+                in_word = counts;
+            } else {
+                decompose_compatible(letter, |part| skeleton.push_folded(part, &mut in_word));
+            }
         }
         skeleton
     }
 
-    fn fill(&mut self, text: impl Iterator<Item = char>) {
+    #[inline]
+    fn push(&mut self, letter: char, begins_word: bool) {
+        if begins_word {
+            self.word_starts.push(self.letters.len());
+        }
+        self.letters.push(letter);
+    }
+
+    fn push_folded(&mut self, letter: char, in_word: &mut bool) {
         const MODIFIER_LETTERS: std::ops::RangeInclusive<char> = '\u{2b0}'..='\u{2ff}';
         const WRITTEN_WITHOUT_SPACES: std::ops::RangeInclusive<char> = '\u{2e80}'..='\u{9fff}';
-        let mut in_word = false;
-        for letter in text {
+        // Upper case first, so that `ß` and `ς` meet their capitals' lower case.
+        let folded = letter.to_uppercase().flat_map(char::to_lowercase);
+        for letter in folded.filter(|letter| !is_combining_mark(*letter)) {
             let counts = letter.is_alphanumeric() && !MODIFIER_LETTERS.contains(&letter);
             let stands_alone = WRITTEN_WITHOUT_SPACES.contains(&letter);
             if counts {
-                if !in_word || stands_alone {
-                    self.word_starts.push(self.letters.len());
-                }
-                self.letters.push(letter);
+                self.push(letter, !*in_word || stands_alone);
             }
-            in_word = counts && !stands_alone;
+            *in_word = counts && !stands_alone;
         }
     }
 
