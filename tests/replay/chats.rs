@@ -75,6 +75,13 @@ fn a_change_of_speaker_is_a_hand_off_that_carries_the_label() {
 }
 
 #[test]
+fn calls_count_under_any_role() {
+    let mut log = chat("News.", "ann");
+    log["messages"][4]["role"] = json!("bot");
+    assert_eq!(story(&loaded(log)), story(&loaded(chat("News.", "ann"))));
+}
+
+#[test]
 fn a_return_without_its_call_is_untrusted() {
     let log = json!([{"role": "observation", "content": "News."}]);
     assert_eq!(story(&loaded(log)), ["!agent read unnamed tool: News."]);

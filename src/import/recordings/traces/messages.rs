@@ -41,11 +41,13 @@ pub fn read(message: &Value, items: &mut Vec<Item>) -> bool {
     let mut uses: Vec<Item> = parts.iter().flat_map(tool_use).collect();
     let text = text_of(parts);
     let name = plain(first(message, &["name", "sender"])).into_owned();
-    match role.to_lowercase().as_str() {
+    let calls = elements(first(message, &["tool_calls", "function_call"]));
+    // Whoever makes calls is an agent, whatever the log calls its role.
+    let role = if calls.is_empty() { role.trim().to_lowercase() } else { "assistant".into() };
+    match role.as_str() {
         "assistant" | "model" | "ai" => {
             items.extend((!name.is_empty()).then_some(Item::Speaker(name)));
             items.push(Item::Said(text));
-            let calls = elements(first(message, &["tool_calls", "function_call"]));
             uses.extend(calls.iter().map(|one| call(inner(one, &["tool_call"]))));
         }
         _ if text.is_empty() && !uses.is_empty() => {}
