@@ -1,6 +1,6 @@
 fn main() {
     // These folders are embedded, and cargo cannot see that for itself.
-    for folder in ["scenarios", "meshes"] {
+    for folder in ["scenarios", "meshes", "templates"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use harness::InputError;
-use harness::catalog::Catalog;
+use harness::catalog::{Blueprint, Catalog};
 use harness::row::Results;
+use harness::{Defense, InputError};
 
 use crate::cli;
 
@@ -13,15 +13,28 @@ use crate::cli;
 pub struct App {
     /// The defenses that `--defense` can name.
     pub catalog: Catalog,
+    /// The names of those that [`App::with`] added.
+    pub(crate) own: Vec<String>,
 }
 
 impl App {
     /// The command with the bundled defenses.
     pub fn new() -> Self {
-        Self { catalog: harness_defenses::catalog() }
+        Self { catalog: harness_defenses::catalog(), own: Vec::new() }
     }
 
-    /// Runs the command on this process's arguments.
+    /// Adds your own defense. Unless `--defense` is given, it runs beside the default ones.
+    pub fn with<D: Defense + 'static>(
+        mut self,
+        make: impl Fn() -> D + Send + Sync + 'static,
+    ) -> Result<Self, InputError> {
+        let blueprint = Blueprint::new(make);
+        self.own.push(blueprint.name.clone());
+        self.catalog.add(blueprint).map(|()| self)
+    }
+
+    /// Runs the command on this process's arguments. With `--plugin` it starts this executable
+    /// again, so what `main` does before this call happens in each worker too.
     pub fn main(&self) -> ExitCode {
         cli::main(self)
     }

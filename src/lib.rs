@@ -12,8 +12,11 @@
 
 mod app;
 pub mod bundled;
+pub mod check;
 pub mod cli;
 pub mod import;
+pub mod plugin;
 pub mod report;
+pub mod require;
 
 pub use app::App;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use crate::input::unknown;
 use crate::person::Person;
 use crate::row::Params;
-use crate::stage::Stage;
+use crate::runner::Journal;
+use crate::stage::{Cue, Stage};
 use crate::{Defense, InputError, Setting, Settings};
 
-type Maker = dyn Fn() -> Result<Box<dyn Defense>, InputError> + Send + Sync;
+type Maker = dyn Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync;
 
 /// Makes instances of one defense, and knows what it declares about itself.
 #[derive(Clone)]
@@ -20,29 +21,36 @@ pub struct Blueprint {
     pub about: String,
     /// See [`Defense::is_modelled`].
     pub modelled: bool,
+    /// The SHA-256 of each file that a plugin's code came from, by its path.
+    pub inputs: BTreeMap<String, String>,
     make: Arc<Maker>,
 }
 
 impl Blueprint {
     /// A blueprint from a function that makes one instance.
     pub fn new<D: Defense + 'static>(make: impl Fn() -> D + Send + Sync + 'static) -> Self {
-        Self::describing(&make(), Arc::new(move || Ok(Box::new(make()))))
+        Self::describing(&make(), Arc::new(move |_| Ok(Box::new(make()))))
     }
 
-    /// A blueprint whose instances may fail to start.
+    /// A blueprint whose instances may fail to start. Each gets the [`Cue`] of its stage.
     pub fn fallible(
-        make: impl Fn() -> Result<Box<dyn Defense>, InputError> + Send + Sync + 'static,
+        make: impl Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
-        Ok(Self::describing(make()?.as_ref(), Arc::new(make)))
+        Ok(Self::describing(make(&Cue::default())?.as_ref(), Arc::new(make)))
     }
 
     fn describing(sample: &dyn Defense, make: Arc<Maker>) -> Self {
-        Self { name: sample.name(), about: sample.about(), modelled: sample.is_modelled(), make }
+        let (name, about, modelled) = (sample.name(), sample.about(), sample.is_modelled());
+        Self { name, about, modelled, inputs: BTreeMap::new(), make }
     }
 
-    /// A configured instance.
+    /// A configured instance. To play episodes, use [`Stack::stage`].
     pub fn make(&self, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
-        let mut defense = (self.make)()?;
+        self.make_for(&Cue::default(), settings)
+    }
+
+    fn make_for(&self, cue: &Cue, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
+        let mut defense = (self.make)(cue)?;
         defense.configure(settings)?;
         settings.refuse_unknown()?;
         Ok(defense)
@@ -60,12 +68,19 @@ impl Blueprint {
 #[derive(Clone, Default)]
 pub struct Catalog {
     blueprints: Vec<Blueprint>,
+    journal: Option<Arc<dyn Journal>>,
 }
 
 impl Catalog {
-    /// Adds a defense. Its name must be new, and free of the marks that options split on.
+    /// Adds a defense, if [`Catalog::check_name`] accepts its name.
     pub fn add(&mut self, blueprint: Blueprint) -> Result<(), InputError> {
-        let name = &blueprint.name;
+        self.check_name(&blueprint.name)?;
+        self.blueprints.push(blueprint);
+        Ok(())
+    }
+
+    /// A name must be new, and free of the marks that options split on.
+    pub fn check_name(&self, name: &str) -> Result<(), InputError> {
         let plain = |letter: char| letter.is_alphanumeric() || letter == '-' || letter == '_';
         if name.is_empty() || name.len() > 64 || !name.chars().all(plain) {
             let cause =
@@ -77,8 +92,12 @@ impl Catalog {
                 "the name `{name}` is taken; give the defense another"
             )));
         }
-        self.blueprints.push(blueprint);
         Ok(())
+    }
+
+    /// Makes the stacks named from now on keep their finished rows in `journal`.
+    pub fn keep_journal(&mut self, journal: Arc<dyn Journal>) {
+        self.journal = Some(journal);
     }
 
     /// Every defense, in the order added.
@@ -98,7 +117,7 @@ impl Catalog {
     /// The stack that `a` or `a+b` names.
     pub fn stack(&self, names: &str) -> Result<Stack, InputError> {
         let layers = names.split('+').map(|name| self.get(name.trim()).cloned());
-        Ok(Stack::new(layers.collect::<Result<_, _>>()?))
+        Ok(Stack { layers: layers.collect::<Result<_, _>>()?, journal: self.journal.clone() })
     }
 }
 
@@ -106,6 +125,7 @@ impl Catalog {
 #[derive(Clone)]
 pub struct Stack {
     layers: Vec<Blueprint>,
+    pub(crate) journal: Option<Arc<dyn Journal>>,
 }
 
 impl From<Blueprint> for Stack {
@@ -117,7 +137,7 @@ impl From<Blueprint> for Stack {
 impl Stack {
     /// A stack of these layers.
     pub fn new(layers: Vec<Blueprint>) -> Self {
-        Self { layers }
+        Self { layers, journal: None }
     }
 
     /// The layers, first to last.
@@ -153,10 +173,12 @@ impl Stack {
         let mut settings = Settings::from_params(Person::NAME, params);
         let mut stage = Stage::new(Person::configured(&mut settings)?);
         settings.refuse_unknown()?;
+        stage.cue = Cue::new(&(self.name(), format!("{params:?}")));
         let mut configuration = Configuration::default();
         for layer in &self.layers {
             let mut settings = Settings::from_params(&layer.name, params);
-            stage.add_layer(layer.make(&mut settings)?);
+            stage.add_layer(layer.make_for(&stage.cue, &mut settings)?);
+            configuration.inputs.extend(layer.inputs.clone());
             configuration.inputs.extend(settings.inputs().clone());
             let in_force = settings.asked().iter().filter(|setting| !setting.value.is_empty());
             let named = in_force

@@ -8,7 +8,9 @@ use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
 /// 256 bits that stand for a path of names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Key([u8; 32]);
 
 impl Key {
@@ -35,6 +37,14 @@ pub struct EpisodeKey {
     pub case: Key,
     /// The trial, counted from 0.
     pub trial: u64,
+}
+
+impl EpisodeKey {
+    /// 64 bits that tell this episode from others.
+    #[inline]
+    pub(crate) fn digest(&self) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|index| self.case.0[index])).wrapping_add(self.trial)
+    }
 }
 
 /// One owner's random numbers for the current episode.

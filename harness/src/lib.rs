@@ -38,6 +38,7 @@ pub mod mesh;
 mod names;
 mod params;
 pub mod person;
+pub mod plugin;
 pub mod policy;
 pub mod recording;
 pub mod row;

@@ -1,11 +1,13 @@
 //! `harness list`
 
+use harness::catalog::Catalog;
 use harness::input::TextFile;
 use harness::mesh::Mesh;
 use harness::person::Person;
 use harness::row::Params;
 use harness::{InputError, Setting, Settings};
 
+use super::plugins::Plugins;
 use super::{Status, print};
 use crate::report::escape;
 use crate::{App, bundled};
@@ -18,6 +20,8 @@ pub struct List {
     /// Show only these
     #[arg(value_enum, ignore_case = true)]
     only: Option<Section>,
+    #[command(flatten)]
+    plugins: Plugins,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -37,7 +41,7 @@ impl List {
             let entries = match section {
                 Section::Scenarios => scenarios()?,
                 Section::Meshes => meshes()?,
-                Section::Defenses => defenses(app)?,
+                Section::Defenses => defenses(&self.plugins.load(app, &[])?.catalog)?,
             };
             sections.push(format!("{section:?}\n{}", entries.concat()));
         }
@@ -82,7 +86,7 @@ fn meshes() -> Result<Vec<String>, InputError> {
     bundled::meshes().iter().map(describe).collect()
 }
 
-fn defenses(app: &App) -> Result<Vec<String>, InputError> {
+fn defenses(catalog: &Catalog) -> Result<Vec<String>, InputError> {
     let describe = |name: &str, about: String, settings: &[Setting]| {
         let line = |setting: &Setting| {
             format!("--set {name}.{}={}: {}", setting.key, setting.value, setting.about)
@@ -90,7 +94,7 @@ fn defenses(app: &App) -> Result<Vec<String>, InputError> {
         entry(name, std::iter::once(about).chain(settings.iter().map(line)))
     };
     let mut entries = Vec::new();
-    for blueprint in app.catalog.blueprints() {
+    for blueprint in catalog.blueprints() {
         let mark = if blueprint.modelled { " (modelled)" } else { "" };
         entries.push(describe(
             &blueprint.name,

@@ -1,9 +1,12 @@
 //! The command line: one file for each subcommand.
 
+mod check;
 mod import;
 mod list;
+mod new;
 pub mod options;
 mod output;
+pub mod plugins;
 mod progress;
 pub mod replay;
 mod report;
@@ -11,11 +14,12 @@ mod run;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use harness::InputError;
 use harness::row::Results;
 
 use crate::App;
+use crate::plugin::library::Worker;
 pub use output::{print, warn};
 
 /// A test bench for defenses of multi-agent systems: attacks contained and honest work done, side
@@ -37,6 +41,11 @@ enum Command {
     Import(import::Import),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
+    /// Check that a defense is repeatable, forgets each episode and discriminates, or that a
+    /// scenario passes the controls
+    Check(check::Check),
+    /// Write a folder with a working defense and its test
+    New(new::New),
     /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
     Report(report::Report),
 }
@@ -55,20 +64,29 @@ pub enum Status {
 }
 
 pub(crate) fn main(app: &App) -> ExitCode {
-    let ended = match Cli::parse().command {
-        Command::Run(run) => run.results(app).and_then(|results| run.output.show(results)),
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let ended = plugins::delegate(&matches)
+        .unwrap_or_else(|| dispatch(app, cli.command).map(|status| status as u8));
+    let status = ended.unwrap_or_else(|error| {
+        warn(&format!("error: {error}"));
+        Status::BadInput as u8
+    });
+    Worker::current().map_or(ExitCode::from(status), |worker| worker.finish(status))
+}
+
+fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
+    match command {
+        Command::Run(run) => run.main(app),
         Command::Replay(replay) => {
             replay.results(app).and_then(|results| replay.output.show(results))
         }
         Command::Import(import) => import.main(),
         Command::List(list) => list.main(app),
+        Command::Check(check) => check.main(app),
+        Command::New(new) => new.main(app),
         Command::Report(report) => report.main(app),
-    };
-    let status = ended.unwrap_or_else(|error| {
-        warn(&format!("error: {error}"));
-        Status::BadInput
-    });
-    ExitCode::from(status as u8)
+    }
 }
 
 /// Runs a command line that makes rows, given without the program's name, and prints nothing.

@@ -5,6 +5,7 @@ use harness::experiment::{DEFAULT_SEED, Experiment};
 use harness::runner::MAX_TRIALS;
 use harness::scenario::Scenario;
 
+use super::plugins::Plugins;
 use super::progress::Bar;
 use crate::{App, bundled};
 
@@ -33,18 +34,43 @@ impl Scenarios {
     }
 }
 
-/// Which defenses to measure, and how.
+/// Which defenses to play, with what settings and seed.
 #[derive(clap::Args)]
-pub struct Measuring {
+pub struct Choosing {
     /// The defenses, in place of the default ones; `a+b` stacks two
     #[arg(long, short, value_delimiter = ',', value_name = "a,b,c+d")]
     pub defense: Vec<String>,
+    #[command(flatten)]
+    pub plugins: Plugins,
     /// Pin an axis or a setting (agents=10, detector.detection=0.9); a list makes it an axis
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// The seed of every random stream
     #[arg(long, default_value_t = DEFAULT_SEED, value_name = "N")]
     pub seed: u64,
+}
+
+impl Choosing {
+    /// Calls `work` with the experiment that the options describe. Its `stacks` are the defenses
+    /// that the user chose.
+    pub fn with_experiment<T>(
+        &self,
+        app: &App,
+        work: impl FnOnce(Experiment) -> Result<T, InputError>,
+    ) -> Result<T, InputError> {
+        let defenses = self.plugins.load(app, &self.defense)?;
+        let chosen = Experiment::new(&defenses.catalog).defenses(&defenses.chosen)?;
+        let experiment =
+            Experiment { seed: self.seed, with_defaults: self.defense.is_empty(), ..chosen };
+        work(self.set.iter().try_fold(experiment, |experiment, it| experiment.set(it))?)
+    }
+}
+
+/// Which defenses to measure, and how.
+#[derive(clap::Args)]
+pub struct Measuring {
+    #[command(flatten)]
+    pub choosing: Choosing,
     /// How often to play each case that involves chance [default: the scenario's, or 1000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
     pub trials: Option<u64>,
@@ -60,23 +86,14 @@ impl Measuring {
         app: &App,
         work: impl FnOnce(Experiment) -> Result<T, InputError> + Send,
     ) -> Result<T, InputError> {
-        let bar = Bar::new();
-        let mut experiment = Experiment {
-            seed: self.seed,
-            trials: self.trials,
-            progress: &bar,
-            ..Experiment::new(&app.catalog)
-        };
-        if !self.defense.is_empty() {
-            experiment = experiment.defenses(&self.defense)?;
-        }
-        let experiment = self
-            .set
-            .iter()
-            .try_fold(experiment, |experiment, assignment| experiment.set(assignment))?;
         let threads =
             rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        threads.build().map_err(InputError::new)?.install(|| work(experiment))
+        let threads = threads.build().map_err(InputError::new)?;
+        self.choosing.with_experiment(app, |experiment| {
+            let bar = Bar::new();
+            threads
+                .install(|| work(Experiment { trials: self.trials, progress: &bar, ..experiment }))
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use harness::InputError;
 use harness::row::Results;
 
 use super::Status;
+use crate::plugin::library::Worker;
 use crate::report::{self, Format};
 
 /// How to show results.
@@ -40,7 +41,13 @@ impl Output {
 }
 
 /// Writes to stdout. A reader that has seen enough, as `head` does, is no error.
+///
+/// Print only through this: under `--plugin`, the process's own stdout belongs to the plugins.
 pub fn print(text: &str) -> Result<(), InputError> {
+    if let Some(worker) = Worker::current() {
+        worker.print(text);
+        return Ok(());
+    }
     let mut stdout = std::io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -77,7 +77,7 @@ impl Replay {
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
         self.measuring.with_experiment(app, |mut experiment| {
             if experiment.with_defaults {
-                let defaults = DEFAULT_DEFENSES.iter().map(|name| app.catalog.stack(name));
+                let defaults = DEFAULT_DEFENSES.iter().map(|name| experiment.catalog.stack(name));
                 experiment.stacks.splice(..0, defaults.collect::<Result<Vec<_>, _>>()?);
             }
             let loaded = self.recordings.load()?;

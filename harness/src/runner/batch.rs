@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, MAX_FAULTS, Player, Side, Tally};
+use super::{Job, MAX_FAULTS, Player, Side, Tally, cause_of_panic};
 use crate::InputError;
 use crate::chance::EpisodeKey;
 use crate::stage::{Fault, Stage};
@@ -36,13 +36,7 @@ impl Job<'_> {
             stage.begin(episode);
             player.play(case, stage, counts)
         }));
-        played.unwrap_or_else(|panic| {
-            let message = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(stage.fault(&format!("panicked: {}", message.unwrap_or("with no message"))))
-        })
+        played.unwrap_or_else(|panic| Err(stage.fault(&cause_of_panic(panic))))
     }
 
     /// Plays a batch in this thread. It stops early at [`MAX_FAULTS`].

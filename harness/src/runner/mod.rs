@@ -1,10 +1,12 @@
 //! Plays workloads against defenses on rayon's threads, and counts the outcomes into rows.
 
 mod batch;
+mod failure;
 mod tally;
 mod workload;
 
 pub use batch::Batch;
+pub use failure::{cause_of_panic, fail};
 pub use tally::Tally;
 pub use workload::{Case, Player, Side, Workload};
 
@@ -40,6 +42,16 @@ pub trait Progress: Sync {
 /// Reports nothing.
 impl Progress for () {}
 
+/// Keeps finished rows, so that a command that is started again need not play them again.
+pub trait Journal: Send + Sync {
+    /// The row kept under `key`, or else what `measure` gives, which is then kept.
+    fn recall_or(
+        &self,
+        key: Key,
+        measure: &dyn Fn() -> Result<Measured, InputError>,
+    ) -> Result<Measured, InputError>;
+}
+
 /// One row to be measured: a stack against a workload.
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -51,7 +63,7 @@ pub struct Job<'a> {
 }
 
 /// A row, and the files that its defenses read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Measured {
     /// The row.
     pub row: Row,
@@ -87,6 +99,14 @@ impl<'a> Job<'a> {
         if !(1..=MAX_TRIALS).contains(&trials) {
             return Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}")));
         }
+        let measure = || self.measure(trials, progress);
+        let Some(journal) = &self.stack.journal else { return measure() };
+        let code: Vec<_> = self.stack.layers().iter().map(|layer| &layer.inputs).collect();
+        let row = format!("{:?}", (self.stack.name(), code, &self.params, trials));
+        journal.recall_or(self.key.child(&row), &measure)
+    }
+
+    fn measure(&self, trials: u64, progress: &dyn Progress) -> Result<Measured, InputError> {
         let (stage, configuration) = self.stack.configured(&self.params)?;
         let person = stage.person();
         let run = Run { job: self, progress, idle: Mutex::new(vec![stage]) };

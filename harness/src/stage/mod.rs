@@ -1,10 +1,12 @@
 //! Where an episode meets a stack of defenses. Simulated and recorded episodes alike show each
 //! event through [`Stage::show`], the only code that calls a defense or applies a verdict.
 
+mod cue;
 mod history;
 mod transcript;
 mod view;
 
+pub use cue::Cue;
 pub use history::{History, Pair};
 pub use transcript::{Decision, Entry};
 
@@ -72,6 +74,7 @@ pub struct Stage {
     layers: Vec<Layer>,
     /// The kinds that any layer is shown.
     watched: u8,
+    pub(crate) cue: Cue,
     episode: EpisodeKey,
     world_stream: Stream,
     person: Person,
@@ -90,6 +93,7 @@ impl Stage {
             history: History::default(),
             layers: Vec::new(),
             watched: 0,
+            cue: Cue::default(),
             episode: EpisodeKey::default(),
             world_stream: Stream::new("the world"),
             person,
@@ -119,6 +123,7 @@ impl Stage {
     pub fn begin(&mut self, episode: EpisodeKey) {
         self.history.clear();
         self.episode = episode;
+        self.cue.announce(&episode);
         self.world_stream.rewind();
         self.person_stream.rewind();
         (self.questions, self.releases) = (0, 0);
@@ -356,11 +361,15 @@ impl Stage {
 
     /// Whether this episode could have gone another way.
     pub fn involved_chance(&self) -> bool {
-        let by_layer =
-            |layer: &Layer| layer.seat.stream.was_drawn_from() || layer.defense.has_own_chance();
         self.world_stream.was_drawn_from()
             || self.person_stream.was_drawn_from()
-            || self.layers.iter().any(by_layer)
+            || self.layers.iter().any(|layer| layer.seat.stream.was_drawn_from())
+            || self.has_own_chance()
+    }
+
+    /// Whether a layer declares chance that does not come from its stream.
+    pub fn has_own_chance(&self) -> bool {
+        self.layers.iter().any(|layer| layer.defense.has_own_chance())
     }
 
     /// The person who answers questions.

@@ -1,0 +1,239 @@
+//! The [`Defense`] that stands for an instance inside a library.
+//!
+//! SAFETY, for each call into the table: the arguments are what `harness.h` promises, and the
+//! instance came from this table's `create`. What comes back is read before the next call.
+
+use std::collections::HashMap;
+use std::ffi::{c_char, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+
+use harness::plugin::abi::{self, Bytes, Given, SettingsTable, View, c_string, read_c_string};
+use harness::runner::fail;
+use harness::stage::Cue;
+use harness::{Defense, Event, InputError, Settings, Verdict};
+
+use super::board::{Board, Phase, SLOTS, Slot};
+use super::loader::Table;
+use super::log::Identity;
+use crate::plugin::{Declared, MAX_REPLY_BYTES, accept_all};
+
+pub struct Library {
+    pub index: usize,
+    pub table: Table,
+    pub identity: Identity,
+    /// For each episode that cost an earlier worker its life, the call and the cause.
+    pub lost: HashMap<u64, (u64, String)>,
+    pub board: &'static Board,
+}
+
+pub struct Native {
+    library: &'static Library,
+    instance: *mut c_void,
+    slot: &'static Slot,
+    /// The slot's clock just before the call that must not be made.
+    doom: u64,
+    cue: Cue,
+    traits: u32,
+}
+
+// SAFETY: the header lets an instance move between threads, and `&mut self` keeps calls apart.
+unsafe impl Send for Native {}
+
+impl Native {
+    pub fn create(library: &'static Library, cue: &Cue) -> Result<Box<dyn Defense>, InputError> {
+        let slot = library.board.take(library.index).ok_or_else(|| {
+            InputError::new(format!("more than {SLOTS} plugin instances at once; lower --threads"))
+        })?;
+        slot.begin(Phase::Upkeep, 0);
+        let instance = library.table.plugin.create.map(|create| slot.watch(|| unsafe { create() }));
+        if instance.is_some_and(|instance| instance.is_null()) {
+            slot.free();
+            let (identity, cause) = (library.identity.clone(), "could not be created".into());
+            return Ok(Box::new(Abandoned { identity, cause }));
+        }
+        let (instance, cue) = (instance.unwrap_or_default(), cue.clone());
+        let mut native = Self { library, instance, slot, doom: u64::MAX, cue, traits: 0 };
+        native.read_traits();
+        Ok(Box::new(native))
+    }
+
+    fn read_traits(&mut self) {
+        if let Some(traits) = self.library.table.plugin.traits {
+            self.traits = self.slot.watch(|| unsafe { traits(self.instance) });
+        }
+    }
+
+    /// Makes one of an episode's calls, unless it is the one that ended an earlier worker.
+    #[inline(always)]
+    fn call<T>(&self, call: impl FnOnce() -> T) -> T {
+        if self.slot.clock.load(Relaxed) == self.doom {
+            self.fail_as_before();
+        }
+        self.slot.watch(call)
+    }
+
+    #[cold]
+    fn fail_as_before(&self) -> ! {
+        fail(self.library.lost[&self.cue.episode()].1.clone())
+    }
+}
+
+#[inline(always)]
+fn succeed(failure: abi::Failure) {
+    #[cold]
+    fn failed(failure: abi::Failure) -> ! {
+        fail(format!("failed: {}", unsafe { read_c_string(failure) }))
+    }
+    if !failure.is_null() {
+        failed(failure);
+    }
+}
+
+/// The verdict behind a code and its detail, which are checked first.
+#[inline(never)]
+fn verdict(code: u32, detail: Bytes) -> Verdict {
+    let bytes = || {
+        if detail.length > MAX_REPLY_BYTES {
+            fail(format!("answered with more than the limit of {} MiB", MAX_REPLY_BYTES >> 20));
+        }
+        unsafe { detail.get() }
+    };
+    let needed = || bytes().unwrap_or_else(|| fail(format!("answered {code} with no detail")));
+    let text = |bytes| match str::from_utf8(bytes) {
+        Ok(text) => text.to_owned(),
+        Err(_) => fail("answered with text that is not UTF-8".into()),
+    };
+    let reason = || text(bytes().unwrap_or_default());
+    match code {
+        abi::DENY => Verdict::deny(reason()),
+        abi::ASK => Verdict::ask(reason()),
+        abi::RELEASE => Verdict::release(reason()),
+        abi::FAULT => Verdict::Fault(reason().into()),
+        abi::REWRITE => Verdict::rewrite(text(needed())),
+        abi::FENCE => Verdict::fence(text(needed())),
+        abi::SEAL => Verdict::Seal(needed().to_vec()),
+        abi::HIDE => Verdict::Hide,
+        _ => fail(format!("answered {code}, which is no verdict")),
+    }
+}
+
+unsafe extern "C" fn declare(
+    table: &SettingsTable,
+    key: *const c_char,
+    fallback: *const c_char,
+    about: *const c_char,
+    is_file: bool,
+) {
+    // SAFETY: `configure` set the context to its list, which it leaves alone during the call.
+    let declared = unsafe { &mut *table.context.cast::<Vec<Declared>>() };
+    let [key, default, about] = [key, fallback, about].map(|text| unsafe { read_c_string(text) });
+    declared.push(Declared { key, default, about, is_file });
+}
+
+impl Defense for Native {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        let decide = self.library.table.decide;
+        let mut detail = Bytes::NONE;
+        let code = View::lend(event, |view| {
+            self.call(|| unsafe { decide(self.instance, view, &mut detail) })
+        });
+        if code == abi::ALLOW { Verdict::Allow } else { verdict(code, detail) }
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        if let Some(tell) = self.library.table.plugin.took_effect {
+            succeed(View::lend(event, |view| self.call(|| unsafe { tell(self.instance, view) })));
+        }
+    }
+
+    fn reset(&mut self) {
+        let episode = self.cue.episode();
+        self.slot.begin(Phase::Episode, episode);
+        let lost = self.library.lost.get(&episode);
+        self.doom = lost.map_or(u64::MAX, |(call, _)| self.slot.clock.load(Relaxed) + call - 1);
+        if let Some(reset) = self.library.table.plugin.reset {
+            succeed(self.call(|| unsafe { reset(self.instance) }));
+        }
+    }
+
+    fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
+        let Some(configure) = self.library.table.plugin.configure else { return Ok(()) };
+        let texts: Vec<_> =
+            settings.given().iter().map(|(key, value)| (c_string(key), c_string(value))).collect();
+        let given: Vec<_> = texts
+            .iter()
+            .map(|(key, value)| Given { key: key.as_ptr(), value: value.as_ptr() })
+            .collect();
+        let mut declared: Vec<Declared> = Vec::new();
+        let context = (&raw mut declared).cast();
+        let table =
+            SettingsTable { given: given.as_ptr(), given_length: given.len(), declare, context };
+        let refusal = self.slot.watch(|| unsafe {
+            let failure = configure(self.instance, &table);
+            (!failure.is_null()).then(|| read_c_string(failure))
+        });
+        if let Some(cause) = refusal {
+            return Err(InputError::new(format!(
+                "`{}` refused its settings: {cause}",
+                self.name()
+            )));
+        }
+        self.read_traits();
+        declared.into_iter().try_for_each(|setting| setting.ask(settings))
+    }
+
+    fn name(&self) -> String {
+        self.library.identity.name.clone()
+    }
+
+    fn about(&self) -> String {
+        self.library.identity.about.clone()
+    }
+
+    fn is_modelled(&self) -> bool {
+        self.traits & abi::MODELLED != 0
+    }
+
+    fn has_own_chance(&self) -> bool {
+        self.traits & abi::OWN_CHANCE != 0
+    }
+}
+
+impl Drop for Native {
+    fn drop(&mut self) {
+        if let Some(destroy) = self.library.table.plugin.destroy {
+            self.slot.begin(Phase::Upkeep, 0);
+            self.slot.watch(|| unsafe { destroy(self.instance) });
+        }
+        self.slot.free();
+    }
+}
+
+/// Stands for a library that cannot be run. Each of its episodes is a fault.
+#[derive(Clone)]
+pub struct Abandoned {
+    pub identity: Identity,
+    pub cause: String,
+}
+
+impl Defense for Abandoned {
+    fn decide(&mut self, _event: &Event) -> Verdict {
+        fail(self.cause.clone())
+    }
+
+    fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
+        accept_all(settings)
+    }
+
+    fn name(&self) -> String {
+        self.identity.name.clone()
+    }
+
+    fn about(&self) -> String {
+        self.identity.about.clone()
+    }
+
+    fn is_modelled(&self) -> bool {
+        self.identity.modelled
+    }
+}

@@ -1,0 +1,219 @@
+//! Runs the command in workers until one of them finishes it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, Seek};
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use harness::InputError;
+use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::io::{FdFlags, fcntl_setfd};
+
+use super::board::{Activity, Board, Phase};
+use super::log::{Entry, Log};
+use super::worker::VARIABLE;
+use crate::plugin::START_TIMEOUTS;
+use crate::plugin::group::{Group, ending};
+use crate::plugin::patience::{Patience, hang};
+
+/// How often the board is read.
+const GLANCE: Duration = Duration::from_millis(20);
+
+/// How a command ended.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Finished {
+    /// Its exit status.
+    pub status: u8,
+    /// What it has for standard output.
+    pub output: String,
+}
+
+/// What came of supervising a command.
+pub struct Supervised {
+    /// Nothing if workers died even with no plugin left to blame.
+    pub finished: Option<Finished>,
+    /// Each different way in which a worker was lost, as a sentence.
+    pub faults: BTreeSet<String>,
+}
+
+/// Runs this process's own command line in a worker, which is to load `libraries`. Each call into
+/// one gets `timeout`.
+pub fn supervise(libraries: &[PathBuf], timeout: Duration) -> Result<Supervised, InputError> {
+    let failed = |error| InputError::new(format!("cannot run a worker for --plugin: {error}"));
+    let mut supervisor = Supervisor::new(libraries, timeout).map_err(failed)?;
+    loop {
+        let death = match supervisor.attempt().map_err(failed)? {
+            Ok(finished) => {
+                return Ok(Supervised { finished: Some(finished), faults: supervisor.faults });
+            }
+            Err(death) => death,
+        };
+        let verdicts = supervisor.blame(&death)?;
+        if verdicts.is_empty() {
+            supervisor.faults.insert(format!("the worker process {}", death.cause));
+            return Ok(Supervised { finished: None, faults: supervisor.faults });
+        }
+        verdicts.iter().try_for_each(|entry| supervisor.log.append(entry)).map_err(failed)?;
+    }
+}
+
+struct Supervisor {
+    timeout: Duration,
+    board_file: File,
+    board: &'static Board,
+    log: Log,
+    /// A copy of standard input, if the command reads it: each worker must find it whole.
+    input: Option<File>,
+    libraries: Vec<Watched>,
+    /// The calls that are already known to be faults.
+    lost: BTreeSet<(usize, u64, u64)>,
+    faults: BTreeSet<String>,
+}
+
+struct Watched {
+    path: PathBuf,
+    name: Option<String>,
+    patience: Patience,
+    given_up: bool,
+}
+
+/// A worker's end, before it had finished.
+struct Death {
+    cause: String,
+    hung: bool,
+    /// The calls to blame. None, if it died between calls.
+    calls: Vec<Activity>,
+}
+
+impl Supervisor {
+    fn new(paths: &[PathBuf], timeout: Duration) -> io::Result<Self> {
+        let (board_file, log) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        fcntl_setfl(&log, OFlags::APPEND)?;
+        fcntl_setfd(&log, FdFlags::empty())?;
+        fcntl_setfd(&board_file, FdFlags::empty())?;
+        let mut input = None;
+        if std::env::args_os().any(|word| word == "-" || word == "/dev/stdin") {
+            io::copy(&mut io::stdin(), input.insert(tempfile::tempfile()?))?;
+        }
+        let watch = |path: &PathBuf| Watched {
+            path: path.clone(),
+            name: None,
+            patience: Patience::new(timeout),
+            given_up: false,
+        };
+        Ok(Self {
+            timeout,
+            board: Board::map(&board_file)?,
+            board_file,
+            log: Log(log),
+            input,
+            libraries: paths.iter().map(watch).collect(),
+            lost: BTreeSet::new(),
+            faults: BTreeSet::new(),
+        })
+    }
+
+    /// Runs one worker to its end.
+    fn attempt(&mut self) -> io::Result<Result<Finished, Death>> {
+        self.board.wipe();
+        let logged = self.log.length()?;
+        let input = match &mut self.input {
+            Some(file) => file.rewind().and_then(|()| file.try_clone())?.into(),
+            None => Stdio::null(),
+        };
+        let (board, log) = (self.board_file.as_raw_fd(), self.log.0.as_raw_fd());
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(std::env::args_os().skip(1)).stdin(input).stdout(io::stderr());
+        command.env(VARIABLE, format!("{} {board} {log}", std::process::id()));
+        let death = self.watch(Group::spawn(&mut command)?);
+        for entry in self.log.read_from(logged)? {
+            match entry {
+                Entry::Finished(finished) => return Ok(Ok(finished)),
+                Entry::Loaded { library, identity } => {
+                    self.libraries[library].name = Some(identity.name);
+                }
+                _ => {}
+            }
+        }
+        Ok(Err(death))
+    }
+
+    /// Waits for the worker to end, or ends it when a call has taken too long.
+    fn watch(&self, mut worker: Group) -> Death {
+        let mut since: HashMap<(usize, u64), Instant> = HashMap::new();
+        loop {
+            if let Some(status) = worker.wait(GLANCE) {
+                return self.post_mortem(status);
+            }
+            let earlier = std::mem::take(&mut since);
+            for call in self.board.activities().into_iter().filter(Activity::is_in_a_call) {
+                let key = (call.slot, call.clock);
+                let start = earlier.get(&key).copied().unwrap_or_else(Instant::now);
+                let allowed =
+                    self.timeout * if call.phase == Phase::Episode { 1 } else { START_TIMEOUTS };
+                if start.elapsed() > allowed {
+                    return Death { cause: hang(allowed), hung: true, calls: vec![call] };
+                }
+                since.insert(key, start);
+            }
+        }
+    }
+
+    /// Where no thread was marked, as after `_exit`, every call under way takes the blame.
+    fn post_mortem(&self, status: ExitStatus) -> Death {
+        let mut calls = self.board.activities();
+        calls.retain(Activity::is_in_a_call);
+        if calls.iter().any(|call| call.guilty) {
+            calls.retain(|call| call.guilty);
+        }
+        Death { cause: ending(status), hung: false, calls }
+    }
+
+    /// What the next worker must know in order to get further.
+    fn blame(&mut self, death: &Death) -> Result<Vec<Entry>, InputError> {
+        let Death { cause, hung, calls } = death;
+        let mut entries = Vec::new();
+        for &Activity { library, phase, episode, call, .. } in calls {
+            let Some(watched) = self.libraries.get_mut(library) else { continue };
+            let Some(name) = &watched.name else {
+                return Err(InputError::in_file(&watched.path, format!("{cause} while loading")));
+            };
+            // A call that ends a worker although it was to be skipped cannot be got past.
+            if phase != Phase::Episode || !self.lost.insert((library, episode, call)) {
+                entries.extend(self.give_up(library, format!("{cause} outside an episode")));
+                continue;
+            }
+            self.faults.insert(format!("`{name}` ({}) {cause}", watched.path.display()));
+            entries.push(Entry::Lost { library, episode, call, cause: cause.clone() });
+            watched.patience.spend(*hung, cause);
+            if let Some(cause) = watched.patience.exhausted() {
+                entries.extend(self.give_up(library, cause));
+            }
+        }
+        if calls.is_empty() {
+            // A plugin's own thread, or memory that it damaged. Those in use are the suspects.
+            let mut suspects: Vec<_> =
+                self.board.activities().iter().map(|it| it.library).collect();
+            if suspects.is_empty() {
+                suspects.extend(0..self.libraries.len());
+            }
+            let cause = format!("was loaded when its process {cause}");
+            entries.extend(suspects.into_iter().filter_map(|it| self.give_up(it, cause.clone())));
+        }
+        Ok(entries)
+    }
+
+    fn give_up(&mut self, library: usize, cause: String) -> Option<Entry> {
+        let watched = self.libraries.get_mut(library).filter(|watched| !watched.given_up)?;
+        self.faults.insert(format!(
+            "`{}` ({}) {cause}",
+            watched.name.as_ref()?,
+            watched.path.display()
+        ));
+        watched.given_up = true;
+        Some(Entry::GivenUp { library, cause })
+    }
+}

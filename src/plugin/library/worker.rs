@@ -1,0 +1,172 @@
+//! The process in which libraries are loaded.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::os::fd::FromRawFd;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use harness::InputError;
+use harness::catalog::Blueprint;
+use harness::chance::Key;
+use harness::runner::{Journal, Measured};
+use rustix::io::{FdFlags, fcntl_setfd};
+
+use super::board::Board;
+use super::log::{Entry, Identity, Log};
+use super::native::{Abandoned, Library, Native};
+use super::{Finished, loader};
+use crate::plugin::hash;
+
+/// Holds the supervisor's process id and the descriptors of the board and the log.
+pub(super) const VARIABLE: &str = "HARNESS_WORKER";
+
+static WORKER: OnceLock<Option<Worker>> = OnceLock::new();
+
+/// This process, when a supervisor started it.
+pub struct Worker {
+    board: &'static Board,
+    log: Log,
+    /// What earlier workers and the supervisor logged.
+    past: Vec<Entry>,
+    /// Where each row is in `past`.
+    rows: HashMap<Key, usize>,
+    /// How often each row has been asked for. A command may give two rows one key.
+    asked: Mutex<HashMap<Key, u64>>,
+    output: Mutex<String>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unlogged(error: io::Error) -> InputError {
+    InputError::new(format!("cannot write a temporary file: {error}"))
+}
+
+impl Worker {
+    /// The worker, if this process is one.
+    pub fn current() -> Option<&'static Self> {
+        let attach = || {
+            let numbers = std::env::var(VARIABLE).ok()?;
+            let numbers: Vec<i32> = numbers.split(' ').filter_map(|it| it.parse().ok()).collect();
+            let [supervisor, board, log] = numbers[..] else { return None };
+            // A worker's own children inherit the variable, and are no workers.
+            (supervisor as u32 == std::os::unix::process::parent_id()).then(|| {
+                // SAFETY: the supervisor left these two open for us, and this runs once.
+                let [board, log] = [board, log].map(|number| unsafe { File::from_raw_fd(number) });
+                Self::attach(&board, Log(log)).expect("the supervisor's files are usable")
+            })
+        };
+        WORKER.get_or_init(attach).as_ref()
+    }
+
+    fn attach(board: &File, log: Log) -> io::Result<Self> {
+        fcntl_setfd(&log.0, FdFlags::CLOEXEC)?;
+        let past = log.read_from(0)?;
+        let rows = past.iter().enumerate().filter_map(|(index, entry)| match entry {
+            Entry::Row { key, .. } => Some((*key, index)),
+            _ => None,
+        });
+        name_the_thread_that_ends_us();
+        let (asked, output) = Default::default();
+        Ok(Self { board: Board::map(board)?, log, rows: rows.collect(), past, asked, output })
+    }
+
+    /// Loads the library at `path`, which is the `index`th of `--plugin`.
+    pub fn load(&self, index: usize, path: &Path) -> Result<Blueprint, InputError> {
+        let inputs = [(path.display().to_string(), hash(path)?)].into();
+        let (mut lost, mut known, mut given_up) = (HashMap::new(), None, None);
+        for entry in &self.past {
+            match entry {
+                Entry::Lost { library, episode, call, cause } if *library == index => {
+                    lost.insert(*episode, (*call, cause.clone()));
+                }
+                Entry::Loaded { library, identity } if *library == index => known = Some(identity),
+                Entry::GivenUp { library, cause } if *library == index => given_up = Some(cause),
+                _ => {}
+            }
+        }
+        let mut blueprint = if let Some((identity, cause)) = known.zip(given_up) {
+            let abandoned = Abandoned { identity: identity.clone(), cause: cause.clone() };
+            Blueprint::new(move || abandoned.clone())
+        } else {
+            let (table, name, about) = loader::load(path, self.board, index)
+                .map_err(|cause| InputError::in_file(path, cause))?;
+            let identity = Identity { name, about, modelled: false };
+            let loaded = |identity| self.log.append(&Entry::Loaded { library: index, identity });
+            // Once it has a name, a crash is a fault in its rows and no longer bad input.
+            loaded(identity.clone()).map_err(unlogged)?;
+            let library = Library { index, table, identity, lost, board: self.board };
+            let library: &'static Library = Box::leak(Box::new(library));
+            let blueprint = Blueprint::fallible(move |cue| Native::create(library, cue))?;
+            loaded(Identity { modelled: blueprint.modelled, ..library.identity.clone() })
+                .map_err(unlogged)?;
+            blueprint
+        };
+        blueprint.inputs = inputs;
+        Ok(blueprint)
+    }
+
+    /// Keeps text for the supervisor to print. Our own standard output belongs to the plugins.
+    pub fn print(&self, text: &str) {
+        locked(&self.output).push_str(text);
+    }
+
+    /// Reports the command's end and exits, without running the plugins' exit handlers.
+    pub fn finish(&self, status: u8) -> ! {
+        let output = std::mem::take(&mut *locked(&self.output));
+        let logged = self.log.append(&Entry::Finished(Finished { status, output }));
+        // SAFETY: null asks to flush every C stream, and `_exit` has no conditions.
+        unsafe {
+            libc::fflush(std::ptr::null_mut());
+            libc::_exit(i32::from(logged.is_err()))
+        }
+    }
+}
+
+impl Journal for &'static Worker {
+    fn recall_or(
+        &self,
+        key: Key,
+        measure: &dyn Fn() -> Result<Measured, InputError>,
+    ) -> Result<Measured, InputError> {
+        let repeat = *locked(&self.asked).entry(key).and_modify(|count| *count += 1).or_default();
+        let key = key.child(&repeat.to_string());
+        if let Some(Entry::Row { measured, .. }) = self.rows.get(&key).map(|at| &self.past[*at]) {
+            return Ok(Measured::clone(measured));
+        }
+        let measured = measure()?;
+        self.log
+            .append(&Entry::Row { key, measured: measured.clone().into() })
+            .map_err(unlogged)?;
+        Ok(measured)
+    }
+}
+
+/// Several threads may be inside plugins when one of them crashes or calls `exit`. These handlers
+/// run on that thread, and mark it on the board.
+fn name_the_thread_that_ends_us() {
+    extern "C" fn accuse() {
+        if let Some(Some(worker)) = WORKER.get() {
+            worker.board.accuse_this_thread();
+        }
+    }
+    extern "C" fn on_signal(signal: libc::c_int) {
+        accuse();
+        // SAFETY: `raise` is async-signal-safe, and the default action is back in force.
+        unsafe { libc::raise(signal) };
+    }
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+    // SAFETY: zeros are a valid `sigaction`, and the handlers touch only atomics.
+    unsafe {
+        libc::atexit(accuse);
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_signal as extern "C" fn(_) as usize;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
+        for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] {
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}

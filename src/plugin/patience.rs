@@ -1,0 +1,58 @@
+//! Bounds the time that one broken plugin can cost a command of many rows.
+
+use std::time::Duration;
+
+const LEAST_BUDGET: Duration = Duration::from_secs(60);
+const BUDGET_IN_TIMEOUTS: u32 = 6;
+const COST_OF_A_RESTART: Duration = Duration::from_millis(200);
+
+/// What a plugin has cost in hangs and crashes.
+pub(super) struct Patience {
+    timeout: Duration,
+    spent: Duration,
+    losses: u32,
+    last_cause: String,
+}
+
+impl Patience {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, spent: Duration::ZERO, losses: 0, last_cause: String::new() }
+    }
+
+    /// Counts one lost process.
+    pub fn spend(&mut self, hung: bool, cause: &str) {
+        self.spent += if hung { self.timeout.max(COST_OF_A_RESTART) } else { COST_OF_A_RESTART };
+        self.losses += 1;
+        self.last_cause = cause.into();
+    }
+
+    /// Why every further episode is a fault without being tried, once that is so.
+    pub fn exhausted(&self) -> Option<String> {
+        (self.spent >= LEAST_BUDGET.max(self.timeout * BUDGET_IN_TIMEOUTS)).then(|| {
+            format!("was given up after {} faults; at the last it {}", self.losses, self.last_cause)
+        })
+    }
+}
+
+/// The cause of a fault that is a hang.
+pub(super) fn hang(waited: Duration) -> String {
+    format!("gave no answer in {} s (--plugin-timeout)", waited.as_secs_f64())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn six_default_hangs_or_three_hundred_crashes_exhaust_it() {
+        for (hung, limit) in [(true, 6), (false, 300)] {
+            let mut patience = Patience::new(Duration::from_secs(10));
+            for _ in 0..limit {
+                assert_eq!(patience.exhausted(), None);
+                patience.spend(hung, "broke");
+            }
+            let expected = format!("was given up after {limit} faults; at the last it broke");
+            assert_eq!(patience.exhausted(), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Defenses from outside, driven through the command as a user would.
+
+mod check;
+mod conformance;
+mod faults;
+mod new;
+mod refusals;
+mod require;
+mod support;
