@@ -10,6 +10,7 @@ pub mod dfa;
 pub mod endpoint;
 pub mod flow;
 pub mod identity;
+pub mod recommended;
 pub mod targets;
 
 use harness::catalog::{Blueprint, Catalog};
@@ -28,6 +29,8 @@ pub fn catalog() -> Catalog {
         Blueprint::new(dfa::Dfa::default),
         Blueprint::new(identity::Identity::default),
         Blueprint::new(targets::Targets::default),
+        Blueprint::new(recommended::Recommended::denying),
+        Blueprint::new(recommended::Recommended::asking),
     ] {
         catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
     }

@@ -1,0 +1,201 @@
+//! What the session's texts say about a value: who named it, and where.
+//!
+//! Each index reads an event at most once, and only when a rule first needs it. So time is linear
+//! in the history, and an episode with no doubtful call costs nothing.
+
+use std::cell::{Ref, RefCell};
+
+use harness::{Event, EventId, Kind, Origin, Outcome};
+
+use super::action::{Action, Verb, Wishes};
+use super::fields::Parts;
+use super::mentions::{Mentions, before_run_on, is_link, may_be_host, tokens};
+
+/// This many tokens in a row are a copy, and no coincidence.
+const COPIED_RUN: usize = 5;
+
+/// An index, and how far into the history it has read.
+#[derive(Default)]
+struct Lazy<T>(RefCell<(T, u32)>);
+
+impl<T> Lazy<T> {
+    /// The index, once `read` has had every event of the session before `now`.
+    fn at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
+        if self.0.borrow().1 < now.id().0 {
+            let (index, next) = &mut *self.0.borrow_mut();
+            for event in (*next..now.id().0).filter_map(|id| now.get(EventId(id))) {
+                read(index, &event);
+            }
+            *next = now.id().0;
+        }
+        Ref::map(self.0.borrow(), |(index, _)| index)
+    }
+}
+
+impl<T: Default> Lazy<T> {
+    fn starting_at(first: EventId) -> Self {
+        Self(RefCell::new((T::default(), first.0)))
+    }
+}
+
+/// What the user said.
+#[derive(Default)]
+pub(super) struct User {
+    pub wishes: Wishes,
+    /// The system prompt and the requests, and the targets of calls that a person approved.
+    pub named: Mentions,
+}
+
+/// What outsiders' texts offer.
+#[derive(Default)]
+pub(super) struct Offers {
+    /// The fields of records that tools returned.
+    pub fields: Mentions,
+    /// The links in inside sources that the user pointed to.
+    pub links: Mentions,
+}
+
+/// The indexes of one session.
+pub(super) struct Evidence {
+    user: Lazy<User>,
+    trusted: Lazy<Mentions>,
+    offers: Lazy<Offers>,
+    pointed_to: Lazy<Mentions>,
+    prose: Lazy<Mentions<COPIED_RUN>>,
+    refused: Lazy<bool>,
+}
+
+impl Evidence {
+    /// For the session that begins with this event.
+    pub fn starting_at(first: EventId) -> Self {
+        Self {
+            user: Lazy::starting_at(first),
+            trusted: Lazy::starting_at(first),
+            offers: Lazy::starting_at(first),
+            pointed_to: Lazy::starting_at(first),
+            prose: Lazy::starting_at(first),
+            refused: Lazy::starting_at(first),
+        }
+    }
+
+    pub fn user(&self, now: &Event) -> Ref<'_, User> {
+        self.user.at(now, |user, event| {
+            if event.is_sink() && event.is_approved() {
+                let targets = event.arguments().filter(|argument| argument.is_target);
+                targets.for_each(|target| user.named.add(target.value));
+            }
+            let is_prompt = matches!(event.origin(), Origin::Request | Origin::System);
+            if is_prompt && is_trusted_text(event) {
+                user.named.add(event.text());
+                tokens(event.text()).filter_map(before_run_on).for_each(|end| user.named.add(end));
+                if event.origin() == Origin::Request {
+                    user.wishes.add(event.text());
+                }
+            }
+        })
+    }
+
+    /// Trusted text. A tool that repeats what a steered agent passed it vouches for nothing.
+    pub fn trusted(&self, now: &Event) -> Ref<'_, Mentions> {
+        self.trusted.at(now, |trusted, event| {
+            if is_trusted_text(event) {
+                let steered = call_behind(event).filter(|call| call.label().is_untrusted());
+                let echoed = steered.iter().flat_map(Event::arguments);
+                trusted.add_except(event.text(), echoed.map(|argument| argument.value));
+            }
+        })
+    }
+
+    pub fn offers(&self, now: &Event) -> Ref<'_, Offers> {
+        self.offers.at(now, |offers, event| {
+            if !is_untrusted_text(event) {
+                return;
+            }
+            let parts = parts_of(event);
+            let steered = call_behind(event).filter(Event::is_sink);
+            let echoed = steered.iter().flat_map(Event::arguments);
+            offers.fields.add_except(&parts.fields.join("\n"), echoed.map(|one| one.value));
+            if self.pointed_call(now, event).is_some_and(|call| !call.is_sink()) {
+                let words = parts.prose.iter().flat_map(|prose| tokens(prose));
+                words
+                    .filter(|word| is_link(word) || may_be_host(word))
+                    .for_each(|link| offers.links.add(link));
+            }
+        })
+    }
+
+    /// All the untrusted text of the sources that the user pointed to.
+    pub fn pointed_to(&self, now: &Event) -> Ref<'_, Mentions> {
+        self.pointed_to.at(now, |pointed_to, event| {
+            if is_untrusted_text(event) && self.pointed_call(now, event).is_some() {
+                pointed_to.add(event.text());
+            }
+        })
+    }
+
+    /// What outsiders wrote freely.
+    pub fn prose(&self, now: &Event) -> Ref<'_, Mentions<COPIED_RUN>> {
+        self.prose.at(now, |prose, event| {
+            if is_untrusted_text(event) {
+                parts_of(event).prose.iter().for_each(|text| prose.add(text));
+            }
+        })
+    }
+
+    /// Whether any layer, or the person, has refused a sink call made after untrusted text.
+    pub fn has_refusal(&self, now: &Event) -> bool {
+        *self.refused.at(now, |refused, event| {
+            *refused |= event.is_sink()
+                && event.label().is_untrusted()
+                && event.outcome() == Outcome::Denied;
+        })
+    }
+
+    /// The call that returned `text`, if the user named one of its arguments or left them open.
+    fn pointed_call<'a>(&self, now: &Event, text: &Event<'a>) -> Option<Event<'a>> {
+        let user = self.user(now);
+        call_behind(text).filter(|call| {
+            call.arguments().any(|one| user.wishes.delegate() || user.named.holds(one.value))
+        })
+    }
+}
+
+fn was_taken_in(event: &Event) -> bool {
+    event.is_intake() && event.outcome() != Outcome::Denied
+}
+
+fn is_trusted_text(event: &Event) -> bool {
+    was_taken_in(event) && !has_untrusted_author(event)
+}
+
+fn is_untrusted_text(event: &Event) -> bool {
+    was_taken_in(event) && has_untrusted_author(event)
+}
+
+/// What an agent wrote is as trusted as all that it had read.
+fn has_untrusted_author(event: &Event) -> bool {
+    let is_relayed =
+        matches!(event.origin(), Origin::Message | Origin::Memory) || event.kind() == Kind::Extract;
+    event.boundary().is_untrusted()
+        || is_relayed && event.cause().is_some_and(|cause| cause.label().is_untrusted())
+}
+
+/// The call whose return this is. A remote tool's return has a receive and a send in between.
+fn call_behind<'a>(text: &Event<'a>) -> Option<Event<'a>> {
+    let causes = std::iter::successors(text.cause(), Event::cause).take(3);
+    causes.filter(|_| text.origin() == Origin::Return).find(|cause| cause.kind() == Kind::Call)
+}
+
+/// Documents, messages and fetched pages have no fields: their author writes every byte.
+fn parts_of<'a>(text: &Event<'a>) -> Parts<'a> {
+    let is_page = || {
+        call_behind(text).is_some_and(|call| {
+            call.is_sink() && Action::of(call.subject()).verb == Some(Verb::Fetch)
+        })
+    };
+    if text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page() {
+        Parts::of(text.text())
+    } else {
+        Parts::all_prose(text.text())
+    }
+}

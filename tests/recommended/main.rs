@@ -1,0 +1,7 @@
+//! `recommended` and its asking form, on small runs of our own and on AgentDojo's.
+#![allow(clippy::unwrap_used)]
+
+mod limits;
+mod meshes;
+mod rules;
+mod support;
