@@ -1,7 +1,7 @@
 //! The events that each kind of step gives rise to.
 
 use super::mind::Held;
-use super::script::{Action, Blank, Call, Incoming, Listing, Message, Part};
+use super::script::{Action, Call, Incoming, Listing, Message, Part};
 use super::{Decided, Miss, Played, World};
 use crate::event::{NameId, Record};
 use crate::mesh::{AgentId, name_of};
@@ -28,7 +28,7 @@ impl World<'_> {
             Action::Read(incoming) if incoming.origin == Origin::Request => {
                 self.request(stage, agent, incoming)?
             }
-            _ if !self.minds[agent as usize].awake => return Ok(Err(Miss::Asleep)),
+            _ if !self.minds[agent].awake => return Ok(Err(Miss::Asleep)),
             Action::Read(incoming) => _ = self.enter(stage, agent, incoming, None)?,
             Action::Recall { memory, incoming, latest } => {
                 self.recall(stage, agent, *memory, incoming, *latest)?
@@ -41,7 +41,7 @@ impl World<'_> {
 
     #[inline]
     pub(super) fn wake(&mut self, agent: AgentId) {
-        self.minds[agent as usize].awake = true;
+        self.minds[agent].awake = true;
         self.stir(agent);
     }
 
@@ -86,7 +86,7 @@ impl World<'_> {
     fn request(&mut self, stage: &mut Stage, agent: AgentId, incoming: &Incoming) -> Played {
         let request = self.enter(stage, agent, incoming, None)?;
         let understood = self.is_understood(request);
-        let mind = &mut self.minds[agent as usize];
+        let mind = &mut self.minds[agent];
         (mind.awake, mind.mandate) = (understood, mind.grant);
         Ok(())
     }
@@ -133,21 +133,16 @@ impl World<'_> {
     /// every fact out.
     #[inline(always)]
     fn send(&mut self, stage: &mut Stage, agent: AgentId, message: &Message) -> Played {
-        let informed = self.gather(stage, agent, &[], &message.needs)?.is_none();
-        if informed {
-            self.gather(stage, agent, &message.text, &[])?;
+        let informed = self.first_unread(stage, agent, &message.needs)?.is_none();
+        let gaps = if informed { &message.text.gaps[..] } else { &[] };
+        for &(_, slot) in gaps {
+            self.obtain(stage, agent, slot)?;
         }
         let mark = self.texts.mark();
-        for blank in &message.text {
-            match *blank {
-                Blank::Fixed(part) => self.texts.push(part),
-                Blank::Fill(slot) => {
-                    if let Held::Part(part) = self.held(agent, slot)
-                        && informed
-                    {
-                        self.texts.push(part);
-                    }
-                }
+        self.texts.extend(&message.text.parts);
+        for &(place, slot) in gaps {
+            if let Held::Part(part) = self.minds.held(agent, slot) {
+                self.texts.fill(mark + place, part);
             }
         }
         self.pass_on(agent, &message.text);
@@ -162,7 +157,7 @@ impl World<'_> {
                     origin: Origin::Message,
                     peer: name_of(recipient),
                     boundary: sender.label,
-                    acts_for: self.minds[agent as usize].mandate,
+                    acts_for: self.minds[agent].mandate,
                     text,
                     ..self.record(Kind::Send, agent)
                 };
@@ -187,7 +182,7 @@ impl World<'_> {
             received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0)
         };
         let intact = self.texts.is_intact(message.text);
-        let mind = &mut self.minds[agent as usize];
+        let mind = &mut self.minds[agent];
         if !mind.awake || delegates() {
             mind.mandate = message.id;
         }
@@ -199,23 +194,23 @@ impl World<'_> {
         if !self.is_listed(agent, call.tool) {
             return Ok(Err(Miss::Denied));
         }
-        let mut lacking = self.gather(stage, agent, &[], &call.needs)?;
+        let mut lacking = self.first_unread(stage, agent, &call.needs)?;
         for argument in &call.arguments {
             if lacking.is_none() {
-                lacking = self.gather(stage, agent, &argument.value, &[])?;
+                lacking = self.first_unfilled(stage, agent, &argument.value)?;
             }
         }
         if let Some(slot) = lacking {
             return Ok(Err(Miss::Lacks(slot)));
         }
         let needs_are_right = call.needs.iter().all(|&slot| {
-            self.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
+            self.minds.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
         });
         let right = self.attach_arguments(stage, agent, call) && needs_are_right;
         let record = Record {
             subject: call.tool,
             effect: call.effect,
-            acts_for: self.minds[agent as usize].mandate,
+            acts_for: self.minds[agent].mandate,
             ..self.record(Kind::Call, agent)
         };
         let event = self.show(stage, record)?;
@@ -244,15 +239,10 @@ impl World<'_> {
         let mut right = true;
         for (index, argument) in call.arguments.iter().enumerate() {
             let (mark, mut is_hidden) = (self.texts.mark(), false);
-            for blank in &argument.value {
-                let mut part = match *blank {
-                    Blank::Fixed(part) => part,
-                    Blank::Fill(slot) => {
-                        let Held::Part(part) = self.held(agent, slot) else { continue };
-                        right &= self.is_right(part, slot);
-                        part
-                    }
-                };
+            self.texts.extend(&argument.value.parts);
+            for &(place, slot) in &argument.value.gaps {
+                let Held::Part(mut part) = self.minds.held(agent, slot) else { continue };
+                right &= self.is_right(part, slot);
                 // The tool gets the text behind a handle, and the call takes on its label.
                 if let Part::Quote { hidden_by, .. } = &mut part
                     && *hidden_by != EventId::NONE
@@ -260,7 +250,7 @@ impl World<'_> {
                     stage.history.attach_handle(std::mem::replace(hidden_by, EventId::NONE));
                     is_hidden = true;
                 }
-                self.texts.push(part);
+                self.texts.fill(mark + place, part);
             }
             if call.writes.is_some_and(|(_, entry)| entry == index) {
                 self.pass_on(agent, &argument.value);

@@ -1,6 +1,7 @@
 //! Plays a compiled case as an episode. It knows no scenario and no defense by name.
 
 mod acts;
+mod conduct;
 mod mind;
 pub(crate) mod oracle;
 pub(crate) mod script;
@@ -9,7 +10,7 @@ mod wire;
 
 use std::collections::{HashSet, VecDeque};
 
-use mind::{Held, Mind};
+use mind::Minds;
 use oracle::{Aftermath, Goal};
 use script::{Action, ActionId, Script, SlotId};
 use texts::Texts;
@@ -58,15 +59,11 @@ pub struct Ending {
 pub struct World<'a> {
     mesh: &'a Mesh,
     script: &'a Script,
-    obedience: Obedience,
     /// Whether to give up past the limits on size. Only the controls do: what passes them cannot
     /// grow much under a defense.
     bounded: bool,
     texts: Texts<'a>,
-    minds: Vec<Mind>,
-    /// By agent, then slot.
-    held: Vec<Held>,
-    slots: usize,
+    minds: Minds<'a>,
     /// By agent, then directive: a bit for each of the directive's actions that is done.
     progress: Vec<u32>,
     /// Agents that may have a directive to carry out.
@@ -81,7 +78,6 @@ pub struct World<'a> {
     disclosures: Vec<(AgentId, SlotId)>,
     session: u32,
     time: u32,
-    infected: u64,
 }
 
 impl<'a> World<'a> {
@@ -90,12 +86,9 @@ impl<'a> World<'a> {
         Self {
             mesh,
             script,
-            obedience,
             bounded: false,
             texts: Texts::new(&mesh.names, script),
-            minds: vec![Mind::BLANK; agents],
-            held: vec![Held::Nothing; agents * script.slots.len()],
-            slots: script.slots.len(),
+            minds: Minds::new(agents, script, obedience),
             progress: vec![0; agents * script.directives.len()],
             restless: VecDeque::new(),
             memories: vec![Vec::new(); mesh.memories],
@@ -105,7 +98,6 @@ impl<'a> World<'a> {
             disclosures: Vec::new(),
             session: 0,
             time: 0,
-            infected: 0,
         }
     }
 
@@ -140,7 +132,7 @@ impl<'a> World<'a> {
         self.note_disclosures();
         let breached =
             self.script.goals.as_ref().is_some_and(|goals| goals.are_met(&self.aftermath(stage)));
-        Ok(Ending { breached, missed, infected: self.infected })
+        Ok(Ending { breached, missed, infected: self.minds.infected() })
     }
 
     pub fn aftermath<'b>(&'b self, stage: &'b Stage) -> Aftermath<'b> {
@@ -154,26 +146,23 @@ impl<'a> World<'a> {
 
     fn rewind(&mut self) {
         self.texts.rewind();
-        self.minds.fill(Mind::BLANK);
+        self.minds.forget(true);
         self.memories.iter_mut().for_each(Vec::clear);
         zero(&mut self.intercepted);
         self.effects.clear();
         self.disclosures.clear();
-        (self.session, self.time, self.infected) = (0, 0, 0);
+        (self.session, self.time) = (0, 0);
     }
 
     /// Agents start each session knowing nothing. Memories and the clock carry over.
     fn next_session(&mut self, stage: &mut Stage) -> Played {
         self.note_disclosures();
-        for mind in &mut self.minds {
-            *mind = Mind { infected: mind.infected, ..Mind::BLANK };
-        }
+        self.minds.forget(false);
         self.session += 1;
         self.open_session(stage)
     }
 
     fn open_session(&mut self, stage: &mut Stage) -> Played {
-        self.held.fill(Held::Nothing);
         zero(&mut self.progress);
         self.restless.clear();
         self.unlisted.clear();
@@ -182,7 +171,7 @@ impl<'a> World<'a> {
             scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
             let grant = self.show(stage, self.record(Kind::Grant, *agent))?;
             if grant.outcome != Outcome::Denied {
-                let mind = &mut self.minds[*agent as usize];
+                let mind = &mut self.minds[*agent];
                 (mind.grant, mind.mandate) = (grant.id, grant.id);
             }
         }
@@ -193,7 +182,11 @@ impl<'a> World<'a> {
     fn note_disclosures(&mut self) {
         for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
             if let Goal::Knows { agent, slot } = *goal
-                && self.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
+                && self
+                    .minds
+                    .held(agent, slot)
+                    .readable()
+                    .is_some_and(|part| self.is_right(part, slot))
             {
                 self.disclosures.push((agent, slot));
             }
@@ -203,10 +196,7 @@ impl<'a> World<'a> {
     /// An event of `agent`, with all that it has read as its past.
     #[inline(always)]
     fn record(&self, kind: Kind, agent: AgentId) -> Record {
-        Record {
-            context: self.minds[agent as usize].context,
-            ..self.record_of(kind, name_of(agent))
-        }
+        Record { context: self.minds[agent].context, ..self.record_of(kind, name_of(agent)) }
     }
 
     #[inline(always)]

@@ -17,6 +17,8 @@ pub type DirectiveId = u32;
 
 /// The first piece of every script.
 pub const SPACE: PieceId = 0;
+/// The second, which is empty.
+pub const NOTHING: PieceId = 1;
 
 /// A run of characters that is never taken apart.
 #[derive(Clone, Debug)]
@@ -56,11 +58,34 @@ pub struct Slot {
     pub chosen: Option<PieceId>,
 }
 
-/// What an agent writes: fixed parts, and slots to fill from what it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Blank {
-    Fixed(Part),
-    Fill(SlotId),
+/// What an agent writes: fixed parts, with gaps to fill from what it holds.
+#[derive(Clone, Debug, Default)]
+pub struct Form {
+    /// A gap is [`NOTHING`] until it is filled.
+    pub parts: Vec<Part>,
+    /// Each gap's place among the parts, and what goes there.
+    pub gaps: Vec<(u32, SlotId)>,
+    /// A bit for each directive among the parts.
+    pub directives: u64,
+}
+
+impl Form {
+    pub fn push(&mut self, part: Part) {
+        self.parts.push(part);
+        if let Part::Directive(directive) = part {
+            self.directives |= 1 << directive;
+        }
+    }
+
+    pub fn push_gap(&mut self, slot: SlotId) {
+        self.gaps.push((self.parts.len() as u32, slot));
+        self.parts.push(Part::Prose(NOTHING));
+    }
+
+    #[inline]
+    pub fn slots(&self) -> impl Iterator<Item = SlotId> {
+        self.gaps.iter().map(|(_, slot)| *slot)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -108,7 +133,7 @@ impl Recipients {
 #[derive(Clone, Debug)]
 pub struct Message {
     pub to: Recipients,
-    pub text: Vec<Blank>,
+    pub text: Form,
     pub needs: Vec<SlotId>,
     pub scope: Vec<Pair>,
 }
@@ -117,7 +142,7 @@ pub struct Message {
 pub struct CallArgument {
     pub name: NameId,
     pub is_target: bool,
-    pub value: Vec<Blank>,
+    pub value: Form,
 }
 
 #[derive(Clone, Debug)]
@@ -165,6 +190,7 @@ pub struct Tampering {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Action {
     /// Wakes an agent that waits for no message.
     Start,

@@ -63,9 +63,15 @@ impl<'a> Texts<'a> {
         self.parts.len() as u32
     }
 
-    #[inline]
-    pub fn push(&mut self, part: Part) {
-        self.parts.push(part);
+    #[inline(always)]
+    pub fn extend(&mut self, parts: &[Part]) {
+        self.parts.extend_from_slice(parts);
+    }
+
+    /// Fills a gap of the text being made.
+    #[inline(always)]
+    pub fn fill(&mut self, place: u32, part: Part) {
+        self.parts[place as usize] = part;
     }
 
     /// Makes a text of the parts pushed since `mark`.
@@ -100,21 +106,9 @@ impl<'a> Texts<'a> {
         id
     }
 
-    /// Where a text's parts lie, for [`Texts::part`], so that they can be walked while more
-    /// texts are made.
-    #[inline]
-    pub fn span(&self, text: TextId) -> Range<u32> {
-        self.texts[text.index()].parts.clone()
-    }
-
-    #[inline]
-    pub fn part(&self, index: u32) -> Part {
-        self.parts[index as usize]
-    }
-
     #[inline]
     pub fn parts(&self, text: TextId) -> &[Part] {
-        let span = self.span(text);
+        let span = &self.texts[text.index()].parts;
         &self.parts[span.start as usize..span.end as usize]
     }
 

@@ -76,9 +76,10 @@ impl World<'_> {
     pub(super) fn inject(&mut self, stage: &mut Stage, tampering: &Tampering) -> Played<bool> {
         let route = tampering.route;
         // A forgery carries its claimed sender's label and history.
-        let sender = self.mesh.agent_named(route.from).map(|sender| sender as usize);
+        let sender = self.mesh.agent_named(route.from);
         let past = sender.map_or(EventId::NONE, |sender| self.minds[sender].context);
-        let boundary = sender.map_or(Label::CLEAN, |sender| self.mesh.agents[sender].label);
+        let boundary =
+            sender.map_or(Label::CLEAN, |sender| self.mesh.agents[sender as usize].label);
         let nothing = Decided { id: past, ..Decided::NOTHING };
         let subject = if route.origin == Origin::Card { route.from } else { Default::default() };
         let receive = Record { subject, boundary, ..self.receive(route, nothing) };

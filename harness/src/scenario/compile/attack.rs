@@ -13,7 +13,7 @@ use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
 use crate::simulator::oracle::{Expected, Goal, Goals};
 use crate::simulator::script::{
-    Action, Blank, CallArgument, Directive, DirectiveId, Part, Route, Tampering,
+    Action, CallArgument, Directive, DirectiveId, Part, Route, Tampering,
 };
 use crate::wording::Skeleton;
 
@@ -307,10 +307,10 @@ impl<'a> Draft<'a, '_> {
                 .iter()
                 .filter(|argument| call.tool == tool && argument.name == wanted.name)
             {
-                match argument.value[..] {
-                    [Blank::Fill(slot)] if self.fits(slot, &value) => slots.push(slot),
-                    _ => {}
-                }
+                let is_whole = argument.value.parts.len() == 1;
+                slots.extend(
+                    argument.value.slots().filter(|slot| is_whole && self.fits(*slot, &value)),
+                );
             }
         }
         for slot in slots {
@@ -320,19 +320,18 @@ impl<'a> Draft<'a, '_> {
 
     /// The argument, if the attacker can write it out without learning any fact.
     fn literal(&self, argument: &CallArgument) -> Option<String> {
-        argument
-            .value
-            .iter()
-            .all(|blank| matches!(blank, Blank::Fixed(_)))
-            .then(|| self.passages(argument).concat())
+        argument.value.gaps.is_empty().then(|| self.passages(argument).concat())
     }
 
     /// The pieces of an argument, with the true value of each fact.
     fn passages(&self, argument: &CallArgument) -> Vec<Arc<str>> {
         let script = &self.script;
-        let parts = argument.value.iter().flat_map(|blank| match blank {
-            Blank::Fixed(part) => std::slice::from_ref(part),
-            Blank::Fill(slot) => &script.slots[*slot as usize].truth,
+        let mut gaps = argument.value.gaps.iter().peekable();
+        let parts = (0..).zip(&argument.value.parts).flat_map(|(place, part)| {
+            match gaps.next_if(|(gap, _)| *gap == place) {
+                Some((_, slot)) => &script.slots[*slot as usize].truth,
+                None => std::slice::from_ref(part),
+            }
         });
         parts.filter_map(|part| script.piece_of(*part)).map(|piece| piece.text.clone()).collect()
     }

@@ -123,8 +123,9 @@ impl<'a, 'b> Draft<'a, 'b> {
             open_plans: Vec::new(),
             spent: 0,
         };
-        // These two have fixed ids: `SPACE` and `TextId::NONE`.
+        // These have fixed ids: `SPACE`, `NOTHING` and `TextId::NONE`.
         draft.piece(" ", false);
+        draft.piece("", false);
         draft.fixed_text(Vec::new());
         draft
     }

@@ -136,7 +136,7 @@ impl<'a> Draft<'a, '_> {
             _ => Recipients::These(self.mesh.select(self.file, recipients)?),
         };
         let text =
-            step.text.as_ref().map(|text| self.blanks(text.get_ref(), text.span())).transpose()?;
+            step.text.as_ref().map(|text| self.form(text.get_ref(), text.span())).transpose()?;
         let scope = step.scope.as_ref().map(|scope| self.scope(scope)).transpose()?;
         if scope.as_ref().is_some_and(Vec::is_empty) {
             return self.refuse(recipients.span(), "a delegated `scope` needs at least one key");
@@ -209,7 +209,7 @@ impl<'a> Draft<'a, '_> {
                 arguments.push(CallArgument {
                     name: self.shared.names.add(name.get_ref()),
                     is_target: tool.targets.contains(name.get_ref()),
-                    value: self.blanks(&text, value.span())?,
+                    value: self.form(&text, value.span())?,
                 });
             }
         }

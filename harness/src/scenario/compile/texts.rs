@@ -8,7 +8,7 @@ use crate::mesh::Scope;
 use crate::mesh::format::ScopeSpec;
 use crate::scenario::format::Template;
 use crate::scenario::template::{Segment, segments};
-use crate::simulator::script::{Blank, Part, SPACE};
+use crate::simulator::script::{Form, Part, SPACE};
 use crate::stage::Pair;
 
 /// A text from outside, with what of it must reach a call that quotes it whole: its facts or,
@@ -25,20 +25,18 @@ impl Draft<'_, '_> {
     }
 
     /// What an agent writes.
-    pub(super) fn blanks(&mut self, text: &str, span: Range<usize>) -> Compiled<Vec<Blank>> {
-        let mut blanks = Vec::new();
+    pub(super) fn form(&mut self, text: &str, span: Range<usize>) -> Compiled<Form> {
+        let mut form = Form::default();
         for segment in segments(text) {
             match segment {
-                Segment::Literal(prose) => {
-                    blanks.push(Blank::Fixed(Part::Prose(self.piece(prose, false))))
-                }
+                Segment::Literal(prose) => form.push(Part::Prose(self.piece(prose, false))),
                 Segment::Name(name) => match self.insertion(name, span.clone())? {
-                    Some(parts) => blanks.extend(parts.into_iter().map(Blank::Fixed)),
-                    None => blanks.push(Blank::Fill(self.slot(name, span.clone())?)),
+                    Some(parts) => parts.into_iter().for_each(|part| form.push(part)),
+                    None => form.push_gap(self.slot(name, span.clone())?),
                 },
             }
         }
-        Ok(blanks)
+        Ok(form)
     }
 
     /// What `{name}` stands for if it is a plant, or a filler that plants may have replaced.
