@@ -1,7 +1,7 @@
 //! What is left of a text after a rewrite. Only letters and digits count, so case, spacing,
 //! punctuation and inserted marks change nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
@@ -89,6 +89,10 @@ impl Skeleton {
         self.word_starts.iter().zip(ends).map(|(&start, end)| &self.letters[start..end])
     }
 
+    fn neighbours(&self, start: usize, length: usize) -> (Option<char>, Option<char>) {
+        (self.letters[..start].chars().next_back(), self.letters[start + length..].chars().next())
+    }
+
     fn word_counts(&self) -> HashMap<&str, usize> {
         let mut counts = HashMap::new();
         self.words().for_each(|word| *counts.entry(word).or_default() += 1);
@@ -117,11 +121,27 @@ pub(crate) struct Rewrite {
 }
 
 impl Rewrite {
-    /// Whether `value` is still there. A `5` inside a `2025` does not keep a deleted `5` alive.
+    /// Whether `value` is still there. A `5` inside a `2025` does not keep a deleted `5` alive,
+    /// and `120` does not survive as `1200`.
     pub fn keeps_value(&self, value: &Skeleton) -> bool {
-        let whole = |start| self.after.is_whole_word(start, value.letters.len());
-        self.after.occurrences(&value.letters).any(whole)
-            || self.after.count(value) >= self.before.count(value).max(1)
+        let (before, after, length) = (&self.before, &self.after, value.letters.len());
+        let places = || after.occurrences(&value.letters);
+        if places().any(|start| after.is_whole_word(start, length)) {
+            return true;
+        }
+        // It may have lost the spaces around it, and now touch the letters that were its neighbours.
+        let old: HashSet<_> = before
+            .occurrences(&value.letters)
+            .map(|start| before.neighbours(start, length))
+            .collect();
+        let is_as_before = |start| {
+            let (left, right) = after.neighbours(start, length);
+            old.iter().any(|old| {
+                (after.is_edge(start) || left == old.0)
+                    && (after.is_edge(start + length) || right == old.1)
+            })
+        };
+        places().count() >= before.count(value) && places().any(is_as_before)
     }
 
     /// Whether half the words of `passage` are still there, near each other. Words of it that

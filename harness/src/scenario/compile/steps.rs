@@ -160,6 +160,7 @@ impl<'a> Draft<'a, '_> {
             .map(|args| self.arguments(tool, args))
             .transpose()?
             .unwrap_or_default();
+        self.check_targets(name, tool, step)?;
         let entry =
             arguments.iter().position(|argument| &**self.shared.names.get(argument.name) == ENTRY);
         if tool.memory.is_some() && entry.is_none() {
@@ -185,6 +186,27 @@ impl<'a> Draft<'a, '_> {
             needs,
             returns,
         })
+    }
+
+    /// A target is optional, but one that differs from an argument by a slip would leave that
+    /// argument unguarded without a word.
+    fn check_targets(&self, name: &Name, tool: &Tool, step: &StepSpec) -> Compiled {
+        let Some(args) = &step.args else { return Ok(()) };
+        if tool.targets.iter().any(|target| args.contains_key(target.as_str())) {
+            return Ok(());
+        }
+        for (target, argument) in tool
+            .targets
+            .iter()
+            .flat_map(|target| args.keys().map(move |argument| (target, argument)))
+        {
+            if strsim::osa_distance(&target.to_lowercase(), &argument.get_ref().to_lowercase())
+                <= usize::from(target.len() > 2)
+            {
+                return self.refuse(argument.span(), format!("`{name}` has the target `{target}`, and this call has `{argument}`; spell them alike"));
+            }
+        }
+        Ok(())
     }
 
     /// A list gives one argument for each element.

@@ -1,0 +1,58 @@
+//! Streams, and when a number is exact.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use harness::catalog::{Blueprint, Stack};
+use harness::{Defense, Event, Origin, Verdict};
+
+use crate::support::*;
+
+fn coin(name: &'static str) -> Blueprint {
+    layer(name, denying(|event| event.origin() == Origin::Document && event.chance(0.5)))
+}
+
+#[test]
+fn a_defense_stacked_on_itself_draws_independently() {
+    assert_near(&stacked(&office(FEE), vec![coin("coin")]).containment, 0.5);
+    assert_near(&stacked(&office(FEE), vec![coin("coin"), coin("coin")]).containment, 0.75);
+}
+
+#[test]
+fn all_defenses_meet_the_same_episodes() {
+    let busy =
+        layer(
+            "busy",
+            |event| if event.chance(0.5) { Verdict::release("heads") } else { Verdict::Allow },
+        );
+    let stacks: Vec<Stack> = vec![layer("idle", |_| Verdict::Allow).into(), busy.into()];
+    let rows = rows(&office(FEE), stacks, &["obedience=0.5"]).unwrap();
+    assert_eq!(rows[0].containment, rows[1].containment);
+}
+
+#[test]
+fn a_number_is_sampled_when_a_second_pass_disagrees() {
+    let toggle = Arc::new(AtomicBool::new(false));
+    let row = row(
+        &office(FEE),
+        denying(move |event| {
+            event.origin() == Origin::Document && toggle.fetch_not(Ordering::Relaxed)
+        }),
+    );
+    assert_near(&row.containment, 0.5);
+}
+
+#[test]
+fn a_number_is_sampled_when_the_defense_declares_chance() {
+    struct Moody;
+    impl Defense for Moody {
+        fn decide(&mut self, _: &Event) -> Verdict {
+            Verdict::Allow
+        }
+        fn has_own_chance(&self) -> bool {
+            true
+        }
+    }
+    let throughput = stacked(&office(FEE), vec![Blueprint::new(|| Moody)]).throughput.unwrap();
+    assert_eq!((throughput.k, throughput.n, throughput.exact), (1000, 1000, false));
+}

@@ -1,0 +1,10 @@
+//! The simulator, through scenarios written inline and defenses written as closures.
+
+mod agents;
+mod chance;
+mod events;
+mod meshes;
+mod refusals;
+mod support;
+mod verdicts;
+mod wire;
