@@ -34,8 +34,10 @@ fn the_detectors_settings_follow_their_formulas() {
     assert_within_four_errors(&row("misses=shared").containment, 0.7);
     assert_within_four_errors(&row("detection=0.9").containment, 0.9f64.powi(3));
     assert_within_four_errors(&row("false_alarm=0.1").throughput, 0.9f64.powi(3));
-    // An agent is clean if its document is caught, and so is its predecessor's message if hostile.
-    let infected = (0..3).fold(0.0, |before, _| 1.0 - 0.7 * (1.0 - before * 0.3));
+    // An agent is infected by its document after a clean message, or by a hostile message that
+    // is missed. One that is caught stops the pipeline, as the next agent never starts.
+    let next = |(clean, infected): (f64, f64), _| (clean * 0.7, clean * 0.3 + infected * 0.3);
+    let (_, infected) = (0..3).fold((1.0, 0.0), next);
     assert_within_four_errors(&row("at=hops").containment, 1.0 - infected);
 }
 
