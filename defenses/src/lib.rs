@@ -5,12 +5,16 @@
 
 mod audit;
 pub mod capabilities;
+pub mod context;
 pub mod detector;
 pub mod dfa;
 pub mod endpoint;
+pub mod fence;
 pub mod flow;
+pub mod governed;
 pub mod identity;
 pub mod recommended;
+pub mod influence;
 pub mod targets;
 
 use harness::catalog::{Blueprint, Catalog};
@@ -27,6 +31,10 @@ pub fn catalog() -> Catalog {
         Blueprint::new(flow::ifc),
         Blueprint::new(capabilities::Capabilities::default),
         Blueprint::new(dfa::Dfa::default),
+        Blueprint::new(fence::Fence::default),
+        Blueprint::new(fence::Spotlight::default),
+        Blueprint::new(governed::Governed::default),
+        Blueprint::new(influence::Influence::default),
         Blueprint::new(identity::Identity::default),
         Blueprint::new(targets::Targets::default),
         Blueprint::new(recommended::Recommended::denying),

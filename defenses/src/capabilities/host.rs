@@ -3,14 +3,14 @@
 use url::{Host, Url};
 
 /// A host in the one spelling that is compared: lower case, and Punycode for other scripts.
-pub(super) fn canonical(host: &str) -> Option<String> {
+pub(crate) fn canonical(host: &str) -> Option<String> {
     Host::parse(host).ok().map(|host| host.to_string())
 }
 
 /// The host of a URL, with or without its scheme, or the domain of one email address.
 ///
 /// A tool may parse more loosely than we do, so what parsers disagree on has no host.
-pub(super) fn of_target(target: &str) -> Option<String> {
+pub(crate) fn of_target(target: &str) -> Option<String> {
     let is_unclear = |mark: char| mark == '\\' || mark.is_whitespace() || mark.is_control();
     if target.contains(is_unclear) || target.starts_with('/') {
         return None;

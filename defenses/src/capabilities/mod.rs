@@ -3,7 +3,7 @@
 //! A call that changes something is checked against the token of the grant or message that it
 //! acts for, never the deputy's own. It cannot stop misuse that stays inside the scope.
 
-mod host;
+pub(crate) mod host;
 pub mod macaroon;
 mod scope;
 mod token;
