@@ -13,8 +13,8 @@ pub mod fence;
 pub mod flow;
 pub mod governed;
 pub mod identity;
-pub mod recommended;
 pub mod influence;
+pub mod recommended;
 pub mod targets;
 
 use harness::catalog::{Blueprint, Catalog};

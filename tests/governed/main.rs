@@ -1,0 +1,10 @@
+//! Governed context: the library, its defenses and its scenarios.
+
+#![allow(clippy::unwrap_used, reason = "a helper fails the test that called it")]
+
+mod audit;
+mod defenses;
+mod fence;
+mod gate;
+mod support;
+mod tiers;
