@@ -4,7 +4,7 @@
 
 use std::process::ExitCode;
 
-use harness::{Defense, Event, InputError, Verdict};
+use harness::{Defense, Event, InputError, Kind, Verdict};
 use masec_harness::App;
 
 struct TaintOwn;
@@ -15,6 +15,10 @@ impl Defense for TaintOwn {
             return Verdict::deny("untrusted text may not reach a sink");
         }
         Verdict::Allow
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        kind == Kind::Call
     }
 }
 

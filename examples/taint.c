@@ -13,12 +13,18 @@ static uint32_t decide(void *instance, const harness_view *view, harness_bytes *
     return HARNESS_ALLOW;
 }
 
+static bool watches(void *instance, uint8_t kind) {
+    (void)instance;
+    return kind == HARNESS_KIND_CALL;
+}
+
 const harness_plugin *harness_plugin_entry(void) {
     static const harness_plugin plugin = {
         .abi_version = HARNESS_ABI_VERSION,
         .size = sizeof(harness_plugin),
         .name = "taint-c",
         .decide = decide,
+        .watches = watches,
     };
     return &plugin;
 }

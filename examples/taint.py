@@ -7,6 +7,8 @@ from harness_defense import ALLOW, Defense, Event, Verdict, deny, serve
 
 
 class TaintPython(Defense):
+    watches = ("call",)
+
     def decide(self, event: Event) -> Verdict:
         if event.is_sink and event.untrusted:
             return deny("untrusted text may not reach a sink")

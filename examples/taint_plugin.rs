@@ -3,7 +3,7 @@
 //!     cargo build --release --example taint_plugin
 //!     harness run --scenario poc1 --plugin target/release/examples/libtaint_plugin.so
 
-use harness::{Defense, Event, Verdict};
+use harness::{Defense, Event, Kind, Verdict};
 
 struct TaintRust;
 
@@ -13,6 +13,10 @@ impl Defense for TaintRust {
             return Verdict::deny("untrusted text may not reach a sink");
         }
         Verdict::Allow
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        kind == Kind::Call
     }
 }
 

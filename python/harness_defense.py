@@ -195,6 +195,8 @@ class Defense:
     is_modelled: bool = False
     #: Has chance that does not come from `random`, so its numbers are never taken for exact.
     has_own_chance: bool = False
+    #: The kinds to be asked about, if not all. The others are allowed, and still in `history`.
+    watches: Sequence[Kind] | None = None
     #: The earlier events of this episode by id, denied ones included.
     history: Sequence[Event] = ()
     _draw: Callable[[], int]
@@ -308,7 +310,11 @@ class _Server:
                 }
             settings = Settings(request["configure"])
             defense.configure(settings)
-            return {"settings": settings.declared, "own_chance": defense.has_own_chance}
+            return {
+                "settings": settings.declared,
+                "own_chance": defense.has_own_chance,
+                "watches": None if defense.watches is None else list(defense.watches),
+            }
         except ValueError as error:
             return {"error": str(error)}
 

@@ -11,7 +11,8 @@ use harness::row::Row;
 use harness::{Defense, Effect, Event, Kind, Origin, Outcome, ValueType, Verdict};
 use masec_harness::App;
 
-use crate::support::{Bench, ROOT, Ran, counts, example, fixture};
+use crate::example;
+use crate::support::{Bench, ROOT, Ran, counts, fixture};
 
 /// A second library that rewrites and denies around the mirror, so that the mirror misses events
 /// and is asked to seal again.
@@ -19,7 +20,7 @@ const MEDDLER: &str = "--plugin meddler.so -d mirror,meddler+mirror+meddler";
 
 fn line(log: &std::path::Path) -> String {
     let scenario = fixture("everything.toml");
-    let set = format!("--set mirror.mark=é --set 'mirror.log={}'", log.display());
+    let set = format!("--set mirror.mark=é,unread --set 'mirror.log={}'", log.display());
     format!("run -s '{scenario}' --threads 1 --format json {set}")
 }
 
@@ -82,7 +83,7 @@ fn a_c_library_conforms() {
 #[test]
 #[ignore = "runs cargo"]
 fn a_rust_library_conforms() {
-    assert_conforms(&Bench::new(), &format!("--plugin '{}'", example("mirror_plugin")));
+    assert_conforms(&Bench::new(), &format!("--plugin '{}'", example::build("mirror_plugin", &[])));
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn taint_in_c(bench: &Bench) -> (&'static str, String) {
 fn taint_in_three_ways(bench: &Bench) -> [(&'static str, String); 3] {
     [
         taint_in_c(bench),
-        ("taint-rust", format!("--plugin '{}'", example("taint_plugin"))),
+        ("taint-rust", format!("--plugin '{}'", example::build("taint_plugin", &[]))),
         ("taint-python", format!("--exec \"python3 '{ROOT}/examples/taint.py'\"")),
     ]
 }

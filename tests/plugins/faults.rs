@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Bench, Ran, counts, example};
+use crate::example;
+use crate::support::{Bench, Ran, counts};
 
 const RUN: &str = "run -s @three.toml --format json";
 
@@ -157,7 +158,7 @@ fn a_python_defense_may_print_in_any_way_and_an_exception_is_a_fault() {
 #[test]
 #[ignore = "runs cargo"]
 fn a_panic_in_a_rust_library_is_a_fault_of_that_episode() {
-    let line = format!("{RUN} --plugin '{}'", example("mirror_plugin"));
+    let line = format!("{RUN} --plugin '{}'", example::build("mirror_plugin", &[]));
     let ran = Bench::new().harness(&format!("{line} --set mirror.panic_on=second")).ends(3);
     let ran = ran.says("`mirror` failed: panicked: as told");
     assert_rows(&ran, "mirror", 1, Some([0, 3, 2, 2]));
@@ -168,7 +169,7 @@ fn a_panic_in_a_rust_library_is_a_fault_of_that_episode() {
 fn a_command_with_a_defense_of_its_own_supervises_plugins_too() {
     let bench = Bench::with_broken_library();
     let line = format!("{RUN} --plugin broken.so --set broken.mode=exit --set broken.on=second");
-    let ran = Ran::of(&mut bench.command(example("own_command"), &line)).ends(3);
+    let ran = Ran::of(&mut bench.command(example::build("own_command", &[]), &line)).ends(3);
     assert_rows(&ran, "broken", 1, Some([2, 3, 2, 2]));
     assert_rows(&ran, "taint-own", 0, Some([3, 3, 2, 2]));
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod conformance;
+mod example;
 mod faults;
 mod new;
 mod refusals;

@@ -96,21 +96,3 @@ pub fn counts(row: &Row) -> Option<[u64; 4]> {
     let (containment, throughput) = row.containment.as_ref().zip(row.throughput.as_ref())?;
     Some([containment.k, containment.n, throughput.k, throughput.n])
 }
-
-/// Builds one of this package's examples, and returns the file.
-pub fn example(name: &str) -> String {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--message-format=json", "--example", name]).current_dir(ROOT);
-    // Build scripts watch the variables that cargo sets for a test, and would all run again.
-    let of_this_test = |name: &str| {
-        ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.starts_with(start))
-    };
-    for (name, _) in std::env::vars().filter(|(name, _)| of_this_test(name)) {
-        cargo.env_remove(name);
-    }
-    let built = Ran::of(&mut cargo).ends(0);
-    let messages = built.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
-    let file = messages.filter(|message: &serde_json::Value| message["target"]["name"] == name);
-    let mut files = file.filter_map(|message| Some(message["filenames"][0].as_str()?.to_owned()));
-    files.next_back().expect("cargo names what it built")
-}

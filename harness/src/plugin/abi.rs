@@ -5,7 +5,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::event::{EventId, NameId, Record};
+use crate::event::{EventId, Kind, NameId, Record};
 
 /// Changes whenever a type here, or [`Record`], changes its layout or meaning.
 pub const VERSION: u32 = 1;
@@ -138,6 +138,7 @@ pub struct Plugin {
     pub destroy: Option<unsafe extern "C" fn(*mut c_void)>,
     pub configure: Option<unsafe extern "C" fn(*mut c_void, &SettingsTable) -> Failure>,
     pub traits: Option<unsafe extern "C" fn(*mut c_void) -> u32>,
+    pub watches: Option<unsafe extern "C" fn(*mut c_void, Kind) -> bool>,
     pub reset: Option<unsafe extern "C" fn(*mut c_void) -> Failure>,
     pub took_effect: Option<unsafe extern "C" fn(*mut c_void, &View) -> Failure>,
 }

@@ -10,7 +10,7 @@ use std::ptr::{null, null_mut};
 
 use super::abi::{self, Bytes, Failure, Plugin, SettingsTable, View, c_string, read_c_string};
 use crate::runner::cause_of_panic;
-use crate::{Defense, Settings, Verdict};
+use crate::{Defense, Kind, Settings, Verdict};
 
 /// A defense, and what it last lent to harness.
 struct Instance<D> {
@@ -37,6 +37,7 @@ pub fn table<D: Defense>(make: fn() -> D, create: extern "C" fn() -> *mut c_void
         destroy: Some(destroy::<D>),
         configure: Some(configure::<D>),
         traits: Some(traits::<D>),
+        watches: Some(watches::<D>),
         reset: Some(reset::<D>),
         took_effect: Some(took_effect::<D>),
     }))
@@ -128,6 +129,10 @@ unsafe extern "C" fn traits<D: Defense>(this: *mut c_void) -> u32 {
     let defense = &unsafe { &*this.cast::<Instance<D>>() }.defense;
     (u32::from(defense.is_modelled()) * abi::MODELLED)
         | (u32::from(defense.has_own_chance()) * abi::OWN_CHANCE)
+}
+
+unsafe extern "C" fn watches<D: Defense>(this: *mut c_void, kind: Kind) -> bool {
+    unsafe { &*this.cast::<Instance<D>>() }.defense.watches(kind)
 }
 
 unsafe extern "C" fn destroy<D: Defense>(this: *mut c_void) {

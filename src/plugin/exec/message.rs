@@ -32,7 +32,7 @@ pub struct Question<'a> {
     pub last: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<Changed<'a>>,
-    /// Events that an earlier layer denied.
+    /// Events that an earlier layer denied, or of a kind that the program does not watch.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missed: Vec<Shown<'a>>,
     pub event: Shown<'a>,
@@ -100,6 +100,8 @@ pub struct Shown<'a> {
     outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "is_default")]
     fenced: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    approved: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     hostile: Option<bool>,
 }
@@ -136,6 +138,7 @@ impl<'a> Shown<'a> {
             sealed: event.seal().map(hex::encode),
             outcome: Some(event.outcome()).filter(|outcome| *outcome != Outcome::Pending),
             fenced: event.is_fenced(),
+            approved: event.is_approved(),
             hostile: event.is_hostile(),
         }
     }
@@ -162,6 +165,7 @@ pub struct Configured {
     pub settings: Vec<Declared>,
     #[serde(default)]
     pub own_chance: bool,
+    pub watches: Option<Vec<Kind>>,
 }
 
 /// A verdict, or a request for random numbers.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness::event::Record;
 use harness::runner::fail;
-use harness::{Defense, Event, InputError, Settings, Verdict};
+use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 
 use super::Program;
 use super::message::{Answer, Changed, Configured, Question, SetUp, Shown};
@@ -20,6 +20,7 @@ pub struct Remote {
     /// The process, or why there is none.
     process: Result<Process, String>,
     own_chance: bool,
+    watches: Option<Vec<Kind>>,
     /// The last event of this episode that the program saw, as it saw it.
     last: Option<Seen>,
 }
@@ -33,7 +34,8 @@ struct Seen {
 
 impl Remote {
     pub fn new(program: Arc<Program>) -> Self {
-        Self { program, process: Err("was not configured".into()), own_chance: false, last: None }
+        let process = Err("was not configured".into());
+        Self { program, process, own_chance: false, watches: None, last: None }
     }
 
     fn question<'a>(last: Option<&'a Seen>, event: &Event<'a>) -> Question<'a> {
@@ -110,6 +112,10 @@ impl Defense for Remote {
         }
     }
 
+    fn watches(&self, kind: Kind) -> bool {
+        self.watches.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+    }
+
     fn reset(&mut self) {
         self.last = None;
     }
@@ -122,8 +128,8 @@ impl Defense for Remote {
             Ok(Configured { error: Some(error), .. }) => {
                 Err(InputError::new(format!("`{}` refused its settings: {error}", self.name())))
             }
-            Ok(Configured { settings: declared, own_chance, .. }) => {
-                self.own_chance = own_chance;
+            Ok(Configured { settings: declared, own_chance, watches, .. }) => {
+                (self.own_chance, self.watches) = (own_chance, watches);
                 declared.into_iter().try_for_each(|setting| setting.ask(settings))
             }
             Err(loss) => {

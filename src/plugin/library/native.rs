@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use harness::plugin::abi::{self, Bytes, Given, SettingsTable, View, c_string, read_c_string};
 use harness::runner::fail;
 use harness::stage::Cue;
-use harness::{Defense, Event, InputError, Settings, Verdict};
+use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 
 use super::board::{Board, Phase, SLOTS, Slot};
 use super::loader::Table;
@@ -144,6 +144,11 @@ impl Defense for Native {
         if let Some(tell) = self.library.table.plugin.took_effect {
             succeed(View::lend(event, |view| self.call(|| unsafe { tell(self.instance, view) })));
         }
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        let watches = self.library.table.plugin.watches;
+        watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
     }
 
     fn reset(&mut self) {
