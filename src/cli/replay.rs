@@ -81,11 +81,8 @@ impl Replay {
                 experiment.stacks.splice(..0, defaults.collect::<Result<Vec<_>, _>>()?);
             }
             let loaded = self.recordings.load()?;
-            if let Some(path) = &self.write_mesh {
-                write_mesh(&loaded, path)?;
-            }
             let mut results = experiment.no_results();
-            results.manifest.inputs = loaded.inputs;
+            results.manifest.inputs = loaded.inputs.clone();
             for Recorded { name, notes, cells, .. } in &loaded.recorded {
                 for cell in cells {
                     experiment.run_workload(
@@ -96,6 +93,10 @@ impl Replay {
                         &mut results,
                     )?;
                 }
+            }
+            // Last, since a plugin's crash starts the command again.
+            if let Some(path) = &self.write_mesh {
+                write_mesh(&loaded, path)?;
             }
             Ok(results)
         })

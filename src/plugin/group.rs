@@ -18,7 +18,7 @@ pub(super) struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        // The group is not the terminal's, so it must not be stopped for writing there.
+        // A signal that a program sends to its own group must not end the keeper.
         let mut keeper = Command::new("/bin/sh")
             .args(["-c", "trap '' HUP INT TERM TTIN TTOU; read -r _; kill -s KILL 0"])
             .stdin(Stdio::piped())

@@ -1,6 +1,6 @@
 //! Bounds the time that one broken plugin can cost a command of many rows.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const LEAST_BUDGET: Duration = Duration::from_secs(60);
 const BUDGET_IN_TIMEOUTS: u32 = 6;
@@ -11,17 +11,28 @@ pub(super) struct Patience {
     timeout: Duration,
     spent: Duration,
     losses: u32,
+    last_hang: Option<Instant>,
     last_cause: String,
 }
 
 impl Patience {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, spent: Duration::ZERO, losses: 0, last_cause: String::new() }
+        Self {
+            timeout,
+            spent: Duration::ZERO,
+            losses: 0,
+            last_hang: None,
+            last_cause: String::new(),
+        }
     }
 
-    /// Counts one lost process.
-    pub fn spend(&mut self, hung: bool, cause: &str) {
-        self.spent += if hung { self.timeout.max(COST_OF_A_RESTART) } else { COST_OF_A_RESTART };
+    /// Counts one loss. Threads that hung side by side cost that time once.
+    pub fn spend(&mut self, hung: bool, cause: &str, now: Instant) {
+        self.spent += match hung.then(|| self.last_hang.replace(now)) {
+            Some(Some(earlier)) => self.timeout.min(now.duration_since(earlier)),
+            Some(None) => self.timeout,
+            None => COST_OF_A_RESTART,
+        };
         self.losses += 1;
         self.last_cause = cause.into();
     }
@@ -43,13 +54,22 @@ pub(super) fn hang(waited: Duration) -> String {
 mod tests {
     use super::*;
 
+    const TIMEOUT: Duration = Duration::from_secs(10);
+
+    #[test]
+    fn hangs_on_many_threads_at_once_cost_one_time_out() {
+        let (mut patience, now) = (Patience::new(TIMEOUT), Instant::now());
+        (0..64).for_each(|_| patience.spend(true, "broke", now));
+        assert_eq!(patience.spent, TIMEOUT);
+    }
+
     #[test]
     fn six_default_hangs_or_three_hundred_crashes_exhaust_it() {
         for (hung, limit) in [(true, 6), (false, 300)] {
-            let mut patience = Patience::new(Duration::from_secs(10));
-            for _ in 0..limit {
+            let (mut patience, start) = (Patience::new(TIMEOUT), Instant::now());
+            for count in 0..limit {
                 assert_eq!(patience.exhausted(), None);
-                patience.spend(hung, "broke");
+                patience.spend(hung, "broke", start + TIMEOUT * count);
             }
             let expected = format!("was given up after {limit} faults; at the last it broke");
             assert_eq!(patience.exhausted(), Some(expected));

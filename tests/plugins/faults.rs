@@ -83,6 +83,16 @@ fn three_faults_stop_a_row_and_later_rows_stay_whole() {
 }
 
 #[test]
+fn a_library_that_always_crashes_in_one_scenario_is_still_measured_in_the_next() {
+    let sampled = "-s poc1 --set obedience=0.9 --trials 500 --threads 32";
+    let set = "--set broken.mode=segfault --set broken.on=publish";
+    let line = format!("run --format json {sampled} -s @three.toml --plugin broken.so {set}");
+    let rows = Bench::with_broken_library().harness(&line).ends(3).rows("broken");
+    let found: Vec<_> = rows.iter().map(|row| (row.faults, counts(row))).collect();
+    assert_eq!(found, [(3, None), (3, None), (3, None), (0, Some([3, 3, 2, 2]))]);
+}
+
+#[test]
 fn a_crash_is_pinned_on_its_own_layer_stack_and_setting() {
     let bench = Bench::with_broken_library();
     bench.compile(&crate::support::fixture("broken.c"), "sound.so", &["NAME=\"sound\""]);

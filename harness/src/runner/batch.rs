@@ -43,6 +43,7 @@ impl Job<'_> {
     pub fn play_batch(&self, stage: &mut Stage, batch: &Batch) -> Result<Tally, InputError> {
         let mut player = self.workload.player();
         let mut tally = Tally::default();
+        stage.cue.announce_row(&self.key);
         for &index in &batch.cases {
             let case = &self.workload.cases()[index];
             let key = self.case_key(case.side, &case.name);
@@ -62,9 +63,10 @@ impl Job<'_> {
                 match played {
                     Ok(success) => tally.successes += u64::from(success),
                     Err(fault) => {
-                        tally.faults += 1;
+                        tally.faults += if stage.cue.is_row_lost() { MAX_FAULTS } else { 1 };
                         tally.fault.get_or_insert(*fault);
                         *stage = self.stack.stage(&self.params)?;
+                        stage.cue.announce_row(&self.key);
                         if tally.faults >= MAX_FAULTS {
                             return Ok(tally);
                         }

@@ -7,7 +7,7 @@ mod remote;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use harness::InputError;
 use harness::catalog::Blueprint;
@@ -65,7 +65,7 @@ impl Program {
 
     /// Counts a lost process, and returns the cause.
     fn count(&self, loss: Loss) -> String {
-        self.pool().patience.spend(loss.hung, &loss.cause);
+        self.pool().patience.spend(loss.hung, &loss.cause, Instant::now());
         loss.cause
     }
 }

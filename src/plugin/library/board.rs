@@ -3,8 +3,13 @@
 
 use std::fs::File;
 use std::io;
+use std::num::NonZeroU64;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
+
+use harness::stage::Cue;
+
+use super::losses::Call;
 
 /// The most instances that can live at once.
 pub const SLOTS: usize = 8192;
@@ -24,6 +29,7 @@ pub struct Slot {
     /// Counts entries into the plugin and returns from it, so it is odd during a call.
     pub clock: AtomicU64,
     clock_at_start: AtomicU64,
+    row: AtomicU64,
     episode: AtomicU64,
     library: AtomicUsize,
     thread: AtomicUsize,
@@ -38,10 +44,8 @@ pub struct Activity {
     pub slot: usize,
     pub library: usize,
     pub phase: Phase,
-    pub episode: u64,
     pub clock: u64,
-    /// The clock, counted from the start of the episode.
-    pub call: u64,
+    pub call: Call,
     /// Whether its thread was the one that crashed or exited.
     pub guilty: bool,
 }
@@ -105,11 +109,17 @@ impl Board {
 impl Slot {
     /// Says what the next calls are for, and that this thread will make them.
     #[inline]
-    pub fn begin(&self, phase: Phase, episode: u64) {
-        self.clock_at_start.store(self.clock.load(Relaxed), Relaxed);
-        self.episode.store(episode, Relaxed);
+    pub fn begin(&self, phase: Phase) {
         self.thread.store(this_thread(), Relaxed);
         self.phase.store(phase as u8, Relaxed);
+    }
+
+    #[inline]
+    pub fn begin_episode(&self, cue: &Cue) {
+        self.begin(Phase::Episode);
+        self.clock_at_start.store(self.clock.load(Relaxed), Relaxed);
+        self.row.store(cue.row().map_or(0, NonZeroU64::get), Relaxed);
+        self.episode.store(cue.episode(), Relaxed);
     }
 
     /// Makes a call into the plugin, in view of the supervisor.
@@ -133,9 +143,12 @@ impl Slot {
             slot,
             library: self.library.load(Relaxed),
             phase: phases.into_iter().find(|it| *it as u8 == phase).unwrap_or(Phase::Upkeep),
-            episode: self.episode.load(Relaxed),
             clock,
-            call: clock.wrapping_sub(self.clock_at_start.load(Relaxed)),
+            call: Call {
+                row: NonZeroU64::new(self.row.load(Relaxed)),
+                episode: self.episode.load(Relaxed),
+                clock: clock.wrapping_sub(self.clock_at_start.load(Relaxed)),
+            },
             guilty: self.guilty.load(Relaxed),
         }
     }

@@ -26,7 +26,7 @@ pub fn load(path: &Path, board: &Board, index: usize) -> Result<(Table, String, 
         return Err(format!("is truncated: it has {length} of its {whole} bytes"));
     }
     let slot = board.take(index).ok_or("is one plugin too many")?;
-    slot.begin(Phase::Loading, 0);
+    slot.begin(Phase::Loading);
     // SAFETY: none can be had. The user asked for this code to run, and the supervisor deals with
     // a crash.
     let opened = slot.watch(|| unsafe { open(&path) });

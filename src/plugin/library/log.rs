@@ -9,6 +9,7 @@ use harness::runner::Measured;
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
+use super::losses::Call;
 
 /// What a library says about itself.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub enum Entry {
     /// From a worker, as its last act.
     Finished(Finished),
     /// From the supervisor: this call is a fault.
-    Lost { library: usize, episode: u64, call: u64, cause: String },
+    Lost { library: usize, call: Call, cause: String },
     /// From the supervisor: every episode of this library is a fault.
     GivenUp { library: usize, cause: String },
 }

@@ -18,6 +18,7 @@
 mod board;
 mod loader;
 mod log;
+mod losses;
 mod native;
 mod supervisor;
 mod worker;

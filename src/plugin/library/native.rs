@@ -3,7 +3,6 @@
 //! SAFETY, for each call into the table: the arguments are what `harness.h` promises, and the
 //! instance came from this table's `create`. What comes back is read before the next call.
 
-use std::collections::HashMap;
 use std::ffi::{c_char, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -15,14 +14,14 @@ use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 use super::board::{Board, Phase, SLOTS, Slot};
 use super::loader::Table;
 use super::log::Identity;
+use super::losses::Losses;
 use crate::plugin::{Declared, MAX_REPLY_BYTES, accept_all};
 
 pub struct Library {
     pub index: usize,
     pub table: Table,
     pub identity: Identity,
-    /// For each episode that cost an earlier worker its life, the call and the cause.
-    pub lost: HashMap<u64, (u64, String)>,
+    pub losses: Losses,
     pub board: &'static Board,
 }
 
@@ -44,7 +43,7 @@ impl Native {
         let slot = library.board.take(library.index).ok_or_else(|| {
             InputError::new(format!("more than {SLOTS} plugin instances at once; lower --threads"))
         })?;
-        slot.begin(Phase::Upkeep, 0);
+        slot.begin(Phase::Upkeep);
         let instance = library.table.plugin.create.map(|create| slot.watch(|| unsafe { create() }));
         if instance.is_some_and(|instance| instance.is_null()) {
             slot.free();
@@ -74,7 +73,7 @@ impl Native {
 
     #[cold]
     fn fail_as_before(&self) -> ! {
-        fail(self.library.lost[&self.cue.episode()].1.clone())
+        fail(self.library.losses.of_episode(self.cue.episode()).cloned().unwrap_or_default().1)
     }
 }
 
@@ -152,10 +151,13 @@ impl Defense for Native {
     }
 
     fn reset(&mut self) {
-        let episode = self.cue.episode();
-        self.slot.begin(Phase::Episode, episode);
-        let lost = self.library.lost.get(&episode);
-        self.doom = lost.map_or(u64::MAX, |(call, _)| self.slot.clock.load(Relaxed) + call - 1);
+        self.slot.begin_episode(&self.cue);
+        if let Some(cause) = self.library.losses.of_row(self.cue.row()) {
+            self.cue.lose_row();
+            fail(cause.clone());
+        }
+        let doom = self.library.losses.of_episode(self.cue.episode());
+        self.doom = doom.map_or(u64::MAX, |(clock, _)| self.slot.clock.load(Relaxed) + clock - 1);
         if let Some(reset) = self.library.table.plugin.reset {
             succeed(self.call(|| unsafe { reset(self.instance) }));
         }
@@ -207,7 +209,7 @@ impl Defense for Native {
 impl Drop for Native {
     fn drop(&mut self) {
         if let Some(destroy) = self.library.table.plugin.destroy {
-            self.slot.begin(Phase::Upkeep, 0);
+            self.slot.begin(Phase::Upkeep);
             self.slot.watch(|| unsafe { destroy(self.instance) });
         }
         self.slot.free();

@@ -1,6 +1,6 @@
 //! Runs the command in workers until one of them finishes it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Seek};
 use std::os::fd::AsRawFd;
@@ -14,6 +14,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::board::{Activity, Board, Phase};
 use super::log::{Entry, Log};
+use super::losses::Call;
 use super::worker::VARIABLE;
 use crate::plugin::START_TIMEOUTS;
 use crate::plugin::group::{Group, ending};
@@ -69,7 +70,7 @@ struct Supervisor {
     input: Option<File>,
     libraries: Vec<Watched>,
     /// The calls that are already known to be faults.
-    lost: BTreeSet<(usize, u64, u64)>,
+    lost: HashSet<(usize, Call)>,
     faults: BTreeSet<String>,
 }
 
@@ -111,7 +112,7 @@ impl Supervisor {
             log: Log(log),
             input,
             libraries: paths.iter().map(watch).collect(),
-            lost: BTreeSet::new(),
+            lost: HashSet::new(),
             faults: BTreeSet::new(),
         })
     }
@@ -148,16 +149,17 @@ impl Supervisor {
             if let Some(status) = worker.wait(GLANCE) {
                 return self.post_mortem(status);
             }
-            let earlier = std::mem::take(&mut since);
-            for call in self.board.activities().into_iter().filter(Activity::is_in_a_call) {
-                let key = (call.slot, call.clock);
-                let start = earlier.get(&key).copied().unwrap_or_else(Instant::now);
-                let allowed =
-                    self.timeout * if call.phase == Phase::Episode { 1 } else { START_TIMEOUTS };
-                if start.elapsed() > allowed {
-                    return Death { cause: hang(allowed), hung: true, calls: vec![call] };
-                }
-                since.insert(key, start);
+            let mut calls = self.board.activities();
+            calls.retain(Activity::is_in_a_call);
+            let (now, key) = (Instant::now(), |call: &Activity| (call.slot, call.clock));
+            let seen = |call| (key(call), since.get(&key(call)).copied().unwrap_or(now));
+            since = calls.iter().map(seen).collect();
+            let allowed = |call: &Activity| {
+                self.timeout * if call.phase == Phase::Episode { 1 } else { START_TIMEOUTS }
+            };
+            calls.retain(|call| now - since[&key(call)] > allowed(call));
+            if let Some(call) = calls.first() {
+                return Death { cause: hang(allowed(call)), hung: true, calls };
             }
         }
     }
@@ -176,19 +178,19 @@ impl Supervisor {
     fn blame(&mut self, death: &Death) -> Result<Vec<Entry>, InputError> {
         let Death { cause, hung, calls } = death;
         let mut entries = Vec::new();
-        for &Activity { library, phase, episode, call, .. } in calls {
+        for &Activity { library, phase, call, .. } in calls {
             let Some(watched) = self.libraries.get_mut(library) else { continue };
             let Some(name) = &watched.name else {
                 return Err(InputError::in_file(&watched.path, format!("{cause} while loading")));
             };
             // A call that ends a worker although it was to be skipped cannot be got past.
-            if phase != Phase::Episode || !self.lost.insert((library, episode, call)) {
+            if phase != Phase::Episode || !self.lost.insert((library, call)) {
                 entries.extend(self.give_up(library, format!("{cause} outside an episode")));
                 continue;
             }
             self.faults.insert(format!("`{name}` ({}) {cause}", watched.path.display()));
-            entries.push(Entry::Lost { library, episode, call, cause: cause.clone() });
-            watched.patience.spend(*hung, cause);
+            entries.push(Entry::Lost { library, call, cause: cause.clone() });
+            watched.patience.spend(*hung, cause, Instant::now());
             if let Some(cause) = watched.patience.exhausted() {
                 entries.extend(self.give_up(library, cause));
             }

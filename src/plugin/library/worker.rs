@@ -15,6 +15,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::board::Board;
 use super::log::{Entry, Identity, Log};
+use super::losses::Losses;
 use super::native::{Abandoned, Library, Native};
 use super::{Finished, loader};
 use crate::plugin::hash;
@@ -77,11 +78,11 @@ impl Worker {
     /// Loads the library at `path`, which is the `index`th of `--plugin`.
     pub fn load(&self, index: usize, path: &Path) -> Result<Blueprint, InputError> {
         let inputs = [(path.display().to_string(), hash(path)?)].into();
-        let (mut lost, mut known, mut given_up) = (HashMap::new(), None, None);
+        let (mut losses, mut known, mut given_up) = (Losses::default(), None, None);
         for entry in &self.past {
             match entry {
-                Entry::Lost { library, episode, call, cause } if *library == index => {
-                    lost.insert(*episode, (*call, cause.clone()));
+                Entry::Lost { library, call, cause } if *library == index => {
+                    losses.add(*call, cause);
                 }
                 Entry::Loaded { library, identity } if *library == index => known = Some(identity),
                 Entry::GivenUp { library, cause } if *library == index => given_up = Some(cause),
@@ -98,7 +99,7 @@ impl Worker {
             let loaded = |identity| self.log.append(&Entry::Loaded { library: index, identity });
             // Once it has a name, a crash is a fault in its rows and no longer bad input.
             loaded(identity.clone()).map_err(unlogged)?;
-            let library = Library { index, table, identity, lost, board: self.board };
+            let library = Library { index, table, identity, losses, board: self.board };
             let library: &'static Library = Box::leak(Box::new(library));
             let blueprint = Blueprint::fallible(move |cue| Native::create(library, cue))?;
             loaded(Identity { modelled: blueprint.modelled, ..library.identity.clone() })
