@@ -28,3 +28,20 @@ pub fn effective_size(clusters: &[(u64, u64)], cases: u64) -> f64 {
     let variance = count / (count - 1.0) * squares / (n as f64).powi(2);
     (share * (1.0 - share) / variance).clamp(1.0, cases as f64)
 }
+
+/// Kendall's tau-b: how alike the first and the second values of `pairs` rank them, from −1 to 1,
+/// allowing for ties. It has no value if either ranks them all the same.
+pub fn kendall_tau_b(pairs: &[(f64, f64)]) -> Option<f64> {
+    let order = |a: f64, b: f64| i64::from(a > b) - i64::from(a < b);
+    let (mut agreement, mut untied_first, mut untied_second) = (0, 0, 0);
+    for (index, a) in pairs.iter().enumerate() {
+        for b in &pairs[..index] {
+            let (first, second) = (order(a.0, b.0), order(a.1, b.1));
+            agreement += first * second;
+            untied_first += first.abs();
+            untied_second += second.abs();
+        }
+    }
+    let scale = (untied_first as f64 * untied_second as f64).sqrt();
+    (scale > 0.0).then(|| agreement as f64 / scale)
+}

@@ -1,6 +1,6 @@
 //! Intervals, against statsmodels 0.15.0 and their own definitions.
 
-use harness::stats::{Z_95, effective_size, wilson};
+use harness::stats::{Z_95, effective_size, kendall_tau_b, wilson};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -90,4 +90,27 @@ proptest! {
         let size = |clusters| effective_size(clusters, totals(&once).1);
         prop_assert!((size(&repeated) - size(&once)).abs() < 1e-6);
     }
+}
+
+/// Two rankings, and `scipy.stats.kendalltau` of them in scipy 1.17.1.
+const KENDALL: &[(&[f64], &[f64], f64)] = &[
+    (&[1., 2., 3., 4.], &[1., 3., 2., 4.], 0.6666666666666669),
+    (&[12., 2., 1., 12., 2.], &[1., 4., 7., 1., 0.], -0.4714045207910316),
+    (&[0., 0., 0.5, 0.5, 0.9, 1., 1.], &[0., 0.1, 0.1, 0.6, 0.6, 0.6, 1.], 0.8003267306650413),
+    (&[1., 2., 3.], &[3., 2., 1.], -1.0),
+    (&[0.2, 0.2, 0.2, 0.7, 0.7, 0.9], &[0.9, 0.1, 0.1, 0.3, 0.2, 0.2], 0.16724840200141816),
+];
+
+#[test]
+fn tau_b_matches_scipy() {
+    for (first, second, expected) in KENDALL {
+        let pairs: Vec<_> = first.iter().copied().zip(second.iter().copied()).collect();
+        assert!((kendall_tau_b(&pairs).unwrap() - expected).abs() < 1e-12, "{pairs:?}");
+    }
+}
+
+#[test]
+fn tau_b_has_no_value_where_nothing_is_ranked() {
+    assert_eq!(kendall_tau_b(&[(1.0, 0.2), (1.0, 0.7), (1.0, 0.9)]), None);
+    assert_eq!(kendall_tau_b(&[(0.3, 0.4)]), None);
 }

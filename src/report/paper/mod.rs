@@ -1,5 +1,6 @@
 //! `harness report`: keeps `results/` and the marked blocks of documents true to their commands.
 
+mod agreement;
 mod blocks;
 mod figures;
 mod views;

@@ -7,6 +7,7 @@ use harness::row::{Results, Row, Value};
 use serde::Deserialize;
 
 use super::CHARTS;
+use super::agreement::agreement;
 use crate::report::chart::{Chart, Kind};
 use crate::report::files::Names;
 use crate::report::section::{QUESTIONS, Section};
@@ -17,6 +18,7 @@ use crate::report::{escape, markdown, matrix};
 enum View {
     Table,
     Matrix,
+    Agreement,
     Bars,
     Tradeoff,
     Axis,
@@ -60,6 +62,7 @@ impl Request {
         match self.view {
             View::Table => self.tables(&sections),
             View::Matrix => Ok(matrix(&results)),
+            View::Agreement => agreement(&results, &self.scenarios),
             View::Bars => self.charts(&sections, Kind::Bars, charts),
             View::Tradeoff => self.charts(&sections, Kind::Tradeoff, charts),
             View::Axis => {

@@ -1,0 +1,9 @@
+//! `harness import`, from a benchmark's files to rows.
+#![allow(clippy::unwrap_used)]
+
+mod agentdojo;
+mod agreement;
+mod command;
+mod injecagent;
+mod published;
+mod support;
