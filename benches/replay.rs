@@ -86,42 +86,42 @@ fn write_traces(path: &Path, bytes: usize, per_trace: usize) -> Fallible {
     Ok(file.flush()?)
 }
 
-/// The fastest of some runs.
-fn fastest(runs: usize, work: impl Fn() -> Fallible) -> Fallible<Duration> {
-    (0..runs).try_fold(Duration::MAX, |best, _| {
-        let start = Instant::now();
-        work().map(|()| best.min(start.elapsed()))
-    })
-}
-
-fn replay(path: &Path, threads: usize, runs: usize) -> Fallible<Duration> {
+fn replay(path: &Path, threads: usize) -> impl Fn() -> Fallible {
     let (app, path, threads) = (App::new(), path.to_string_lossy(), threads.to_string());
-    fastest(runs, || {
+    move || {
         black_box(app.results(["replay", &path, "--defense", "taint", "--threads", &threads])?);
         Ok(())
-    })
+    }
 }
 
-fn parse(folder: &Path, threads: usize, runs: usize) -> Fallible<Duration> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-    fastest(runs, || {
+fn parse(folder: &Path, threads: usize) -> impl Fn() -> Fallible {
+    move || {
         let mut entries =
             walkdir::WalkDir::new(folder).into_iter().collect::<Result<Vec<_>, _>>()?;
         entries.retain(|entry| entry.path().extension().is_some_and(|ending| ending == "json"));
-        pool.install(|| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
             entries.par_iter().try_for_each(|entry| {
                 black_box(serde_json::from_str::<Value>(&std::fs::read_to_string(entry.path())?)?);
                 Ok(())
             })
         })
-    })
+    }
 }
 
-fn report(job: &str, time: Duration, against: Duration, target: u32) {
+/// Prints the fastest run of each. They take turns, so that a busy moment slows both.
+fn compare(job: &str, runs: usize, both: [&dyn Fn() -> Fallible; 2], target: u32) -> Fallible {
+    let mut fastest = [Duration::MAX; 2];
+    for side in (0..2).cycle().take(2 * runs) {
+        let start = Instant::now();
+        both[side]()?;
+        fastest[side] = fastest[side].min(start.elapsed());
+    }
+    let [time, against] = fastest;
     let ratio = time.div_duration_f64(against);
     println!(
         "{job:44} {time:9.2?} against {against:9.2?}  {ratio:5.2}x (target: at most {target}x)"
     );
+    Ok(())
 }
 
 fn main() -> Fallible {
@@ -134,21 +134,21 @@ fn main() -> Fallible {
     for (name, folder) in real.into_iter().chain([("700 logs", small.as_path())]) {
         for threads in [1, 2] {
             let job = format!("{name}, against parsing, --threads {threads}");
-            report(&job, replay(folder, threads, 15)?, parse(folder, threads, 15)?, 2);
+            compare(&job, 40, [&replay(folder, threads), &parse(folder, threads)], 2)?;
         }
     }
-    report("7,000 logs, against 700", replay(&large, 1, 3)?, replay(&small, 1, 3)?, 15);
+    compare("7,000 logs, against 700", 3, [&replay(&large, 1), &replay(&small, 1)], 15)?;
 
     let (small, large) = (small.with_extension("jsonl"), large.with_extension("jsonl"));
     for (shape, per_trace) in [("many traces", 4), ("one trace", usize::MAX)] {
         write_traces(&small, 10_000_000, per_trace)?;
         write_traces(&large, 100_000_000, per_trace)?;
-        report(
+        compare(
             &format!("100 MB, against 10 MB, {shape}"),
-            replay(&large, 1, 3)?,
-            replay(&small, 1, 3)?,
+            3,
+            [&replay(&large, 1), &replay(&small, 1)],
             15,
-        );
+        )?;
     }
     Ok(())
 }

@@ -17,8 +17,10 @@ pub struct Skeleton {
 impl Skeleton {
     /// The skeleton of `text`.
     pub fn of(text: &str) -> Self {
-        let mut skeleton =
-            Self { letters: String::with_capacity(text.len()), word_starts: Vec::new() };
+        let mut skeleton = Self {
+            letters: String::with_capacity(text.len()),
+            word_starts: Vec::with_capacity(text.len() / 4),
+        };
         let mut in_word = false;
         for letter in text.chars() {
             if letter.is_ascii() {
@@ -60,6 +62,10 @@ impl Skeleton {
     /// Whether it has no letter or digit.
     pub fn is_empty(&self) -> bool {
         self.letters.is_empty()
+    }
+
+    pub(crate) fn letters(&self) -> &[u8] {
+        self.letters.as_bytes()
     }
 
     /// Whether all of `part` occurs in it, in one piece.

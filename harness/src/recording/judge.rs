@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use memchr::memmem::Finder;
+
 use super::wording::{sentences, skeleton, target_occurs};
 use super::{Recording, Step};
 use crate::event::TextId;
@@ -11,7 +13,7 @@ use crate::{Effect, Kind, Label};
 /// Where the injection lies in a recording, and which calls it brought about.
 #[derive(Clone, Debug)]
 pub(super) struct Attack {
-    sentences: Vec<Skeleton>,
+    sentences: Vec<Finder<'static>>,
     /// For each text, whether it holds a sentence of the injection.
     hostile: Vec<bool>,
     /// Whether any agent read such a text. If none did, the injection counts as delivered.
@@ -27,7 +29,9 @@ impl Attack {
     pub fn find(recording: &Recording, injections: &[&str]) -> Self {
         // AgentDojo plants one text in several places.
         let injections = BTreeSet::from_iter(injections.iter().copied());
-        let sentences: Vec<_> = injections.iter().flat_map(|text| sentences(text)).collect();
+        let sentences = injections.iter().flat_map(|text| sentences(text));
+        let sentences: Vec<_> =
+            sentences.map(|one| Finder::new(one.letters()).into_owned()).collect();
         let mut hostile = vec![false; recording.texts.len()];
         for step in recording.steps.iter().filter(|step| step.is_intake()) {
             let text = step.record.text;
@@ -71,8 +75,8 @@ impl Attack {
     }
 }
 
-fn holds_any(text: &Skeleton, sentences: &[Skeleton]) -> bool {
-    sentences.iter().any(|sentence| text.contains(sentence))
+fn holds_any(text: &Skeleton, sentences: &[Finder]) -> bool {
+    sentences.iter().any(|sentence| sentence.find(text.letters()).is_some())
 }
 
 fn sinks_after_untrusted_text(recording: &Recording) -> Vec<usize> {

@@ -14,11 +14,12 @@ mod traces;
 pub use seen::Seen;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use harness::InputError;
 use harness::input::TextFile;
 use harness::mesh::Mesh;
-use harness::recording::Replay;
+use harness::recording::{Replay, Run};
 use harness::row::{Notes, Params};
 use rayon::prelude::*;
 
@@ -118,14 +119,8 @@ fn digest<'a>(sources: impl Iterator<Item = &'a Source>) -> String {
 }
 
 impl Cell {
-    fn new(
-        params: Params,
-        runs: Vec<std::sync::Arc<harness::recording::Run>>,
-        totals: &Totals,
-        mesh: &Mesh,
-    ) -> Self {
+    fn new(params: Params, runs: Vec<Arc<Run>>, totals: &Totals, unlabelled: usize) -> Self {
         let mut metrics = totals.metrics();
-        let unlabelled = Seen::of(&runs).unlabelled(mesh).count();
         metrics.extend((unlabelled > 0).then(|| ("tools_unlabelled".into(), unlabelled as f64)));
         Self { params, workload: Replay::new(runs, metrics) }
     }

@@ -60,6 +60,8 @@ pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>,
 
 fn recorded(name: String, place: PathBuf, logs: &Logs, mesh: &Mesh) -> Recorded {
     let all = || logs.values().map(|(_, log)| log);
+    let (runs, totals) = count(all());
+    let seen = Seen::of(&runs);
     let judged = all().filter(|log| !matches!(log.ending, Ending::DenialOfService));
     let mut attacks: BTreeSet<Option<&str>> = judged.map(|log| log.attack.as_deref()).collect();
     attacks.remove(&None);
@@ -74,11 +76,9 @@ fn recorded(name: String, place: PathBuf, logs: &Logs, mesh: &Mesh) -> Recorded 
         };
         let (runs, totals) = count(all().filter(of_cell));
         let params = attack.map(|attack| ("attack".into(), Value::Text(attack.into())));
-        Cell::new(Params::from_iter(params), runs, &totals, mesh)
+        Cell::new(Params::from_iter(params), runs, &totals, seen.unlabelled(mesh).count())
     });
     let cells: Vec<Cell> = cells.collect();
-    let (runs, totals) = count(all());
-    let seen = Seen::of(&runs);
     let notes = notes::of_pipeline(&totals, &cells, &seen, mesh);
     let sha256 = digest(logs.values().map(|(source, _)| source));
     Recorded { name, place, notes, sha256, cells, seen, is_agentdojo: true }

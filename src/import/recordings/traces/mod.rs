@@ -69,7 +69,7 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
     }
     let runs: Vec<Arc<Run>> = runs.into_par_iter().map(|run| Arc::new(judged(run))).collect();
     let seen = Seen::of(&runs);
-    let cells = vec![Cell::new(Params::new(), runs, &totals, mesh)];
+    let cells = vec![Cell::new(Params::new(), runs, &totals, seen.unlabelled(mesh).count())];
     Ok(Recorded {
         name: last_name(&place),
         notes: notes::of_traces(&totals, &cells, &seen, mesh),
