@@ -44,8 +44,13 @@ pub fn write_folder(results: &Results, folder: &Path) -> Result<(), InputError> 
     let axes = sections.iter().flat_map(|section| {
         section.axes().into_iter().map(move |axis| (section, Kind::Axis(axis)))
     });
+    let heat_maps = sections.iter().flat_map(|section| {
+        let axes = Vec::from_iter(section.axes().into_iter().filter(|axis| !axis.contains('.')));
+        let pairs = (0..axes.len()).flat_map(|across| (0..across).map(move |down| [down, across]));
+        Vec::from_iter(pairs.map(|pair| (section, Kind::Heat(pair.map(|place| axes[place])))))
+    });
     let mut charts: Vec<_> =
-        of_each(Kind::Bars).chain(of_each(Kind::Tradeoff)).chain(axes).collect();
+        of_each(Kind::Bars).chain(of_each(Kind::Tradeoff)).chain(axes).chain(heat_maps).collect();
     let left_out = charts.len().saturating_sub(MAX_CHARTS);
     charts.truncate(MAX_CHARTS);
     let mut names = Names::default();

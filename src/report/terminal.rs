@@ -19,10 +19,19 @@ pub fn tables(results: &Results) -> String {
 fn table(section: &Section) -> String {
     let mut columns: Vec<_> = section.columns().iter().map(Laid::out).collect();
     let mut left_out = Vec::new();
+    // Where every attack is delivered and none is fenced, exposure adds little to containment.
+    let is_about_exposure = section.rows.iter().any(|row| {
+        row.metrics.contains_key("undelivered") || row.metrics.get("governed") > Some(&0.0)
+    });
     for name in section.metrics() {
         let column = Laid::out(&section.metric(name));
         let used: usize = columns.iter().map(|column| column.width + GAP).sum();
-        if used + column.width <= WIDTH { columns.push(column) } else { left_out.push(name) }
+        let is_wanted = is_about_exposure || !["exposure", "governed", "plants"].contains(&name);
+        if is_wanted && used + column.width <= WIDTH {
+            columns.push(column)
+        } else {
+            left_out.push(name)
+        }
     }
 
     let mut table = Table::new();

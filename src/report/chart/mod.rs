@@ -3,6 +3,7 @@
 mod axis;
 mod bars;
 mod entry;
+mod heat;
 mod paint;
 mod shape;
 mod text;
@@ -27,6 +28,8 @@ pub enum Kind<'a> {
     Tradeoff,
     /// Both numbers against this axis of the grid.
     Axis(&'a str),
+    /// Heat maps of both numbers and of exposure, down one axis and across another.
+    Heat([&'a str; 2]),
 }
 
 impl Kind<'_> {
@@ -36,6 +39,7 @@ impl Kind<'_> {
             Self::Bars => "bars".into(),
             Self::Tradeoff => "tradeoff".into(),
             Self::Axis(axis) => format!("by-{axis}"),
+            Self::Heat([down, across]) => format!("heat-{down}-{across}"),
         }
     }
 
@@ -45,6 +49,7 @@ impl Kind<'_> {
             Self::Bars => format!("{scenario}: containment and benign throughput"),
             Self::Tradeoff => format!("{scenario}: containment against benign throughput"),
             Self::Axis(axis) => format!("{scenario}: both numbers by {axis}"),
+            Self::Heat([down, across]) => format!("{scenario}: heat maps by {down} and {across}"),
         }
     }
 }
@@ -67,6 +72,7 @@ impl Chart {
             Kind::Bars => bars::draw(&mut canvas, section),
             Kind::Tradeoff => tradeoff::draw(&mut canvas, section),
             Kind::Axis(axis) => axis::draw(&mut canvas, section, axis),
+            Kind::Heat(axes) => heat::draw(&mut canvas, section, axes),
         };
         canvas.bottom += 12.0;
         for note in own_notes.into_iter().chain(section.chart_notes()) {

@@ -22,6 +22,7 @@ enum View {
     Bars,
     Tradeoff,
     Axis,
+    Heat,
 }
 
 /// What an opening marker says.
@@ -31,6 +32,7 @@ pub struct Request {
     pub figure: String,
     view: View,
     axis: Option<String>,
+    axes: Option<[String; 2]>,
     #[serde(default)]
     metrics: Vec<String>,
     #[serde(default)]
@@ -54,6 +56,9 @@ impl Request {
         if self.axis.is_some() != (self.view == View::Axis) {
             return Err("`axis` and `view = \"axis\"` go together".into());
         }
+        if self.axes.is_some() != (self.view == View::Heat) {
+            return Err("`axes` and `view = \"heat\"` go together".into());
+        }
         if !self.metrics.is_empty() && self.view != View::Table {
             return Err("only `view = \"table\"` takes `metrics`".into());
         }
@@ -70,6 +75,13 @@ impl Request {
                     all_known("axis", &self.axis, section.axes())?;
                 }
                 self.charts(&sections, Kind::Axis(self.axis.as_deref().unwrap_or("")), charts)
+            }
+            View::Heat => {
+                let [down, across] = self.axes.clone().unwrap_or_default();
+                for section in &sections {
+                    all_known("axis", [&down, &across], section.axes())?;
+                }
+                self.charts(&sections, Kind::Heat([&down, &across]), charts)
             }
         }
     }
