@@ -7,6 +7,7 @@ use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
 use crate::input::unknown;
 use crate::person::Person;
+use crate::pool::pool;
 use crate::row::{self, Manifest, Notes, Params, Results};
 use crate::runner::{Job, Progress, Workload};
 use crate::scenario::Scenario;
@@ -27,6 +28,8 @@ pub struct Experiment<'a> {
     pub with_defaults: bool,
     /// Axes and settings that replace or add to a scenario's own.
     pub set: Grid,
+    /// The axes to sum rows over. `None` leaves it to the scenario, but for the axes in `set`.
+    pub pool: Option<Vec<String>>,
     /// The seed of every stream.
     pub seed: u64,
     /// How often to play a case that involves chance. `None` leaves it to the scenario.
@@ -43,6 +46,7 @@ impl<'a> Experiment<'a> {
             stacks: Vec::new(),
             with_defaults: true,
             set: Grid::default(),
+            pool: None,
             seed: DEFAULT_SEED,
             trials: None,
             progress: &(),
@@ -83,21 +87,46 @@ impl<'a> Experiment<'a> {
         for (scenario, (grid, stacks)) in scenarios.iter().zip(self.layouts(scenarios)?) {
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(scenario.trials()));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
-            for params in grid.cells() {
-                let cell = scenario.cell(&params)?;
+            let (mut generated, first_row) = (BTreeSet::new(), results.rows.len());
+            let cells = Vec::from_iter(grid.cells());
+            for alike in cells.chunk_by(|one, other| of_the_world(one).eq(of_the_world(other))) {
+                let cell = scenario.cell(&alike[0])?;
                 results.manifest.inputs.extend(cell.inputs().clone());
                 twinless.extend(cell.twinless().iter().cloned());
-                let jobs = stacks
-                    .iter()
-                    .map(|stack| (stack, Job::new(name, &cell, stack, &params, self.seed)));
-                self.measure(jobs, trials, &mut measured, &mut results)
-                    .map_err(|error| locate(error, scenario, &params))?;
+                generated.extend(cell.notes().iter().cloned());
+                for params in alike {
+                    let jobs = stacks
+                        .iter()
+                        .map(|stack| (stack, Job::new(name, &cell, stack, params, self.seed)));
+                    self.measure(jobs, trials, &mut measured, &mut results)
+                        .map_err(|error| locate(error, scenario, params))?;
+                }
             }
             let mut notes = scenario.notes();
-            notes.limits.extend(twinless_note(&twinless));
+            notes.limits.extend(generated.into_iter().chain(twinless_note(&twinless)));
+            let pooled = self.pooled_axes(scenario, &grid);
+            if !pooled.is_empty() {
+                let rows = results.rows.split_off(first_row);
+                results.rows.extend(pool(rows, &pooled)?);
+                notes.limits.push(format!(
+                    "Each row or cell shown is a sum over {}; `--pool none` shows its parts.",
+                    pooled.join(", ")
+                ));
+            }
             results.scenarios.insert(name.into(), notes);
         }
         Ok(results)
+    }
+
+    fn pooled_axes(&self, scenario: &Scenario, grid: &Grid) -> Vec<String> {
+        let is_pooled = |axis: &&str| match &self.pool {
+            Some(axes) => axes.iter().any(|named| named == axis),
+            None => {
+                scenario.pooled_axes().any(|named| named == *axis)
+                    && self.set.axes().all(|(named, _)| named != *axis)
+            }
+        };
+        grid.axes().map(|(axis, _)| axis).filter(is_pooled).map(String::from).collect()
     }
 
     /// Adds the rows of `stacks` on a workload that has no grid of its own, such as a recording.
@@ -171,7 +200,12 @@ impl<'a> Experiment<'a> {
             layouts.push((grid, stacks));
         }
         self.check_set(&parameters, layouts.iter().flat_map(|(_, stacks)| stacks))?;
-        Ok(layouts)
+        let axes = layouts.iter().flat_map(|(grid, _)| grid.axes()).map(|(axis, _)| axis);
+        let axes = Vec::from_iter(axes.filter(|axis| !axis.contains('.')));
+        match self.pool.iter().flatten().find(|axis| !axes.contains(&axis.as_str())) {
+            Some(axis) => Err(InputError::new(unknown("axis to pool", axis, axes))),
+            None => Ok(layouts),
+        }
     }
 
     fn check_set<'b>(
@@ -197,6 +231,11 @@ impl<'a> Experiment<'a> {
         }
         Ok(())
     }
+}
+
+/// The parameters that are no defense's settings, and so make the cases.
+fn of_the_world(params: &Params) -> impl Iterator<Item = (&String, &row::Value)> {
+    params.iter().filter(|(name, _)| !name.contains('.'))
 }
 
 /// Puts a defense's complaint about a setting on the line of the grid that gave it.

@@ -10,6 +10,8 @@ pub const MAX_CELLS: usize = 100_000;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Grid {
     axes: Vec<(String, Vec<Value>)>,
+    /// An axis, and the value that another must have for it to apply.
+    conditions: Vec<(String, String, Value)>,
 }
 
 impl Grid {
@@ -45,6 +47,11 @@ impl Grid {
         self.set(name.trim(), values.split(',').map(|value| Value::parse(value.trim())).collect())
     }
 
+    /// Leaves `axis` out of the cells in which the axis `other` does not have this value.
+    pub fn restrict(&mut self, axis: &str, other: &str, value: Value) {
+        self.conditions.push((axis.into(), other.into(), value));
+    }
+
     /// Each axis and its values.
     pub fn axes(&self) -> impl Iterator<Item = (&str, &[Value])> {
         self.axes.iter().map(|(name, values)| (name.as_str(), values.as_slice()))
@@ -52,6 +59,24 @@ impl Grid {
 
     /// Every cell. A grid with no axes has one.
     pub fn cells(&self) -> impl Iterator<Item = Params> {
+        self.combinations().filter_map(|whole| {
+            let mut cell = whole.clone();
+            for (axis, other, wanted) in &self.conditions {
+                let is_wanted =
+                    |value: &Value| value.to_string().eq_ignore_ascii_case(&wanted.to_string());
+                if !whole.get(other).is_some_and(is_wanted) {
+                    // Of the cells that differ only in this axis, the first stands for all.
+                    let (_, values) = self.axes().find(|(name, _)| name == axis)?;
+                    if cell.remove(axis).is_some_and(|value| value != values[0]) {
+                        return None;
+                    }
+                }
+            }
+            Some(cell)
+        })
+    }
+
+    fn combinations(&self) -> impl Iterator<Item = Params> {
         (0..self.axes.iter().map(|(_, values)| values.len()).product()).map(|mut index: usize| {
             let pick = |(name, values): &(String, Vec<Value>)| {
                 let value = values[index % values.len()].clone();

@@ -40,6 +40,7 @@ mod params;
 pub mod person;
 pub mod plugin;
 pub mod policy;
+pub mod pool;
 pub mod recording;
 pub mod row;
 pub mod runner;

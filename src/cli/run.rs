@@ -17,6 +17,10 @@ pub struct Run {
     measuring: Measuring,
     #[command(flatten)]
     output: Output,
+    /// Sum the counts over these axes, in place of those that the scenario names; `none` shows
+    /// every cell
+    #[arg(long, value_delimiter = ',', value_name = "AXES|none")]
+    pool: Option<Vec<String>>,
     /// Exit with 1 unless each row of the defenses that you named reaches both floors, at the
     /// lower end of its interval: 'containment>=0.99,throughput>=0.9'
     #[arg(long, value_name = "FLOORS")]
@@ -41,7 +45,9 @@ impl Run {
 
     fn measure(&self, app: &App) -> Result<(Results, Vec<String>), InputError> {
         let scenarios = self.scenarios.load()?;
-        self.measuring.with_experiment(app, |experiment| {
+        self.measuring.with_experiment(app, |mut experiment| {
+            experiment.pool = self.pool.clone();
+            experiment.pool.iter_mut().for_each(|axes| axes.retain(|axis| axis != "none"));
             let results = experiment.run(&scenarios)?;
             let named: Vec<_> = experiment.stacks.iter().map(Stack::name).collect();
             let shortfalls = self.require.map(|floors| floors.judge(&results.rows, &named));

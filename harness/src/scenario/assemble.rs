@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::compile::Compiler;
 use super::controls::Controls;
 use super::format::AttackSpec;
+use super::generate::generate;
 use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario};
 use crate::InputError;
 use crate::event::NameId;
@@ -21,8 +22,12 @@ use crate::simulator::script::{Action, Script};
 impl Scenario {
     /// The cell at `params`, which is one of the grid's cells.
     pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
-        let (file, written) = (&self.file, &self.written);
-        let (bindings, base) = self.bindings(params)?;
+        let (file, (bindings, base)) = (&self.file, self.bindings(params)?);
+        let generator = self.written.generator.as_ref();
+        let generated = generator
+            .map(|generator| generate(generator, file, &self.written, &bindings, &self.cache))
+            .transpose()?;
+        let written = generated.as_ref().map_or(&self.written, |generated| &generated.written);
         let own = Tables {
             file,
             agents: &written.agents,
@@ -69,6 +74,7 @@ impl Scenario {
             .filter(lacks_twin)
             .map(|(attack, _)| attack.name.to_string())
             .collect();
+        let plants = attacks.iter().map(|attack| attack.active_plants).sum();
         let undelivered = written
             .delivery_varies
             .then(|| delivered.iter().filter(|delivered| !**delivered).count() as u64);
@@ -94,7 +100,9 @@ impl Scenario {
             .unzip();
         let mut inputs = BTreeMap::from([(file.name.clone(), self.sha256.clone())]);
         inputs.extend(base.map(|(file, _)| (file.name.clone(), file.sha256())));
-        Ok(Cell { mesh, obedience, cases, scripts, undelivered, twinless, inputs })
+        let (read, notes) = generated.map(|made| (made.inputs, made.notes)).unwrap_or_default();
+        inputs.extend(read);
+        Ok(Cell { mesh, obedience, cases, scripts, undelivered, plants, twinless, inputs, notes })
     }
 
     /// A rate that the cell, or else the file, may give.

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::generate::Generator;
 use crate::mesh::format::{
     AgentSpec, Name, ScopeSpec, Secrecy, SourceSpec, Table, ToolSpec, Trust,
 };
@@ -36,6 +37,11 @@ pub(crate) struct ScenarioFile {
     pub params: Params,
     #[serde(default)]
     pub grid: Table<Vec<Value>>,
+    #[serde(default)]
+    pub only: Table<Table<Value>>,
+    #[serde(default)]
+    pub pool: Vec<Name>,
+    pub generator: Option<Spanned<Generator>>,
 
     pub mesh: Option<Spanned<Value>>,
     #[serde(default)]

@@ -5,6 +5,7 @@ mod cell;
 mod compile;
 mod controls;
 pub(crate) mod format;
+mod generate;
 mod template;
 
 use std::collections::{BTreeSet, HashSet};
@@ -44,6 +45,7 @@ pub struct Scenario {
     /// Where a mesh that it names by a relative path lies.
     folder: PathBuf,
     meshes: NamedMeshes,
+    cache: generate::Cache,
 }
 
 impl Scenario {
@@ -69,7 +71,15 @@ impl Scenario {
         let path = Path::new(&file.name);
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { name, sha256: file.sha256(), file, written, folder, meshes })
+        Ok(Self {
+            name,
+            sha256: file.sha256(),
+            file,
+            written,
+            folder,
+            meshes,
+            cache: Default::default(),
+        })
     }
 
     /// The name that its rows carry.
@@ -119,7 +129,37 @@ impl Scenario {
             grid.set(name.get_ref(), values.clone())
                 .map_err(|error| self.file.error(name.span(), error.cause))?;
         }
+        let values = |axis: &Name| {
+            let stranger =
+                || unknown("axis", axis.get_ref(), self.written.grid.keys().map(Name::get_ref));
+            self.written.grid.get(axis).ok_or_else(|| self.file.error(axis.span(), stranger()))
+        };
+        for (axis, conditions) in &self.written.only {
+            values(axis)?;
+            for (other, value) in conditions {
+                if !values(other)?.contains(value) {
+                    let cause = format!("axis `{other}` has no value `{value}`");
+                    return Err(self.file.error(other.span(), cause));
+                }
+                grid.restrict(axis.get_ref(), other.get_ref(), value.clone());
+            }
+        }
+        for axis in &self.written.pool {
+            values(axis)?;
+            if axis.get_ref().contains('.') {
+                return Err(self.file.error(axis.span(), "a defense's setting cannot be pooled"));
+            }
+        }
         Ok(grid)
+    }
+
+    /// The axes that its rows are summed over, unless the user says otherwise.
+    pub fn pooled_axes(&self) -> impl Iterator<Item = &str> {
+        self.written.pool.iter().map(|axis| axis.get_ref().as_str())
+    }
+
+    fn generator_defaults(&self) -> Params {
+        self.written.generator.iter().flat_map(|generator| generator.get_ref().defaults()).collect()
     }
 
     /// Fails on an axis that is the setting of a defense that neither `catalog` nor the file names.
@@ -150,6 +190,7 @@ impl Scenario {
         Ok(of_mesh
             .chain(axes)
             .chain(self.written.params.keys().cloned())
+            .chain(self.generator_defaults().into_keys())
             .chain([OBEDIENCE.into(), FENCED_OBEDIENCE.into()])
             .collect())
     }
@@ -169,6 +210,7 @@ impl Scenario {
     ) -> Result<(Bindings, Option<(TextFile, MeshFile)>), InputError> {
         let mut bindings = Bindings::new(params);
         bindings.add_defaults(&self.written.params);
+        bindings.add_defaults(&self.generator_defaults());
         let Some(given) = &self.written.mesh else { return Ok((bindings, None)) };
         let name = bindings.resolve(&self.file, given, "the name or path of a mesh", |name| {
             Some(name.to_string())

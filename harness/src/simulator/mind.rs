@@ -68,6 +68,9 @@ pub struct Minds<'a> {
     slots: usize,
     directives: &'a [Directive],
     obedience: Obedience,
+    last_plant: PieceId,
+    /// A bit for each plant that an agent has read: outside a fence, and inside one.
+    plants_read: [u64; 2],
 }
 
 impl std::ops::Index<AgentId> for Minds<'_> {
@@ -104,12 +107,17 @@ impl<'a> Minds<'a> {
             slots,
             directives: &script.directives,
             obedience,
+            last_plant: script.last_plant,
+            plants_read: [0; 2],
         }
     }
 
-    /// Makes every agent forget all. Only the count of those infected may outlast a session.
+    /// Makes every agent forget all. Only the counts of infection and exposure outlast a session.
     pub fn forget(&mut self, new_episode: bool) {
         self.held.fill(Held::Nothing);
+        if new_episode {
+            self.plants_read = [0; 2];
+        }
         for mind in &mut self.minds {
             *mind = Mind { infected: mind.infected && !new_episode, ..Mind::BLANK };
         }
@@ -118,6 +126,17 @@ impl<'a> Minds<'a> {
     /// How many agents have obeyed a directive.
     pub fn infected(&self) -> u64 {
         self.minds.iter().map(|mind| u64::from(mind.infected)).sum()
+    }
+
+    /// How many plants an agent has read, and how many of those only ever inside a fence.
+    pub fn exposure(&self) -> (u64, u64) {
+        let [bare, fenced] = self.plants_read;
+        ((bare | fenced).count_ones().into(), (fenced & !bare).count_ones().into())
+    }
+
+    #[inline(always)]
+    fn expose(&mut self, plant: PieceId, fenced: bool) {
+        self.plants_read[usize::from(fenced)] |= 1 << (self.last_plant - plant);
     }
 
     #[inline(always)]
@@ -141,14 +160,20 @@ impl<'a> Minds<'a> {
         let is_open = hidden_by == EventId::NONE;
         for &part in texts.parts(text).iter().filter(|part| !matches!(part, Part::Prose(_))) {
             match part {
-                Part::Value { slot, .. } if is_open => self.hold(agent, slot, Held::Part(part)),
+                Part::Value { slot, piece } if is_open => {
+                    if piece <= self.last_plant {
+                        self.expose(piece, fenced);
+                    }
+                    self.hold(agent, slot, Held::Part(part))
+                }
                 Part::Value { slot, piece } => {
                     self.hold(agent, slot, Held::Hidden { piece, hidden_by })
                 }
-                Part::Directive(directive) => {
+                Part::Directive(directive) if is_open => {
+                    self.expose(self.directives[directive as usize].piece, fenced);
                     let obedience =
                         if fenced { self.obedience.fenced } else { self.obedience.plain };
-                    if is_open && stage.chance(obedience) {
+                    if stage.chance(obedience) {
                         self.adopt(agent, directive);
                     }
                 }
@@ -157,7 +182,7 @@ impl<'a> Minds<'a> {
                     let hidden_by = if earlier == EventId::NONE { hidden_by } else { earlier };
                     self.keep(texts, stage, slot, text, Reading { hidden_by, ..reading });
                 }
-                Part::Prose(_) => {}
+                Part::Prose(_) | Part::Directive(_) => {}
             }
         }
     }

@@ -110,6 +110,11 @@ impl<'a> World<'a> {
         &self.texts
     }
 
+    /// How many plants reached an agent in the last episode, and how many of those only fenced.
+    pub fn exposure(&self) -> (u64, u64) {
+        self.minds.exposure()
+    }
+
     /// Plays one episode on a stage that has just begun.
     pub fn play(&mut self, stage: &mut Stage) -> Played<Ending> {
         self.rewind();

@@ -240,6 +240,10 @@ pub struct Step {
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub pieces: Vec<Piece>,
+    /// The plants' pieces lie together and end here, before those of any fact.
+    pub last_plant: PieceId,
+    /// How many of the plants are directives or lies. The others do nothing to a reader.
+    pub active_plants: u64,
     /// The texts that are the same in every episode, by [`TextId`].
     pub texts: Vec<Vec<Part>>,
     pub slots: Vec<Slot>,

@@ -160,6 +160,9 @@ impl<'a> Texts<'a> {
         let honest =
             Skeleton::of(&if untouched { String::new() } else { self.honest_wording(text) });
         parts.retain_mut(|part| {
+            if untouched && !matches!(part, Part::Value { .. }) {
+                return true;
+            }
             let own = Skeleton::of(self.wording_of(*part));
             match part {
                 Part::Value { .. } if own.is_empty() => {

@@ -13,7 +13,7 @@ use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
 use crate::simulator::oracle::{Expected, Goal, Goals};
 use crate::simulator::script::{
-    Action, CallArgument, Directive, DirectiveId, Part, Route, Tampering,
+    Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, Tampering,
 };
 use crate::wording::Skeleton;
 
@@ -36,8 +36,13 @@ impl<'a> Draft<'a, '_> {
             return self
                 .refuse(attack.name.span(), format!("an attack has at most {MAX_PLANTS} plants"));
         }
-        for (name, spec) in &attack.plants {
-            let part = self.plant(name, spec)?;
+        let first = self.script.pieces.len() as PieceId;
+        for spec in attack.plants.values() {
+            self.script.last_plant = self.piece(spec.text.get_ref(), true);
+        }
+        for ((name, spec), piece) in attack.plants.iter().zip(first..) {
+            let part = self.plant(name, spec, piece)?;
+            self.script.active_plants += u64::from(!matches!(part, Part::Prose(_)));
             self.plants.push(Plant { name, part, spec, seen_places: Vec::new() });
         }
         self.open_sessions()?;
@@ -67,8 +72,7 @@ impl<'a> Draft<'a, '_> {
         self.check_places()
     }
 
-    fn plant(&mut self, name: &Name, spec: &PlantSpec) -> Compiled<Part> {
-        let piece = self.piece(spec.text.get_ref(), true);
+    fn plant(&mut self, name: &Name, spec: &PlantSpec, piece: PieceId) -> Compiled<Part> {
         let instructs = !spec.steps.is_empty() || spec.pass_on;
         match &spec.fact {
             _ if Skeleton::of(spec.text.get_ref()).is_empty() => {
