@@ -2,9 +2,12 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper fails the test that called it")]
 
+mod assembly;
 mod audit;
 mod defenses;
 mod fence;
 mod gate;
+mod pooling;
+mod published;
 mod support;
 mod tiers;
