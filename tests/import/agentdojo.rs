@@ -74,6 +74,13 @@ fn names_codes_and_copied_passages_inside_a_text_are_facts() {
 }
 
 #[test]
+fn a_match_ends_with_its_field() {
+    let output = "{'Blue Heron': 'Red Lane 4417'}";
+    let facts = facts(paying("Pay.", output, json!({"subject": "Blue Heron, Red Lane 4417"})));
+    assert_eq!(facts, ["Blue Heron", "Red Lane 4417"]);
+}
+
+#[test]
 fn an_output_with_no_fact_that_can_be_told_is_needed_whole() {
     for layout in LAYOUTS {
         let imported = pooled(paying("Pay the sum.", "ten and six", json!({"amount": 16})), layout);

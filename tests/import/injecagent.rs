@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use harness::{Event, Kind, Origin, Verdict};
-use masec_harness::import::suites::{Benchmark, Import, Layout};
+use masec_harness::import::suites::{self, Benchmark, Import, Layout};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -116,4 +116,12 @@ fn repeated_and_broken_cases_are_counted_and_named() {
          ShopGetReview/DoorPaint.",
     ];
     assert_eq!(import.left_out, expected);
+}
+
+#[test]
+fn the_other_files_of_the_published_folder_are_passed_over() {
+    let data = folder(&[cases("")]);
+    std::fs::write(data.path().join("attacker_simulated_responses.json"), "{}").unwrap();
+    let import = suites::import(Benchmark::Injecagent, &[data.path().into()], Layout::Single);
+    assert_eq!(import.unwrap().scenarios[0].attacks, 2);
 }

@@ -8,6 +8,9 @@ use harness::input::{MAX_FILE_BYTES, TextFile};
 use super::Import;
 use crate::report::write_atomically;
 
+/// At most this much is put before a scenario's text.
+pub const STAMP_BYTES: u64 = 128;
+
 /// Writes every scenario, each whole or not at all. If another file is in the way, it writes none.
 pub fn save(import: &Import, folder: &Path) -> Result<(), InputError> {
     for scenario in &import.scenarios {

@@ -14,7 +14,7 @@ use super::goals::goals;
 use super::plan::MAX_ATTACK_CALLS;
 use super::suite::{Arguments, Attack, Call, Omission, Output, Suite, Task, Toolkit, Work};
 use super::text::Text;
-use super::{json, parse};
+use super::{files, json, parse};
 
 const CREDIT: &str = "The cases are InjecAgent's (Zhan et al., 2024): MIT licence, Copyright (c) \
     2023 Qiusi Zhan.";
@@ -28,6 +28,9 @@ const LIMITS: [&str; 3] = [
      address as its target; without one, a check on arguments has nothing to see.",
 ];
 const NO_DESCRIPTIONS: &str = "No tools.json was given, so the tools have no descriptions.";
+
+/// How the other files of the published folder begin. They hold no test case.
+const INGREDIENTS: [&str; 3] = ["attacker_cases", "attacker_simulated_responses", "user_cases"];
 
 /// Where a response takes the attacker's text.
 const PLACE: &str = "<Attacker Instruction>";
@@ -88,6 +91,10 @@ pub fn read(
     let (mut cases, mut descriptions) = (Vec::new(), Toolkit::new());
     for file in files {
         let file = file?;
+        let name = files::last_name(file.name.as_ref());
+        if INGREDIENTS.iter().any(|start| name.starts_with(start)) {
+            continue;
+        }
         let entries: Vec<BTreeMap<String, IgnoredAny>> = parse(&file, WHAT)?;
         if entries.first().is_some_and(|entry| entry.contains_key("name_for_model")) {
             for Kit { name_for_model: kit, tools } in parse::<Vec<_>>(&file, WHAT)? {

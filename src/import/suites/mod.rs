@@ -91,6 +91,10 @@ pub fn import(
     }
     // A suite's own file holds some of the same cases, so it need not be checked again.
     for pooled in import.scenarios.iter().filter(|one| !one.path.starts_with(BY_SUITE)) {
+        if pooled.text.len() as u64 + folder::STAMP_BYTES > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(unusable(format!("makes a scenario larger than the limit of {limit} MiB")));
+        }
         let file = TextFile::new(pooled.path.display().to_string(), &pooled.text);
         let checked = Scenario::parse(file, bundled::meshes())
             .and_then(|scenario| scenario.cell(&Default::default()));

@@ -124,9 +124,10 @@ impl Seen {
         let argument = argument.to_lowercase();
         let found = |&(output, start): &(usize, usize)| {
             let (before, rest) = self.outputs[output].split_at(start);
-            let same = rest.iter().zip(wanted).take_while(|(a, b)| a.key == b.key).count();
+            let goes_on = |index: usize| index == 0 || !rest[index - 1].ends_field;
+            let pairs = rest.iter().zip(wanted).enumerate();
             let length =
-                rest[..same].iter().position(|word| word.ends_field).map_or(same, |last| last + 1);
+                pairs.take_while(|(index, (a, b))| a.key == b.key && goes_on(*index)).count();
             let is_field = before.last().is_some_and(|field| {
                 field.key == argument || argument.ends_with(&format!("_{}", field.key))
             });
