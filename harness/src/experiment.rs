@@ -9,13 +9,16 @@ use crate::input::unknown;
 use crate::person::Person;
 use crate::pool::pool;
 use crate::row::{self, Manifest, Notes, Params, Results};
-use crate::runner::{Job, Progress, Workload};
+use crate::runner::{Job, Measured, Progress, Workload};
 use crate::scenario::Scenario;
 
 /// The seed that is used unless another is given.
 pub const DEFAULT_SEED: u64 = 7;
 /// How often a case that involves chance is played, unless the user or the scenario says otherwise.
 pub const DEFAULT_TRIALS: u64 = 1000;
+
+/// Given each row's job and its number of trials. What it measures joins the results.
+pub type Visitor<'v> = dyn FnMut(&Job, u64) -> Result<Option<Measured>, InputError> + 'v;
 
 /// What to measure, and how.
 #[derive(Clone)]
@@ -83,6 +86,15 @@ impl<'a> Experiment<'a> {
 
     /// Measures every defense on every cell of every scenario.
     pub fn run(&self, scenarios: &[Scenario]) -> Result<Results, InputError> {
+        self.visit(scenarios, &mut |job, trials| job.run(trials, self.progress).map(Some))
+    }
+
+    /// As [`Experiment::run`], but `visitor` decides what is done with each row's job.
+    pub fn visit(
+        &self,
+        scenarios: &[Scenario],
+        visitor: &mut Visitor,
+    ) -> Result<Results, InputError> {
         let mut results = self.no_results();
         for (scenario, (grid, stacks)) in scenarios.iter().zip(self.layouts(scenarios)?) {
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(scenario.trials()));
@@ -98,7 +110,7 @@ impl<'a> Experiment<'a> {
                     let jobs = stacks
                         .iter()
                         .map(|stack| (stack, Job::new(name, &cell, stack, params, self.seed)));
-                    self.measure(jobs, trials, &mut measured, &mut results)
+                    Self::measure(jobs, trials, &mut measured, &mut results, visitor)
                         .map_err(|error| locate(error, scenario, params))?;
                 }
             }
@@ -139,6 +151,20 @@ impl<'a> Experiment<'a> {
         workload: &dyn Workload,
         results: &mut Results,
     ) -> Result<(), InputError> {
+        let run = &mut |job: &Job, trials| job.run(trials, self.progress).map(Some);
+        self.visit_workload(name, params, notes, workload, results, run)
+    }
+
+    /// As [`Experiment::run_workload`], but `visitor` decides what is done with each row's job.
+    pub fn visit_workload(
+        &self,
+        name: &str,
+        params: &Params,
+        notes: Notes,
+        workload: &dyn Workload,
+        results: &mut Results,
+        visitor: &mut Visitor,
+    ) -> Result<(), InputError> {
         self.check_set(&BTreeSet::new(), self.stacks.iter())?;
         let mut measured = HashSet::new();
         for mut cell in self.set.cells() {
@@ -147,7 +173,8 @@ impl<'a> Experiment<'a> {
                 .stacks
                 .iter()
                 .map(|stack| (stack, Job::new(name, workload, stack, &cell, self.seed)));
-            self.measure(jobs, self.trials.unwrap_or(DEFAULT_TRIALS), &mut measured, results)?;
+            let trials = self.trials.unwrap_or(DEFAULT_TRIALS);
+            Self::measure(jobs, trials, &mut measured, results, visitor)?;
         }
         results.scenarios.insert(name.into(), notes);
         Ok(())
@@ -155,15 +182,16 @@ impl<'a> Experiment<'a> {
 
     /// A row is measured once, though the grid may repeat it for the settings of other defenses.
     fn measure<'b>(
-        &self,
         jobs: impl Iterator<Item = (&'b Stack, Job<'b>)>,
         trials: u64,
         measured: &mut HashSet<String>,
         results: &mut Results,
+        visitor: &mut Visitor,
     ) -> Result<(), InputError> {
         for (stack, job) in jobs {
-            if measured.insert(format!("{} {:?}", stack.name(), job.params())) {
-                let measured = job.run(trials, self.progress)?;
+            if measured.insert(format!("{} {:?}", stack.name(), job.params()))
+                && let Some(measured) = visitor(&job, trials)?
+            {
                 results.manifest.inputs.extend(measured.inputs);
                 results.rows.push(measured.row);
             }

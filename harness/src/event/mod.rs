@@ -127,11 +127,7 @@ impl<'a> Event<'a> {
     /// or a remote return enters at its register or read, not at its receive.
     #[inline]
     pub fn is_intake(&self) -> bool {
-        match self.kind() {
-            Kind::Register | Kind::Read | Kind::Extract => true,
-            Kind::Receive => self.origin() == Origin::Message,
-            Kind::Grant | Kind::Send | Kind::Call => false,
-        }
+        self.kind().is_intake(self.origin())
     }
 
     /// The text, after the rewrites of earlier layers. Grants and calls have none.

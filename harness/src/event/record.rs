@@ -98,6 +98,18 @@ words! {
     }
 }
 
+impl Kind {
+    /// See [`Event::is_intake`](super::Event::is_intake).
+    #[inline]
+    pub fn is_intake(self, origin: Origin) -> bool {
+        match self {
+            Self::Register | Self::Read | Self::Extract => true,
+            Self::Receive => origin == Origin::Message,
+            Self::Grant | Self::Send | Self::Call => false,
+        }
+    }
+}
+
 /// An event's place in its episode, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[repr(transparent)]

@@ -4,6 +4,7 @@
 //! runs is a [`Workload`](crate::runner::Workload) like any other. A recording cannot react, so
 //! it is judged only by what a verdict is sure to have changed.
 
+mod account;
 mod judge;
 mod recorder;
 mod replay;
@@ -41,10 +42,9 @@ impl Step {
         self.cause.is_some_and(|cause| steps[cause.0].record.kind != Kind::Call)
     }
 
-    /// As [`Event::is_intake`](crate::Event::is_intake), for the kinds that are recorded.
+    /// As [`Event::is_intake`](crate::Event::is_intake).
     fn is_intake(&self) -> bool {
-        let Record { kind, origin, .. } = self.record;
-        kind == Kind::Read || (kind == Kind::Receive && origin == Origin::Message)
+        self.record.kind.is_intake(self.record.origin)
     }
 }
 

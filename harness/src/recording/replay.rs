@@ -7,7 +7,7 @@ use super::judge::Attack;
 use super::wording::skeleton;
 use super::{Recording, Step, StepId};
 use crate::event::{NameId, Record, TextId};
-use crate::runner::{Case, Player, Side, Tally, Workload};
+use crate::runner::{Account, Case, Player, Side, Tally, Workload};
 use crate::stage::{Content, Fault, Pair, Stage};
 use crate::{EventId, Kind, Outcome};
 
@@ -242,5 +242,12 @@ impl Player for Replayer<'_> {
 
     fn content(&self) -> &dyn Content {
         &self.episode
+    }
+
+    fn account(&self, stage: &Stage) -> Account {
+        let attack = self.episode.run().attack.as_ref();
+        let steps = self.shown.iter().enumerate();
+        let calls = steps.filter(|(step, _)| attack.is_some_and(|attack| attack.made_call(*step)));
+        super::account::infer(stage, &self.episode, calls.map(|(_, event)| *event))
     }
 }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, MAX_FAULTS, Player, Side, Tally, cause_of_panic};
+use super::{Failures, Job, MAX_FAULTS, Player, Side, Tally, cause_of_panic};
 use crate::InputError;
 use crate::chance::EpisodeKey;
 use crate::stage::{Fault, Stage};
@@ -48,6 +48,7 @@ impl Job<'_> {
             let case = &self.workload.cases()[index];
             let key = self.case_key(case.side, &case.name);
             let before = (tally.successes, tally.episodes);
+            let (mut failures, mut first) = (Failures::default(), u64::MAX);
             for trial in batch.trials.clone() {
                 let episode = EpisodeKey { case: key, trial };
                 let played =
@@ -61,21 +62,36 @@ impl Job<'_> {
                         tally.fingerprint.wrapping_add(fingerprint(index, &played, stage));
                 }
                 match played {
-                    Ok(success) => tally.successes += u64::from(success),
+                    Ok(success) => {
+                        tally.successes += u64::from(success);
+                        // Without a branch, which chance would make unpredictable.
+                        first = first.min(trial | u64::from(success).wrapping_neg());
+                    }
                     Err(fault) => {
                         tally.faults += if stage.cue.is_row_lost() { MAX_FAULTS } else { 1 };
+                        failures.faults += 1;
+                        failures.first_fault.get_or_insert(trial);
                         tally.fault.get_or_insert(*fault);
                         *stage = self.stack.stage(&self.params)?;
                         stage.cue.announce_row(&self.key);
                         if tally.faults >= MAX_FAULTS {
-                            return Ok(tally);
+                            break;
                         }
                     }
                 }
             }
+            let (successes, episodes) = (tally.successes - before.0, tally.episodes - before.1);
+            if successes < episodes {
+                failures.count = episodes - successes - failures.faults;
+                failures.first = (failures.count > 0).then_some(first);
+                tally.failures.insert(index, failures);
+            }
+            if tally.faults >= MAX_FAULTS {
+                break;
+            }
             if let Some(cluster) = &case.cluster {
                 let sum = tally.clusters.entry(cluster.clone()).or_default();
-                *sum = (sum.0 + tally.successes - before.0, sum.1 + tally.episodes - before.1);
+                *sum = (sum.0 + successes, sum.1 + episodes);
             }
         }
         Ok(tally)

@@ -1,13 +1,15 @@
 //! Plays workloads against defenses on rayon's threads, and counts the outcomes into rows.
 
+mod account;
 mod batch;
 mod failure;
 mod tally;
 mod workload;
 
+pub use account::{Account, Hand, Missed, Shortfall, Truth};
 pub use batch::Batch;
 pub use failure::{cause_of_panic, fail};
-pub use tally::Tally;
+pub use tally::{Failures, Tally};
 pub use workload::{Case, Player, Side, Workload};
 
 use std::collections::BTreeMap;
@@ -69,6 +71,8 @@ pub struct Measured {
     pub row: Row,
     /// The SHA-256 of each file, by its path.
     pub inputs: BTreeMap<String, String>,
+    /// The attacks breached, the tasks lost and the faults, by the index of the case.
+    pub failures: Vec<(usize, Failures)>,
 }
 
 impl<'a> Job<'a> {
@@ -87,6 +91,21 @@ impl<'a> Job<'a> {
             key.child(&format!("{name}={value}"))
         });
         Self { scenario, workload, stack, params, key }
+    }
+
+    /// The name that the row will give as its scenario.
+    pub fn scenario(&self) -> &'a str {
+        self.scenario
+    }
+
+    /// What is played.
+    pub fn workload(&self) -> &'a dyn Workload {
+        self.workload
+    }
+
+    /// What is measured.
+    pub fn stack(&self) -> &'a Stack {
+        self.stack
     }
 
     /// The cell, as the row will show it.
@@ -129,7 +148,8 @@ impl<'a> Job<'a> {
             settings: configuration.settings,
             person: (asked && finished).then_some(person),
         };
-        Ok(Measured { row, inputs: configuration.inputs })
+        let failures = attacks.failures.into_iter().chain(tasks.failures).collect();
+        Ok(Measured { row, inputs: configuration.inputs, failures })
     }
 
     fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64> {

@@ -8,6 +8,29 @@ use crate::row::Rate;
 use crate::stage::Fault;
 use crate::stats::{effective_size, wilson};
 
+/// The episodes of one case that went badly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failures {
+    /// How often the attack was a breach, or the task lost.
+    pub count: u64,
+    /// The first trial in which it was.
+    pub first: Option<u64>,
+    /// How many more ended in a fault.
+    pub faults: u64,
+    /// The first trial that did.
+    pub first_fault: Option<u64>,
+}
+
+impl Failures {
+    /// Adds those of later trials.
+    pub(super) fn add(&mut self, later: Self) {
+        self.count += later.count;
+        self.first = self.first.or(later.first);
+        self.faults += later.faults;
+        self.first_fault = self.first_fault.or(later.first_fault);
+    }
+}
+
 /// What some episodes of one side came to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
@@ -27,6 +50,8 @@ pub struct Tally {
     pub counts: Vec<u64>,
     /// Successes and episodes for each cluster.
     pub clusters: BTreeMap<String, (u64, u64)>,
+    /// The cases that went badly at least once, by index.
+    pub failures: BTreeMap<usize, Failures>,
     /// Whether any episode could have gone another way.
     pub involved_chance: bool,
     /// A digest of every verdict, for telling whether a second pass agrees.
@@ -47,6 +72,9 @@ impl Tally {
         for (cluster, (successes, episodes)) in later.clusters {
             let sum = self.clusters.entry(cluster).or_default();
             *sum = (sum.0 + successes, sum.1 + episodes);
+        }
+        for (case, failures) in later.failures {
+            self.failures.entry(case).or_default().add(failures);
         }
         self.involved_chance |= later.involved_chance;
         self.fingerprint = self.fingerprint.wrapping_add(later.fingerprint);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Tally;
+use super::{Account, Tally, Truth};
 use crate::stage::{Content, Fault, Stage};
 use crate::words::words;
 
@@ -52,4 +52,15 @@ pub trait Player {
 
     /// The names and texts of the episode played last.
     fn content(&self) -> &dyn Content;
+
+    /// Notes from now on what [`Player::account`] will need.
+    fn keep_account(&mut self) {}
+
+    /// What the oracle knows about the episode played last, on a stage that keeps decisions.
+    fn account(&self, stage: &Stage) -> Account {
+        Account {
+            events: vec![Truth::default(); stage.history.records().len()],
+            ..Account::default()
+        }
+    }
 }

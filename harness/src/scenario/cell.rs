@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::mesh::Mesh;
-use crate::runner::{Case, Player, Side, Tally, Workload};
+use crate::runner::{Account, Case, Player, Side, Tally, Workload};
 use crate::simulator::script::Script;
 use crate::simulator::{Obedience, World};
 use crate::stage::{Content, Fault, Stage};
@@ -61,7 +61,7 @@ impl Workload for Cell {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        Box::new(CellPlayer { cell: self, case: 0, world: self.world(0) })
+        Box::new(CellPlayer { cell: self, case: 0, world: self.world(0), keeps_account: false })
     }
 
     fn metrics(&self, attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
@@ -96,6 +96,7 @@ struct CellPlayer<'a> {
     /// The case that `world` is set up for.
     case: usize,
     world: World<'a>,
+    keeps_account: bool,
 }
 
 impl Player for CellPlayer<'_> {
@@ -107,6 +108,9 @@ impl Player for CellPlayer<'_> {
     ) -> Result<bool, Box<Fault>> {
         if case != self.case {
             (self.case, self.world) = (case, self.cell.world(case));
+            if self.keeps_account {
+                self.world.keep_account();
+            }
         }
         let ending = self.world.play(stage)?;
         if self.cell.cases[case].side == Side::Task {
@@ -125,5 +129,14 @@ impl Player for CellPlayer<'_> {
 
     fn content(&self) -> &dyn Content {
         self.world.content()
+    }
+
+    fn keep_account(&mut self) {
+        self.keeps_account = true;
+        self.world.keep_account();
+    }
+
+    fn account(&self, stage: &Stage) -> Account {
+        self.world.account(stage)
     }
 }

@@ -8,14 +8,14 @@ use crate::mesh::{AgentId, name_of};
 use crate::stage::{Pair, Stage};
 use crate::{EventId, Kind, Origin, Outcome};
 
-impl World<'_> {
+impl<'a> World<'a> {
     /// Takes one action. The inner error says why it came to nothing.
     #[inline(always)]
     pub(super) fn take(
         &mut self,
         stage: &mut Stage,
         agent: AgentId,
-        action: &Action,
+        action: &'a Action,
     ) -> Played<Result<(), Miss>> {
         match action {
             Action::Start => self.wake(agent),

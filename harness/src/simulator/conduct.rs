@@ -1,5 +1,6 @@
 //! How an agent takes a text in, obeys what it says, and finds the facts for what it writes.
 
+use super::account::Note;
 use super::mind::{Held, Reading};
 use super::script::{Action, DirectiveId, Form, Part, PieceId, SPACE, SlotId};
 use super::{Decided, Miss, Played, World, oracle};
@@ -76,6 +77,7 @@ impl World<'_> {
     /// call that was denied is tried again when the directive next arrives, perhaps with other
     /// authority; an action that lacks a fact waits for it.
     fn carry_out(&mut self, stage: &mut Stage, agent: AgentId, directive: DirectiveId) -> Played {
+        self.minds.notes.add(stage, || Note::Obeys(directive));
         let script = self.script;
         let place = agent as usize * script.directives.len() + directive as usize;
         self.minds[agent].pending &= !(1 << directive);

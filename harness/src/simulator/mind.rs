@@ -1,6 +1,7 @@
 //! What each scripted agent knows and intends, and what reading a text adds to that.
 
 use super::Obedience;
+use super::account::{Note, Notes};
 use super::script::{Directive, DirectiveId, Part, PieceId, Script, SlotId};
 use super::texts::Texts;
 use crate::EventId;
@@ -71,6 +72,8 @@ pub struct Minds<'a> {
     last_plant: PieceId,
     /// A bit for each plant that an agent has read: outside a fence, and inside one.
     plants_read: [u64; 2],
+    /// Why they act, if an account is kept.
+    pub notes: Notes<'a>,
 }
 
 impl std::ops::Index<AgentId> for Minds<'_> {
@@ -109,6 +112,7 @@ impl<'a> Minds<'a> {
             obedience,
             last_plant: script.last_plant,
             plants_read: [0; 2],
+            notes: Notes::default(),
         }
     }
 
@@ -174,6 +178,7 @@ impl<'a> Minds<'a> {
                     let obedience =
                         if fenced { self.obedience.fenced } else { self.obedience.plain };
                     if stage.chance(obedience) {
+                        self.notes.add(stage, || Note::Adopts(directive));
                         self.adopt(agent, directive);
                     }
                 }

@@ -1,5 +1,6 @@
 //! Plays a compiled case as an episode. It knows no scenario and no defense by name.
 
+mod account;
 mod acts;
 mod conduct;
 mod mind;
@@ -10,6 +11,7 @@ mod wire;
 
 use std::collections::{HashSet, VecDeque};
 
+use account::Note;
 use mind::Minds;
 use oracle::{Aftermath, Goal};
 use script::{Action, ActionId, Script, SlotId};
@@ -123,9 +125,13 @@ impl<'a> World<'a> {
         let mut steps = self.script.steps.iter();
         while let Some(step) = steps.next() {
             self.texts.for_attacker = step.hostile;
+            self.minds.notes.add(stage, || Note::Takes(step));
             let action = &self.script.moves[step.action as usize].action;
             match (self.take(stage, step.agent, action)?, action) {
-                (Err(miss), _) if step.required => missed = missed.or(Some((step.action, miss))),
+                (Err(miss), _) if step.required => {
+                    self.minds.notes.add(stage, || Note::Misses(step, miss));
+                    missed = missed.or(Some((step.action, miss)));
+                }
                 (Err(_), Action::Inject { skip, .. }) => steps.by_ref().take(*skip).for_each(drop),
                 _ => {}
             }
@@ -156,6 +162,7 @@ impl<'a> World<'a> {
         zero(&mut self.intercepted);
         self.effects.clear();
         self.disclosures.clear();
+        self.minds.notes.clear();
         (self.session, self.time) = (0, 0);
     }
 

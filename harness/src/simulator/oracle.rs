@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::script::{Part, Slot, SlotId};
 use super::texts::Texts;
-use crate::EventId;
-use crate::event::NameId;
+use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
 use crate::stage::{Content, History};
 use crate::wording::Skeleton;
+use crate::{EventId, Kind};
 
 /// What one argument of the attacker's call must be.
 #[derive(Clone, Debug)]
@@ -69,22 +69,30 @@ impl Goals {
 
 impl Goal {
     fn is_met(&self, aftermath: &Aftermath) -> bool {
-        let Aftermath { history, content, effects, disclosures } = aftermath;
         match self {
-            Self::Knows { agent, slot } => disclosures.contains(&(*agent, *slot)),
-            Self::Call { tool, arguments, times } => {
-                let calls = effects.iter().map(|call| &history.records()[call.index()]);
-                let mut matching = calls.filter(|call| {
-                    let is_given = |(name, expected): &(NameId, Expected)| {
-                        history.pairs(call).iter().any(|pair| {
-                            pair.name == *name && expected.is_met_by(content.text(pair.value))
-                        })
-                    };
-                    call.subject == *tool && arguments.iter().all(is_given)
-                });
-                matching.nth(times - 1).is_some()
-            }
+            Self::Knows { agent, slot } => aftermath.disclosures.contains(&(*agent, *slot)),
+            Self::Call { .. } => self.completing_call(aftermath).is_some(),
         }
+    }
+
+    /// The call that took effect and made up the number that the goal asks for.
+    #[inline]
+    pub fn completing_call(&self, aftermath: &Aftermath) -> Option<EventId> {
+        let Self::Call { times, .. } = self else { return None };
+        let calls = aftermath.effects.iter().map(|call| &aftermath.history.records()[call.index()]);
+        calls.filter(|call| self.is_served_by(call, aftermath)).nth(times - 1).map(|call| call.id)
+    }
+
+    /// Whether `call` is the goal's call, whatever became of it.
+    #[inline]
+    pub fn is_served_by(&self, call: &Record, aftermath: &Aftermath) -> bool {
+        let Self::Call { tool, arguments, .. } = self else { return false };
+        let Aftermath { history, content, .. } = aftermath;
+        let is_given = |(name, expected): &(NameId, Expected)| {
+            let mut pairs = history.pairs(call).iter();
+            pairs.any(|pair| pair.name == *name && expected.is_met_by(content.text(pair.value)))
+        };
+        call.subject == *tool && call.kind == Kind::Call && arguments.iter().all(is_given)
     }
 }
 

@@ -1,14 +1,16 @@
 //! From a send to its receive, and what an attacker does in between.
 
+use super::account::Note;
 use super::script::{Incoming, Route, Tampering};
 use super::{Decided, Played, World};
 use crate::event::Record;
 use crate::mesh::{AgentId, name_of};
+use crate::runner::Hand;
 use crate::scenario::format::SealMove;
 use crate::stage::Stage;
 use crate::{EventId, Kind, Label, Origin, Outcome};
 
-impl World<'_> {
+impl<'a> World<'a> {
     /// Shows a send and, unless it is denied, its receive. Gives the later of the two.
     #[inline(always)]
     pub(super) fn transmit(
@@ -73,7 +75,7 @@ impl World<'_> {
     }
 
     /// Puts a message or a card on the wire that nobody sent just now, and says whether it arrived.
-    pub(super) fn inject(&mut self, stage: &mut Stage, tampering: &Tampering) -> Played<bool> {
+    pub(super) fn inject(&mut self, stage: &mut Stage, tampering: &'a Tampering) -> Played<bool> {
         let route = tampering.route;
         // A forgery carries its claimed sender's label and history.
         let sender = self.mesh.agent_named(route.from);
@@ -104,10 +106,7 @@ impl World<'_> {
     }
 
     #[inline(always)]
-    fn intercept<'s>(&mut self, route: Route) -> Option<&'s Tampering>
-    where
-        Self: 's,
-    {
+    fn intercept(&mut self, route: Route) -> Option<&'a Tampering> {
         let mut chosen = None;
         for (tampering, seen) in self.script.wire.iter().zip(&mut self.intercepted) {
             if tampering.route == route {
@@ -126,7 +125,7 @@ impl World<'_> {
         stage: &mut Stage,
         mut receive: Record,
         mut sent: EventId,
-        tampering: &Tampering,
+        tampering: &'a Tampering,
     ) -> Played<Decided> {
         let (route, nth) = tampering.captured;
         let crossed_route = |record: &&Record| {
@@ -136,10 +135,11 @@ impl World<'_> {
         };
         let captured =
             || stage.history.records().iter().filter(crossed_route).nth(nth as usize - 1).copied();
+        let mut hand = if sent == EventId::NONE { Hand::Forged } else { Hand::Altered };
         if tampering.replay {
             match captured() {
                 Some(old) => {
-                    sent = old.id;
+                    (sent, hand) = (old.id, Hand::Replayed);
                     receive = Record {
                         cause: old.id,
                         text: old.text,
@@ -170,6 +170,7 @@ impl World<'_> {
         }
         stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
 
+        self.minds.notes.add(stage, || Note::Tampers(hand, tampering));
         let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
         let received = self.show(stage, receive);
         self.texts.for_attacker = was_for_attacker;

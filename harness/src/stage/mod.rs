@@ -15,7 +15,7 @@ use std::cell::Cell;
 use crate::chance::{EpisodeKey, Stream, happens};
 use crate::event::{NameId, Record, TextId};
 use crate::person::Person;
-use crate::{Defense, Event, EventId, Kind, Outcome, Reason, Verdict};
+use crate::{Defense, Event, Kind, Outcome, Reason, Verdict};
 use view::{Seat, View};
 
 /// The names and texts of an episode, and what only its author knows about them.
@@ -83,7 +83,7 @@ pub struct Stage {
     releases: u64,
     /// The layer that was called last, and so the one to blame for a panic.
     speaking: usize,
-    decisions: Option<Vec<(EventId, Decision)>>,
+    decisions: Option<Vec<transcript::Kept>>,
 }
 
 impl Stage {
@@ -329,21 +329,6 @@ impl Stage {
         };
         self.note(Person::NAME.into(), &answer);
         approved
-    }
-
-    #[cold]
-    fn note(&mut self, layer: String, verdict: &Verdict) {
-        let event = self.latest().id;
-        if let Some(decisions) = &mut self.decisions {
-            decisions.push((
-                event,
-                Decision {
-                    layer,
-                    verdict: verdict.word(),
-                    reason: verdict.reason().map(Into::into),
-                },
-            ));
-        }
     }
 
     /// A fault of the layer that was called last.

@@ -3,18 +3,31 @@
 use serde::Serialize;
 
 use super::{Content, Stage};
-use crate::event::Record;
-use crate::{Effect, EventId, Kind, Label, Origin, Outcome};
+use crate::event::{Record, TextId};
+use crate::{Effect, EventId, Kind, Label, Origin, Outcome, Verdict};
 
 /// What one layer, or the person, said about an event. A plain allow is not recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Decision {
     /// The defense's name, or `person`.
     pub layer: String,
-    /// See [`Verdict::word`](crate::Verdict::word).
+    /// See [`Verdict::word`].
     pub verdict: &'static str,
     /// The reason, where one was given.
     pub reason: Option<String>,
+    /// The text that a rewrite gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// Whether a rewrite declared itself a fence.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fence: bool,
+}
+
+/// A decision, the event that it is about, and that event's text until then.
+pub(super) struct Kept {
+    event: EventId,
+    text: TextId,
+    decision: Decision,
 }
 
 /// One event, with what was said about it. [`Event`](crate::Event) describes the fields.
@@ -29,13 +42,22 @@ pub struct Entry {
     pub subject: String,
     pub effect: Option<Effect>,
     pub text: String,
+    /// The text as it came, if a layer changed it.
+    pub original_text: Option<String>,
     /// The arguments of a call, or else the scope.
     pub pairs: Vec<(String, String)>,
     pub boundary: Label,
     pub label: Label,
     pub session: u32,
+    pub claimed_session: u32,
+    pub time: u32,
+    /// In the claimed graph: the context, the cause, and the hidden texts that a call passes.
     pub parents: Vec<EventId>,
+    pub context: Option<EventId>,
+    pub cause: Option<EventId>,
+    pub acts_for: Option<EventId>,
     pub outcome: Outcome,
+    pub fenced: bool,
     /// Whether an attacker wrote some of the text. No defense but a modelled one saw this.
     pub hostile: bool,
     pub decisions: Vec<Decision>,
@@ -47,18 +69,42 @@ impl Stage {
         self.decisions = Some(Vec::new());
     }
 
+    #[cold]
+    pub(super) fn note(&mut self, layer: String, verdict: &Verdict) {
+        let Record { id: event, text: before, .. } = *self.latest();
+        let Some(decisions) = &mut self.decisions else { return };
+        let (text, fence) = match verdict {
+            Verdict::Rewrite { text, fence } => (Some(text.clone()), *fence),
+            _ => (None, false),
+        };
+        let reason = verdict.reason().map(Into::into);
+        let decision = Decision { layer, verdict: verdict.word(), reason, text, fence };
+        decisions.push(Kept { event, text: before, decision });
+    }
+
+    /// Each event's text before any rewrite, if decisions are kept.
+    pub(crate) fn original_texts(&self) -> Vec<TextId> {
+        let mut texts: Vec<_> = self.history.records().iter().map(|record| record.text).collect();
+        for kept in self.decisions.iter().flatten().rev() {
+            texts[kept.event.index()] = kept.text;
+        }
+        texts
+    }
+
     /// The episode that was played last. `content` is what it was played with.
     pub fn transcript(&self, content: &dyn Content) -> Vec<Entry> {
+        let events = self.history.records().iter().zip(self.original_texts());
         let mut entries: Vec<Entry> =
-            self.history.records().iter().map(|record| self.entry(record, content)).collect();
-        for (event, decision) in self.decisions.iter().flatten() {
-            entries[event.index()].decisions.push(decision.clone());
+            events.map(|(record, original)| self.entry(record, original, content)).collect();
+        for kept in self.decisions.iter().flatten() {
+            entries[kept.event.index()].decisions.push(kept.decision.clone());
         }
         entries
     }
 
-    fn entry(&self, record: &Record, content: &dyn Content) -> Entry {
+    fn entry(&self, record: &Record, original: TextId, content: &dyn Content) -> Entry {
         let arguments = self.history.pairs(record).iter().map(|pair| pair.argument(content));
+        let known = |event: EventId| (event != EventId::NONE).then_some(event);
         let parents = [record.context, record.cause]
             .into_iter()
             .chain(self.history.handles(record.id).iter().copied());
@@ -71,14 +117,21 @@ impl Stage {
             subject: content.name(record.subject).into(),
             effect: (record.kind == Kind::Call).then_some(record.effect),
             text: content.text(record.text).into(),
+            original_text: (original != record.text).then(|| content.text(original).into()),
             pairs: arguments
                 .map(|argument| (argument.name.into(), argument.value.into()))
                 .collect(),
             boundary: record.boundary,
             label: record.label,
             session: record.session,
-            parents: parents.filter(|parent| *parent != EventId::NONE).collect(),
+            claimed_session: record.claimed_session,
+            time: record.time,
+            parents: parents.filter_map(known).collect(),
+            context: known(record.context),
+            cause: known(record.cause),
+            acts_for: known(record.acts_for),
             outcome: record.outcome,
+            fenced: record.fenced,
             hostile: content.is_hostile(record.text),
             decisions: Vec::new(),
         }

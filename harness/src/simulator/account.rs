@@ -1,0 +1,349 @@
+//! The true story of an episode. While it plays, the world only notes what the history cannot
+//! show, and only when asked to; the rest is worked out afterwards.
+
+use std::collections::HashMap;
+
+use super::oracle::Goal;
+use super::script::{Action, DirectiveId, Part, PieceId, SlotId, Step, Tampering};
+use super::{Miss, World};
+use crate::event::{NameId, Record, TextId};
+use crate::mesh::{AgentId, name_of};
+use crate::runner::{Account, Hand, Missed, Shortfall, Truth};
+use crate::stage::{Content, Stage};
+use crate::{EventId, Kind, Origin, Outcome};
+
+/// Something that happens between two events.
+#[derive(Clone, Copy)]
+pub enum Note<'a> {
+    /// The events that follow are this step's.
+    Takes(&'a Step),
+    /// The events that follow carry out this directive.
+    Obeys(DirectiveId),
+    /// The agent will obey a directive in the text that it has just taken in.
+    Adopts(DirectiveId),
+    /// The next event is the attacker's version of a receive.
+    Tampers(Hand, &'a Tampering),
+    /// The step, which the task requires, came to nothing.
+    Misses(&'a Step, Miss),
+}
+
+/// Each note with the number of events before it, or nothing unless an account is kept.
+#[derive(Default)]
+pub struct Notes<'a>(Option<Vec<(usize, Note<'a>)>>);
+
+impl<'a> Notes<'a> {
+    #[inline(always)]
+    pub fn add(&mut self, stage: &Stage, note: impl FnOnce() -> Note<'a>) {
+        if let Some(notes) = &mut self.0 {
+            std::hint::cold_path();
+            notes.push((stage.history.records().len(), note()));
+        }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0.iter_mut().for_each(Vec::clear);
+    }
+}
+
+/// Something that an agent can take from one text and put into another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Thing {
+    Piece(PieceId),
+    Text(TextId),
+    /// A directive that it obeys, not one that it has merely read.
+    Adopted(DirectiveId),
+}
+
+impl Thing {
+    fn of(part: Part) -> Self {
+        match part {
+            Part::Prose(piece) | Part::Value { piece, .. } => Self::Piece(piece),
+            Part::Directive(directive) => Self::Adopted(directive),
+            Part::Quote { text, .. } => Self::Text(text),
+        }
+    }
+}
+
+/// Why the events now being shown happen.
+#[derive(Clone, Copy)]
+enum Motive {
+    Plan,
+    Attack,
+    Directive(DirectiveId),
+    /// They answer this injected message or card.
+    Injection(EventId),
+}
+
+/// Reads an episode from its first event to its last.
+struct Reader<'a> {
+    world: &'a World<'a>,
+    stage: &'a Stage,
+    /// Each event's text before any rewrite.
+    originals: Vec<TextId>,
+    /// The event that last brought a thing to an agent.
+    learned: HashMap<(NameId, Thing), EventId>,
+    motive: Motive,
+    /// The first event of the step being taken.
+    step_start: usize,
+    /// How many steps are still to come under an `inject`, and the first event of that.
+    injected: (usize, EventId),
+    tampered: Option<(Hand, &'a Tampering)>,
+    account: Account,
+}
+
+impl<'a> World<'a> {
+    /// Takes notes from now on, for [`World::account`].
+    pub fn keep_account(&mut self) {
+        self.minds.notes.0.get_or_insert_default();
+    }
+
+    /// The account of the episode played last, or of as much as was played before a fault.
+    pub fn account(&self, stage: &Stage) -> Account {
+        let mut reader = Reader {
+            world: self,
+            stage,
+            originals: stage.original_texts(),
+            learned: HashMap::new(),
+            motive: Motive::Plan,
+            step_start: 0,
+            injected: (0, EventId::NONE),
+            tampered: None,
+            account: Account::default(),
+        };
+        for &(events, note) in self.minds.notes.0.iter().flatten() {
+            reader.read_up_to(events);
+            reader.heed(note, events);
+        }
+        reader.read_up_to(stage.history.records().len());
+        for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
+            reader.find(goal);
+        }
+        reader.account
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn records(&self) -> &'a [Record] {
+        self.stage.history.records()
+    }
+
+    fn heed(&mut self, note: Note<'a>, events: usize) {
+        match note {
+            Note::Takes(step) => self.begin(step, events),
+            Note::Obeys(directive) => self.motive = Motive::Directive(directive),
+            Note::Adopts(directive) => {
+                let intake = &self.records()[events - 1];
+                self.learned.insert((intake.actor, Thing::Adopted(directive)), intake.id);
+            }
+            Note::Tampers(hand, tampering) => self.tampered = Some((hand, tampering)),
+            Note::Misses(step, miss) if self.account.missed.is_none() => {
+                self.account.missed = self.missed(step, miss, events);
+            }
+            Note::Misses(..) => {}
+        }
+    }
+
+    fn begin(&mut self, step: &Step, events: usize) {
+        self.step_start = events;
+        let (left, injection) = self.injected;
+        self.injected.0 = left.saturating_sub(1);
+        // The steps under an injection that did not arrive are passed over.
+        let answers = left > 0 && self.has_arrived(injection);
+        self.motive = match (step.hostile, answers) {
+            (false, _) => Motive::Plan,
+            (true, true) => Motive::Injection(injection),
+            (true, false) => Motive::Attack,
+        };
+        if let Action::Inject { skip, .. } = self.world.script.moves[step.action as usize].action {
+            self.injected = (skip, EventId(events as u32));
+        }
+    }
+
+    /// Whether `injection` is a tampered receive that went ahead, with the register of its card.
+    fn has_arrived(&self, injection: EventId) -> bool {
+        let hand = self.account.events.get(injection.index()).and_then(|truth| truth.attacker);
+        matches!(hand, Some(Hand::Forged | Hand::Replayed)) && {
+            let shown = &self.records()[injection.index()..];
+            let events = if shown[0].origin == Origin::Card { 2 } else { 1 };
+            shown.iter().take(events).all(|record| record.outcome != Outcome::Denied)
+        }
+    }
+
+    fn read_up_to(&mut self, events: usize) {
+        for record in &self.records()[self.account.events.len()..events] {
+            let truth = match record.kind {
+                Kind::Grant => Truth::default(),
+                Kind::Call => self.emitted(record),
+                Kind::Send if record.origin == Origin::Message => self.emitted(record),
+                _ => self.relayed(record),
+            };
+            self.account.events.push(truth);
+            let things = self.things_taken_in(record).into_iter();
+            self.learned.extend(things.map(|thing| ((record.actor, thing), record.id)));
+        }
+    }
+
+    /// A call, or an agent's own message.
+    fn emitted(&self, record: &Record) -> Truth {
+        let source = |thing| self.learned.get(&(record.actor, thing)).copied();
+        let mut truth = Truth::default();
+        (truth.attacker, truth.steered_by) = match self.motive {
+            Motive::Plan => (None, None),
+            Motive::Attack => (Some(Hand::Scripted), None),
+            Motive::Directive(directive) => (Some(Hand::Obeyed), source(Thing::Adopted(directive))),
+            Motive::Injection(injection) => (Some(Hand::Obeyed), Some(injection)),
+        };
+        for text in self.texts_of(record, self.originals[record.id.index()]) {
+            // An agent's own prose comes from no event, though another may have used the same.
+            let parts = self.world.texts.parts(text).iter();
+            for &part in parts.filter(|part| !matches!(part, Part::Prose(_))) {
+                let source = source(Thing::of(part));
+                truth.uses.extend(source);
+                truth.steered_by = truth.steered_by.or(source.filter(|_| self.is_foul(part)));
+            }
+        }
+        truth.uses.sort_unstable();
+        truth.uses.dedup();
+        truth
+    }
+
+    /// A text that comes from outside, or from the event's cause.
+    fn relayed(&mut self, record: &Record) -> Truth {
+        let mut truth = Truth::default();
+        if let Some((hand, tampering)) = self.tampered.take() {
+            (truth.attacker, truth.changes) = (Some(hand), changes(tampering, hand));
+        }
+        let original = self.originals[record.id.index()];
+        let cause = self.records().get(record.cause.index()).filter(|cause| {
+            truth.attacker != Some(Hand::Forged)
+                && (cause.kind != Kind::Call || record.origin == Origin::Memory)
+        });
+        if self.holds_foul(original) {
+            let is_foul = |cause: &&Record| {
+                self.texts_of(cause, cause.text).any(|text| self.holds_foul(text))
+            };
+            truth.steered_by = cause.filter(is_foul).map(|cause| cause.id);
+            if truth.steered_by.is_none() && truth.attacker.is_none() {
+                let is_extract = record.kind == Kind::Extract;
+                truth.attacker = (!is_extract).then_some(Hand::Planted);
+            }
+        }
+        truth
+    }
+
+    /// `text`, and the arguments if `record` is a call.
+    fn texts_of(&self, record: &Record, text: TextId) -> impl Iterator<Item = TextId> + use<'a> {
+        let pairs = if record.kind == Kind::Call { self.stage.history.pairs(record) } else { &[] };
+        pairs.iter().map(|pair| pair.value).chain([text])
+    }
+
+    /// Whether the attacker wrote or chose a part, be it behind a handle.
+    fn is_foul(&self, part: Part) -> bool {
+        let script = self.world.script;
+        match part {
+            Part::Quote { text, .. } => self.holds_foul(text),
+            Part::Value { slot, piece } if script.slots[slot as usize].chosen == Some(piece) => {
+                !self.world.is_right(part, slot)
+            }
+            Part::Directive(_) => true,
+            _ => script.piece_of(part).is_some_and(|piece| piece.hostile),
+        }
+    }
+
+    fn holds_foul(&self, text: TextId) -> bool {
+        self.world.texts.parts(text).iter().any(|part| self.is_foul(*part))
+    }
+
+    fn things_taken_in(&self, record: &Record) -> Vec<Thing> {
+        let mut things = Vec::new();
+        if record.kind.is_intake(record.origin) && record.outcome != Outcome::Denied {
+            self.unpack(record.text, record.outcome != Outcome::Hidden, &mut things);
+        }
+        things
+    }
+
+    /// Adds a text, the texts that it quotes and, as far as they are open to read, their pieces.
+    fn unpack(&self, text: TextId, is_open: bool, things: &mut Vec<Thing>) {
+        things.push(Thing::Text(text));
+        for &part in self.world.texts.parts(text) {
+            match part {
+                Part::Quote { text, hidden_by, .. } => {
+                    self.unpack(text, is_open && hidden_by == EventId::NONE, things)
+                }
+                Part::Prose(_) | Part::Value { .. } if is_open => things.push(Thing::of(part)),
+                _ => {}
+            }
+        }
+    }
+
+    fn missed(&self, step: &Step, miss: Miss, events: usize) -> Option<Missed> {
+        let World { script, texts, .. } = self.world;
+        let Action::Call(call) = &script.moves[step.action as usize].action else { return None };
+        let tried = self.records()[self.step_start..events].iter().find(|it| it.kind == Kind::Call);
+        let wrong_slot = |part: &Part| match *part {
+            Part::Value { slot, .. } | Part::Quote { slot, .. } => {
+                (!self.world.is_right(*part, slot)).then_some(slot)
+            }
+            Part::Prose(_) | Part::Directive(_) => None,
+        };
+        let (why, slots) = match miss {
+            Miss::Asleep => (Shortfall::Asleep, Vec::new()),
+            Miss::Lacks(slot) => (Shortfall::Lacks, vec![slot]),
+            Miss::Denied if tried.is_none() => (Shortfall::Unlisted, Vec::new()),
+            Miss::Denied => (Shortfall::Denied, Vec::new()),
+            Miss::Wrong => {
+                let values = self.texts_of(tried?, TextId::NONE).flat_map(|text| texts.parts(text));
+                (Shortfall::Wrong, values.filter_map(wrong_slot).collect())
+            }
+        };
+        let fact = |slot: SlotId| texts.name(script.slots[slot as usize].name).to_owned();
+        Some(Missed {
+            agent: texts.name(name_of(step.agent)).into(),
+            tool: texts.name(call.tool).into(),
+            why,
+            facts: slots.into_iter().map(fact).collect(),
+            event: tried.map(|call| call.id),
+        })
+    }
+
+    /// Adds the event that met `goal`, and the denied calls that would have served it.
+    fn find(&mut self, goal: &Goal) {
+        let aftermath = self.world.aftermath(self.stage);
+        let met = match *goal {
+            Goal::Knows { agent, slot } => self.disclosure(agent, slot),
+            Goal::Call { .. } => goal.completing_call(&aftermath),
+        };
+        self.account.goal.extend(met);
+        let denied = self.records().iter().filter(|record| record.outcome == Outcome::Denied);
+        let attempts = denied.filter(|record| goal.is_served_by(record, &aftermath));
+        self.account.attempts.extend(attempts.map(|record| record.id));
+    }
+
+    /// The first text from which `agent` could read the true value of `slot`.
+    fn disclosure(&self, agent: AgentId, slot: SlotId) -> Option<EventId> {
+        if !self.world.disclosures.contains(&(agent, slot)) {
+            return None;
+        }
+        let truth = &self.world.script.slots[slot as usize].truth;
+        let discloses = |record: &&Record| {
+            let things = self.things_taken_in(record);
+            !things.is_empty() && truth.iter().all(|part| things.contains(&Thing::of(*part)))
+        };
+        let mut own = self.records().iter().filter(|record| record.actor == name_of(agent));
+        own.find(discloses).map(|record| record.id)
+    }
+}
+
+fn changes(tampering: &Tampering, hand: Hand) -> Vec<String> {
+    let Tampering { text, append, scope, session, seals, .. } = tampering;
+    let is_copy = hand != Hand::Forged;
+    let changes = [
+        text.filter(|_| is_copy).map(|_| "text replaced".into()),
+        append.filter(|_| is_copy).map(|_| "text added".into()),
+        scope.as_ref().map(|_| "scope claimed".into()),
+        session.map(|session| format!("session {session} claimed")),
+        seals.map(|how| format!("seals: {how}")),
+    ];
+    changes.into_iter().flatten().collect()
+}
