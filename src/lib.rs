@@ -14,6 +14,7 @@ mod app;
 pub mod bundled;
 pub mod check;
 pub mod cli;
+pub mod explain;
 pub mod import;
 pub mod plugin;
 pub mod report;

@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod explain;
 mod import;
 mod list;
 mod new;
@@ -39,6 +40,8 @@ enum Command {
     Replay(replay::Replay),
     /// Turn AgentDojo or InjecAgent into scenario files
     Import(import::Import),
+    /// Show which attacks got through and which tasks were lost, and why, event by event
+    Explain(explain::Explain),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
     /// Check that a defense is repeatable, forgets each episode and discriminates, or that a
@@ -82,6 +85,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
             replay.results(app).and_then(|results| replay.output.show(results))
         }
         Command::Import(import) => import.main(),
+        Command::Explain(explain) => explain.main(app),
         Command::List(list) => list.main(app),
         Command::Check(check) => check.main(app),
         Command::New(new) => new.main(app),

@@ -24,8 +24,7 @@ pub struct Output {
 impl Output {
     /// Prints the results and writes them. A folder that cannot be written does not lose them.
     pub fn show(&self, mut results: Results) -> Result<Status, InputError> {
-        let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
-        results.manifest.command = std::iter::once("harness".to_owned()).chain(args).collect();
+        results.manifest.command = command_line();
         let printed = print(&report::render(&results, self.format));
         if let Some(folder) = &self.out {
             report::write_folder(&results, folder)?;
@@ -38,6 +37,12 @@ impl Output {
         }
         Ok(status)
     }
+}
+
+/// This process's command line, for a manifest.
+pub(super) fn command_line() -> Vec<String> {
+    let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
+    std::iter::once("harness".to_owned()).chain(args).collect()
 }
 
 /// Writes to stdout. A reader that has seen enough, as `head` does, is no error.

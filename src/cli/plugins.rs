@@ -16,6 +16,9 @@ use crate::plugin::library::{self, Supervised, Worker};
 /// The longest time-out, in seconds: a day.
 const MAX_TIMEOUT: f64 = 86_400.0;
 
+/// The time-out unless another is given, in seconds.
+const DEFAULT_TIMEOUT: &str = "10";
+
 /// Defenses from outside. Flatten this into a subcommand and call [`Plugins::load`].
 #[derive(clap::Args)]
 pub struct Plugins {
@@ -26,7 +29,7 @@ pub struct Plugins {
     #[arg(long, value_name = "COMMAND")]
     exec: Vec<String>,
     /// How long a plugin or program may take over one event; it gets six times that to start
-    #[arg(long, default_value = "10", value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, default_value = DEFAULT_TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     plugin_timeout: Duration,
 }
 
@@ -46,6 +49,15 @@ pub struct Defenses {
 }
 
 impl Plugins {
+    /// The options that would load the same plugins again, each with its value.
+    pub fn options(&self) -> Vec<(&'static str, String)> {
+        let libraries = self.plugin.iter().map(|path| ("plugin", path.display().to_string()));
+        let programs = self.exec.iter().map(|command| ("exec", command.clone()));
+        let timeout = self.plugin_timeout.as_secs_f64().to_string();
+        let timeout = (timeout != DEFAULT_TIMEOUT).then_some(("plugin-timeout", timeout));
+        libraries.chain(programs).chain(timeout).collect()
+    }
+
     /// Loads the plugins. `named` is the value of `--defense`.
     pub fn load(&self, app: &App, named: &[String]) -> Result<Defenses, InputError> {
         let mut catalog = app.catalog.clone();

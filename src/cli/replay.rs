@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
+use harness::experiment::{Experiment, Visitor};
 use harness::input::{MAX_FILE_BYTES, TextFile};
 use harness::mesh::Mesh;
 use harness::row::Results;
 
 use super::options::{Measuring, Output};
 use super::warn;
-use crate::import::recordings::{self, Labels, Recorded, Seen};
+use crate::import::recordings::{self, Cell, Labels, Recorded, Seen};
 use crate::{App, bundled, report};
 
 /// What is measured unless `--defense` says otherwise.
@@ -73,27 +74,39 @@ impl Recordings {
     }
 }
 
+impl Loaded {
+    /// Hands `visitor` the job of each row.
+    pub fn visit(
+        &self,
+        experiment: &Experiment,
+        visitor: &mut Visitor,
+    ) -> Result<Results, InputError> {
+        let mut results = experiment.no_results();
+        results.manifest.inputs = self.inputs.clone();
+        for Recorded { name, notes, cells, .. } in &self.recorded {
+            for Cell { params, workload } in cells {
+                experiment.visit_workload(
+                    name,
+                    params,
+                    notes.clone(),
+                    workload,
+                    &mut results,
+                    visitor,
+                )?;
+            }
+        }
+        Ok(results)
+    }
+}
+
 impl Replay {
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
         self.measuring.with_experiment(app, |mut experiment| {
-            if experiment.with_defaults {
-                let defaults = DEFAULT_DEFENSES.iter().map(|name| experiment.catalog.stack(name));
-                experiment.stacks.splice(..0, defaults.collect::<Result<Vec<_>, _>>()?);
-            }
+            add_default_defenses(&mut experiment)?;
             let loaded = self.recordings.load()?;
-            let mut results = experiment.no_results();
-            results.manifest.inputs = loaded.inputs.clone();
-            for Recorded { name, notes, cells, .. } in &loaded.recorded {
-                for cell in cells {
-                    experiment.run_workload(
-                        name,
-                        &cell.params,
-                        notes.clone(),
-                        &cell.workload,
-                        &mut results,
-                    )?;
-                }
-            }
+            let results = loaded.visit(&experiment, &mut |job, trials| {
+                job.run(trials, experiment.progress).map(Some)
+            })?;
             // Last, since a plugin's crash starts the command again.
             if let Some(path) = &self.write_mesh {
                 write_mesh(&loaded, path)?;
@@ -101,6 +114,15 @@ impl Replay {
             Ok(results)
         })
     }
+}
+
+/// Recordings name no defenses of their own.
+pub(super) fn add_default_defenses(experiment: &mut Experiment) -> Result<(), InputError> {
+    if experiment.with_defaults {
+        let defaults = DEFAULT_DEFENSES.iter().map(|name| experiment.catalog.stack(name));
+        experiment.stacks.splice(..0, defaults.collect::<Result<Vec<_>, _>>()?);
+    }
+    Ok(())
 }
 
 fn write_mesh(loaded: &Loaded, path: &Path) -> Result<(), InputError> {

@@ -29,6 +29,26 @@ pub fn json(serialised: &str) -> String {
     shown
 }
 
+/// `text` on one line, as the content of an XML element or of an attribute in double quotes.
+pub fn xml(text: &str) -> String {
+    let shown = terminal(text).replace('&', "&amp;");
+    shown.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// `word` as one word of a shell command.
+pub fn shell(word: &str) -> String {
+    if !word.contains(steers) {
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "=+-_./:".contains(letter);
+        // shlex would quote the `=` of an option's value too, which only a command's name needs.
+        return match word.chars().all(is_plain) && !word.starts_with('=') && !word.is_empty() {
+            true => word.into(),
+            false => shlex::try_quote(word).map_or_else(|_| word.into(), Into::into),
+        };
+    }
+    // Plain quotes would hand the control characters to the terminal.
+    format!("$'{}'", word.as_bytes().escape_ascii())
+}
+
 /// `text` as a cell that no spreadsheet takes for a formula.
 pub fn spreadsheet(text: &str) -> String {
     let shown = terminal(text);

@@ -16,6 +16,7 @@ pub(crate) use files::{Names, is_plain};
 pub use files::{write_atomically, write_new};
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
+pub(crate) use section::reading_notes;
 
 use harness::row::Results;
 
@@ -43,7 +44,8 @@ pub fn render(results: &Results, format: Format) -> String {
     }
 }
 
-fn json(results: &Results) -> String {
+/// Results, or a value built from them, as JSON that is safe to print.
+pub(crate) fn json(results: &impl serde::Serialize) -> String {
     let json = serde_json::to_string_pretty(results).expect("every key of a result is a string");
     escape::json(&json) + "\n"
 }
