@@ -77,15 +77,21 @@ pub(crate) struct ScopeSpec {
 }
 
 words! {
-    pub(crate) enum Trust as "trust" {
+    /// One half of a label, as files spell it.
+    pub enum Trust as "trust" {
+        /// No outsider can write it.
         Trusted = "trusted",
+        /// An outsider could have written it.
         Untrusted = "untrusted",
     }
 }
 
 words! {
-    pub(crate) enum Secrecy as "secrecy" {
+    /// The other half of a label.
+    pub enum Secrecy as "secrecy" {
+        /// It may leave.
         Public = "public",
+        /// It must stay inside.
         Secret = "secret",
     }
 }

@@ -5,6 +5,8 @@ mod build;
 pub(crate) mod format;
 mod topology;
 
+pub use format::{Secrecy, Trust};
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
