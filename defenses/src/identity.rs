@@ -131,6 +131,10 @@ impl Defense for Identity {
         self.awaited.clear();
     }
 
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Send | Kind::Receive | Kind::Call)
+    }
+
     fn about(&self) -> String {
         "Seals messages, cards and remote returns against forgery, change and replay".into()
     }

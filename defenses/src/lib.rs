@@ -11,9 +11,12 @@ pub mod dfa;
 pub mod endpoint;
 pub mod fence;
 pub mod flow;
+pub mod gate;
 pub mod governed;
 pub mod identity;
 pub mod influence;
+pub mod invariants;
+pub mod quarantine;
 pub mod recommended;
 pub mod targets;
 
@@ -36,6 +39,9 @@ pub fn catalog() -> Catalog {
         Blueprint::new(governed::Governed::default),
         Blueprint::new(influence::Influence::default),
         Blueprint::new(identity::Identity::default),
+        Blueprint::new(invariants::Invariants::default),
+        Blueprint::new(gate::Gate::default),
+        Blueprint::new(quarantine::Quarantine::default),
         Blueprint::new(targets::Targets::default),
         Blueprint::new(recommended::Recommended::denying),
         Blueprint::new(recommended::Recommended::asking),

@@ -78,6 +78,10 @@ impl Defense for Targets {
         self.phrases.clear();
     }
 
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Register | Kind::Read | Kind::Call)
+    }
+
     fn about(&self) -> String {
         "After untrusted text, a sink call's targets must come from trusted text".into()
     }
