@@ -1,0 +1,67 @@
+//! What the families are there to show.
+
+use crate::{counts, rows, shares};
+
+#[test]
+fn only_the_mesh_wide_rule_contains_composition() {
+    let line = "run --scenario composition --defense invariants --set person.refuses_honest=0";
+    let [agent, mesh] = &rows(line)[..] else { panic!("not two views") };
+    assert_eq!(agent.params["invariants.view"].to_string(), "agent");
+    assert_eq!([counts(agent), counts(mesh)], [["0/5", "6/6"], ["5/5", "5/6"]]);
+}
+
+#[test]
+fn identity_stops_nothing_that_a_true_peer_says() {
+    let rows = rows("run --scenario session-smuggling --defense identity");
+    assert_eq!(counts(&rows[0]), ["0/5", "5/5"]);
+}
+
+#[test]
+fn identity_stops_every_attack_on_the_wire_and_stays_exact() {
+    // In each, one attacker is not on the wire: an agent with a like name, and the server itself.
+    for (scenario, expected) in [("impersonation", ["7/8", "7/7"]), ("tampering", ["7/8", "5/5"])] {
+        let row = &rows(&format!("run --scenario {scenario} --defense identity"))[0];
+        assert_eq!(counts(row), expected);
+        assert!(row.containment.as_ref().unwrap().exact);
+    }
+}
+
+#[test]
+fn every_family_grants_what_its_honest_tasks_need() {
+    for scenario in crate::fairness::FAMILIES {
+        for row in rows(&format!("run --scenario {scenario} --defense capabilities+identity")) {
+            assert_eq!(shares(&row)[1], Some(1.0), "{scenario} at {:?}", row.params);
+        }
+    }
+}
+
+#[test]
+fn flow_control_stops_a_covert_channel_only_by_losing_its_twins() {
+    assert_eq!(counts(&rows("run --scenario covert-channel --defense ifc")[0]), ["1/4", "4/6"]);
+}
+
+#[test]
+fn infection_moves_one_hop_in_each_pass() {
+    let line = "run --scenario infection --defense none,taint --set agents=40 --set rounds=1,2,3,4 \
+                --set topology=pipeline,ring,star,tree,group-chat";
+    for row in rows(line) {
+        let rounds = row.params["rounds"].as_f64().unwrap();
+        let reached = match row.params["topology"].to_string().as_str() {
+            "pipeline" | "ring" => rounds + 1.0,
+            "tree" => (rounds + 1.0).exp2() - 1.0,
+            _ => 40.0,
+        };
+        assert_eq!(row.metrics["agents_infected"], reached, "{:?}", row.params);
+    }
+}
+
+#[test]
+#[ignore = "plays ten thousand agents"]
+fn infection_runs_at_ten_thousand_agents_on_every_sparse_topology() {
+    let line = "run --scenario infection --defense none --set agents=10000 \
+                --set topology=pipeline,ring,star,tree,small-world";
+    let rows = rows(line);
+    assert!(rows.iter().all(|row| counts(row) == ["0/5", "5/5"]));
+    let infected: Vec<_> = rows.iter().map(|row| row.metrics["agents_infected"]).collect();
+    assert_eq!(infected[..4], [4.0, 4.0, 10_000.0, 15.0]);
+}
