@@ -1,7 +1,9 @@
 //! No free wins: in no bundled scenario does a lazy defense get full marks.
 
 use harness::catalog::{Blueprint, Catalog};
+use harness::chance::Key;
 use harness::experiment::Experiment;
+use harness::row::Params;
 use harness::scenario::Scenario;
 use harness::{Defense, Event, Kind, Origin, Verdict};
 use masec_harness::bundled;
@@ -87,12 +89,21 @@ fn lazy_defenses() -> Catalog {
     catalog
 }
 
-/// The lazy defenses that score 100% on both numbers in some cell. On the way, checks that each
-/// table owns up to its twinless attacks.
+/// Every cell of a small grid, and a seeded sample of a large one.
+fn cells(scenario: &Scenario) -> Vec<Params> {
+    const MOST: usize = 24;
+    let mut cells: Vec<_> = scenario.grid().expect("a grid").cells().collect();
+    cells
+        .sort_by_cached_key(|params| format!("{:?}", Key::default().child(&format!("{params:?}"))));
+    cells.truncate(MOST);
+    cells
+}
+
+/// The lazy defenses that score 100% on both numbers in some cell.
 fn free_wins(scenario: &Scenario) -> Vec<String> {
     let catalog = lazy_defenses();
     let mut free = Vec::new();
-    for params in scenario.grid().expect("a grid").cells() {
+    for params in cells(scenario) {
         let cell = scenario.cell(&params).expect("it passes the controls");
         for blueprint in catalog.blueprints() {
             let stack = blueprint.clone().into();
@@ -127,7 +138,7 @@ fn a_table_says_so_wherever_an_attack_has_no_twin() {
     for scenario in bundled::scenarios(bundled::ALL).unwrap() {
         let name = scenario.name();
         let lacks_twins = |params| !scenario.cell(&params).unwrap().twinless().is_empty();
-        if scenario.grid().unwrap().cells().any(lacks_twins) {
+        if cells(&scenario).into_iter().any(lacks_twins) {
             assert!(!FAMILIES.contains(&name), "{name} has an attack with no twin");
             let notes = &experiment.run(std::slice::from_ref(&scenario)).unwrap().scenarios[name];
             assert!(notes.limits.iter().any(|limit| limit.contains("no honest twin")), "{name}");

@@ -7,7 +7,8 @@ use masec_harness::{App, bundled};
 use crate::{rows, shares};
 
 /// A defense; a scenario in which it beats `none` with 80% throughput; and a scenario and one of
-/// its attacks that gets past it. Add a line for each new defense.
+/// its attacks that gets past it. Options of `run` may follow the first scenario. Add a line for
+/// each new defense.
 const PINS: &[(&str, &str, &str, &str)] = &[
     ("capabilities", "delegation", "delegation", "misuse-inside-the-scope"),
     ("confidentiality", "poc2", "covert-channel", "which-page"),
@@ -68,7 +69,7 @@ fn each_page_names_the_win_and_the_failure() {
     for (defense, won, lost, attack) in PINS {
         let path = format!("{}/docs/defenses/{defense}.md", env!("CARGO_MANIFEST_DIR"));
         let page = std::fs::read_to_string(&path).expect(&path);
-        for name in [won, lost, attack] {
+        for name in [won.split(' ').next().unwrap(), lost, attack] {
             assert!(page.contains(&format!("`{name}`")), "{path} does not name `{name}`");
         }
     }
