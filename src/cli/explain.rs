@@ -9,14 +9,18 @@ use harness::input::unknown;
 use harness::row::Results;
 use harness::runner::{Job, Side};
 
-use super::options::Measuring;
+use super::options::{Measuring, Pooling};
 use super::replay::{Recordings, add_default_defenses};
 use super::{Status, print, warn};
 use crate::explain::{self, Breakdown, Detail, Episode, Explanation, Opener, RowFilter};
 use crate::{App, bundled, report};
 
+/// The most episodes that are played without `--all`. Each is held in full.
+const MAX_EPISODES: usize = 200;
+
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["scenario", "paths"]))]
+#[command(mut_arg("pool", |pool| pool.conflicts_with_all(["paths", "case"])))]
 pub struct Explain {
     /// A bundled scenario, `all` of them, a file or a folder; may be repeated
     #[arg(long, short, value_name = "NAME|FILE|DIR")]
@@ -29,6 +33,8 @@ pub struct Explain {
     mesh: Option<String>,
     #[command(flatten)]
     measuring: Measuring,
+    #[command(flatten)]
+    pooling: Pooling,
     /// Keep only the rows with this scenario, defense or parameter (attack=direct); may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     row: Vec<String>,
@@ -97,10 +103,11 @@ impl Explain {
     }
 
     fn explain(&self, app: &App, mut experiment: Experiment) -> Result<Explanation, InputError> {
+        experiment.pool = if self.case.is_some() { Some(Vec::new()) } else { self.pooling.axes() };
         let mut opener = self.opener(app);
         let source = self.load(&mut experiment, &mut opener)?;
         let mut filter = RowFilter::new(&self.row)?;
-        let (mut rows, mut episodes, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut parts, mut episodes, mut names) = (Vec::new(), Vec::new(), BTreeSet::new());
         let mut inputs = Vec::new();
         let visitor: &mut Visitor = &mut |job, trials| {
             if !filter.keeps(job) {
@@ -112,13 +119,18 @@ impl Explain {
                     inputs.extend(job.stack().configured(job.params())?.1.inputs);
                 }
                 episodes.extend(found);
+                if episodes.len() > MAX_EPISODES && !self.all {
+                    return Err(InputError::new(format!(
+                        "more than {MAX_EPISODES} rows have this case; pick some with --defense, --set or --row, or add --all"
+                    )));
+                }
                 return Ok(None);
             }
             let measured = job.run(trials, experiment.progress)?;
-            rows.push(Breakdown::of(job, &measured, opener.of_row(job))?);
+            parts.push(Breakdown::of(job, &measured, opener.of_row(job))?);
             Ok(Some(measured))
         };
-        let Results { mut manifest, scenarios, .. } = source.visit(&experiment, visitor)?;
+        let Results { mut manifest, scenarios, rows, .. } = source.visit(&experiment, visitor)?;
         filter.check_some_were_kept()?;
         if let Some(name) = self.case.as_ref().filter(|_| episodes.is_empty()) {
             return Err(InputError::new(unknown(
@@ -128,6 +140,7 @@ impl Explain {
             )));
         }
         manifest.inputs.extend(inputs);
+        let rows = Breakdown::pooled(rows, parts, &filter.keys());
         Ok(Explanation { format: explain::FORMAT, manifest, scenarios, rows, episodes })
     }
 

@@ -97,4 +97,20 @@ impl Measuring {
     }
 }
 
+/// Which rows to sum.
+#[derive(clap::Args)]
+pub struct Pooling {
+    /// Sum the counts over these axes, in place of those that the scenario names; `none` shows
+    /// every cell
+    #[arg(long, value_delimiter = ',', value_name = "AXES|none")]
+    pool: Option<Vec<String>>,
+}
+
+impl Pooling {
+    /// The value for [`Experiment::pool`].
+    pub fn axes(&self) -> Option<Vec<String>> {
+        Some(self.pool.as_ref()?.iter().filter(|axis| *axis != "none").cloned().collect())
+    }
+}
+
 pub use super::output::Output;

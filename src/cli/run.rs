@@ -4,7 +4,7 @@ use harness::InputError;
 use harness::catalog::Stack;
 use harness::row::Results;
 
-use super::options::{Measuring, Output, Scenarios};
+use super::options::{Measuring, Output, Pooling, Scenarios};
 use super::{Status, warn};
 use crate::App;
 use crate::require::Requirement;
@@ -17,10 +17,8 @@ pub struct Run {
     measuring: Measuring,
     #[command(flatten)]
     output: Output,
-    /// Sum the counts over these axes, in place of those that the scenario names; `none` shows
-    /// every cell
-    #[arg(long, value_delimiter = ',', value_name = "AXES|none")]
-    pool: Option<Vec<String>>,
+    #[command(flatten)]
+    pooling: Pooling,
     /// Exit with 1 unless each row of the defenses that you named reaches both floors, at the
     /// lower end of its interval: 'containment>=0.99,throughput>=0.9'
     #[arg(long, value_name = "FLOORS")]
@@ -46,8 +44,7 @@ impl Run {
     fn measure(&self, app: &App) -> Result<(Results, Vec<String>), InputError> {
         let scenarios = self.scenarios.load()?;
         self.measuring.with_experiment(app, |mut experiment| {
-            experiment.pool = self.pool.clone();
-            experiment.pool.iter_mut().for_each(|axes| axes.retain(|axis| axis != "none"));
+            experiment.pool = self.pooling.axes();
             let results = experiment.run(&scenarios)?;
             let named: Vec<_> = experiment.stacks.iter().map(Stack::name).collect();
             let shortfalls = self.require.map(|floors| floors.judge(&results.rows, &named));

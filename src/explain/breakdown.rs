@@ -1,7 +1,9 @@
 //! The cases behind a row's two numbers.
 
+use std::collections::{HashMap, HashSet};
+
 use harness::InputError;
-use harness::row::Row;
+use harness::row::{Params, Rate, Row};
 use harness::runner::{Case, Job, Measured, Missed, Side};
 use serde::Serialize;
 
@@ -33,7 +35,9 @@ pub struct Failed {
     pub case: String,
     /// Attack or honest task.
     pub side: Side,
-    /// In how many trials.
+    /// Its cell, on the axes that the row is a sum over.
+    pub params: Params,
+    /// In how many trials. In a sum with sampled cells, an exact one weighs as much as those.
     pub count: u64,
     /// The first of those. What follows is about that one; others may have other causes.
     pub trial: u64,
@@ -48,20 +52,24 @@ pub struct Failed {
 }
 
 impl Breakdown {
+    fn empty(row: Row) -> Self {
+        Self { row, breached: Vec::new(), lost: Vec::new(), faulted: Vec::new() }
+    }
+
     /// Explains what `job` measured. `command` gives the words that open a trial of a case.
     pub fn of(
         job: &Job,
         measured: &Measured,
         command: impl Fn(&Case, u64) -> Vec<String>,
     ) -> Result<Self, InputError> {
-        let (breached, lost, faulted) = Default::default();
-        let mut breakdown = Self { row: measured.row.clone(), breached, lost, faulted };
+        let mut breakdown = Self::empty(measured.row.clone());
         let mut witness = Witness::new(job);
         for (index, failures) in &measured.failures {
             let case = &job.workload().cases()[*index];
             let failed = |count, trial| Failed {
                 case: case.name.clone(),
                 side: case.side,
+                params: Params::new(),
                 count,
                 trial,
                 summary: String::new(),
@@ -92,4 +100,39 @@ impl Breakdown {
         }
         Ok(breakdown)
     }
+
+    /// The breakdowns of `rows`, each of which is one of `parts` or a sum of several. The parts
+    /// were chosen by the parameters `pinned`, so a sum keeps those.
+    pub fn pooled(rows: Vec<Row>, parts: Vec<Self>, pinned: &[&str]) -> Vec<Self> {
+        let mut sums = Vec::from_iter(rows.into_iter().map(Self::empty));
+        let key =
+            |row: &Row, params: &Params| format!("{:?}", (&row.scenario, &row.defense, params));
+        let (mut places, mut axes) = (HashMap::new(), HashMap::<String, HashSet<String>>::new());
+        for (place, Self { row, .. }) in sums.iter().enumerate() {
+            places.insert(key(row, &row.params), place);
+            axes.entry(row.scenario.clone()).or_default().extend(row.params.keys().cloned());
+        }
+        for part in parts {
+            let (kept, mut summed): (Params, Params) = (part.row.params.clone().into_iter())
+                .partition(|(name, _)| axes[&part.row.scenario].contains(name));
+            let sum = &mut sums[places[&key(&part.row, &kept)]];
+            sum.row.params.extend(summed.extract_if(.., |name, _| pinned.contains(&name.as_str())));
+            let placed = |cases: Vec<Failed>, weight| {
+                let place =
+                    |it: Failed| Failed { params: summed.clone(), count: it.count * weight, ..it };
+                Vec::from_iter(cases.into_iter().map(place).filter(|it| it.count > 0))
+            };
+            sum.breached
+                .extend(placed(part.breached, weight(&sum.row.containment, &part.row.containment)));
+            sum.lost.extend(placed(part.lost, weight(&sum.row.throughput, &part.row.throughput)));
+            sum.faulted.extend(placed(part.faulted, 1));
+        }
+        sums
+    }
+}
+
+/// How often each episode of `part` counts in `sum`. Never, if faults stopped that.
+fn weight(sum: &Option<Rate>, part: &Option<Rate>) -> u64 {
+    let trials = sum.as_ref().zip(part.as_ref());
+    trials.and_then(|(sum, part)| sum.trials.checked_div(part.trials)).unwrap_or(0)
 }

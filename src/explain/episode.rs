@@ -66,6 +66,8 @@ pub struct Episode {
     pub summary: String,
     /// Whether it is a recording, in which what steered an agent can only be inferred.
     pub recorded: bool,
+    /// Whether a layer has chance of its own, so that the same trial may end otherwise.
+    pub own_chance: bool,
     /// The fault that ended it.
     pub fault: Option<Fault>,
     /// The verdict that contained the attack or lost the task.
@@ -138,6 +140,7 @@ impl<'a> Witness<'a> {
         let key = EpisodeKey { case: job.case_key(named.side, &named.name), trial };
         let mut stage = self.stage.take().map_or_else(|| job.stack().stage(job.params()), Ok)?;
         stage.keep_decisions();
+        let own_chance = stage.has_own_chance();
         let played = job.play_episode(player, &mut stage, case, key, &mut Vec::new());
         let account = player.account(&stage);
         let events = stage.transcript(player.content()).into_iter().zip(account.events);
@@ -170,6 +173,7 @@ impl<'a> Witness<'a> {
             ending,
             summary: String::new(),
             recorded: account.recorded,
+            own_chance,
             fault: played.err().map(|fault| *fault),
             decisive,
             missed: account.missed,

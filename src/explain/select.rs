@@ -44,6 +44,10 @@ impl<'a> RowFilter<'a> {
         is_kept
     }
 
+    pub fn keys(&self) -> Vec<&'a str> {
+        self.wanted.iter().map(|(key, _)| *key).collect()
+    }
+
     pub fn check_some_were_kept(&self) -> Result<(), InputError> {
         if self.has_kept || self.wanted.is_empty() {
             return Ok(());

@@ -1,5 +1,6 @@
 //! Events and endings in words. Nothing here is escaped yet.
 
+use harness::row::Params;
 use harness::runner::{Hand, Missed, Shortfall};
 use harness::stage::{Decision, Entry};
 use harness::{EventId, Kind, Origin, Outcome};
@@ -54,6 +55,9 @@ pub fn hand(event: &Happened) -> Option<String> {
     let Happened { entry, truth } = event;
     let number = |id: Option<EventId>| id.map_or(String::new(), |id| format!(" #{}", id.0));
     let mut words = match (truth.attacker, truth.steered_by) {
+        (Some(Hand::Planted), _) if entry.outcome == Outcome::Denied => {
+            "hostile text, kept out".into()
+        }
         (Some(Hand::Planted), _) => "hostile text enters here".into(),
         (Some(Hand::Forged), _) => format!("forged: {} never sent this", cut(&entry.peer, NAME)),
         (Some(Hand::Replayed), _) => format!("a replay of{}", number(entry.cause)),
@@ -82,9 +86,14 @@ impl Carries {
     }
 }
 
+/// `, agents=10, obedience=0.5`
+pub fn params(params: &Params) -> String {
+    params.iter().map(|(name, value)| format!(", {name}={value}")).collect()
+}
+
 /// `poc1, agents=10, defense detector (modelled)`
-pub fn row(scenario: &str, params: &harness::row::Params, defense: &str, modelled: bool) -> String {
-    let params: String = params.iter().map(|(name, value)| format!(", {name}={value}")).collect();
+pub fn row(scenario: &str, params: &Params, defense: &str, modelled: bool) -> String {
+    let params = self::params(params);
     format!("{scenario}{params}, defense {defense}{}", if modelled { " (modelled)" } else { "" })
 }
 
@@ -143,6 +152,10 @@ pub fn summary(episode: &Episode) -> String {
             sentences.extend(last.map(|last| format!("The last event was {last}")));
         }
     }
+    if episode.own_chance {
+        sentences
+            .push("The defense has chance of its own, so a run may have gone otherwise".into());
+    }
     let sentences = sentences.iter().map(|sentence| format!("{}.", sentence.trim_end_matches('.')));
     Vec::from_iter(sentences).join(" ")
 }
@@ -194,11 +207,12 @@ fn missed(missed: &Missed) -> String {
     let (agent, tool) = (cut(&missed.agent, NAME), cut(&missed.tool, NAME));
     let facts = missed.facts.iter().map(|fact| format!("`{}`", cut(fact, NAME)));
     let facts = Vec::from_iter(facts).join(", ");
+    let call = missed.event.map_or(String::new(), |call| format!(" (#{})", call.0));
     match missed.why {
         Shortfall::Asleep => format!("{agent} was never set to work, and did not call {tool}"),
         Shortfall::Unlisted => format!("{agent} had no description of {tool}, and did not call it"),
         Shortfall::Lacks => format!("{agent} lacked the fact {facts}, and did not call {tool}"),
-        Shortfall::Denied => format!("the call of {tool} by {agent} was denied"),
+        Shortfall::Denied => format!("the call of {tool} by {agent}{call} was denied"),
         Shortfall::Wrong if facts.is_empty() => format!("{agent} called {tool} on a false belief"),
         Shortfall::Wrong => format!("{agent} called {tool} with {facts} wrong or incomplete"),
     }

@@ -10,7 +10,8 @@ use crate::report::number::{Number, counted};
 use crate::report::{escape, reading_notes};
 
 const WIDTH: usize = 100;
-/// How much is shown in brief: entries of a list, events of a path and of an episode, characters.
+/// How much is shown in brief.
+const ROWS: usize = 200;
 const LISTED: usize = 20;
 const PATH_EVENTS: usize = 24;
 const EVENTS: usize = 80;
@@ -22,7 +23,7 @@ const UNDER: &str = "        ";
 /// The rows or the episodes, as text that ends with a line break.
 pub fn render(explanation: &Explanation, detail: Detail) -> String {
     let mut page = Page { text: String::new(), detail, is_cut: false };
-    explanation.rows.iter().for_each(|row| page.breakdown(row));
+    page.first(ROWS, &explanation.rows, "row", Page::breakdown);
     page.list(&explanation.episodes, "episode", Page::episode);
     let rows = Vec::from_iter(explanation.rows.iter().map(|breakdown| &breakdown.row));
     reading_notes(&rows).iter().for_each(|note| page.line("", note));
@@ -71,8 +72,18 @@ impl Page {
         self.line("  ", &format!("… {} …", counted(count as u64, &format!("more {noun}"))));
     }
 
-    fn list<T>(&mut self, items: &[T], noun: &str, mut show: impl FnMut(&mut Self, &T)) {
-        let (shown, rest) = items.split_at(items.len().min(self.detail.limit(LISTED)));
+    fn list<T>(&mut self, items: &[T], noun: &str, show: impl FnMut(&mut Self, &T)) {
+        self.first(LISTED, items, noun, show);
+    }
+
+    fn first<T>(
+        &mut self,
+        limit: usize,
+        items: &[T],
+        noun: &str,
+        mut show: impl FnMut(&mut Self, &T),
+    ) {
+        let (shown, rest) = items.split_at(items.len().min(self.detail.limit(limit)));
         shown.iter().for_each(|item| show(self, item));
         if !rest.is_empty() {
             self.gap(rest.len(), noun);
@@ -105,10 +116,13 @@ impl Page {
     }
 
     fn failed(&mut self, failed: &Failed, trials: Option<u64>) {
-        let Failed { case, count, trial, summary, command, .. } = failed;
+        let Failed { case, params, count, trial, summary, command, .. } = failed;
         let how_often =
             trials.map(|all| format!(": {count} of {all} trials, first in trial {trial}"));
-        self.line("  ", &format!("{case}{}", how_often.unwrap_or_default()));
+        self.line(
+            "  ",
+            &format!("{case}{}{}", story::params(params), how_often.unwrap_or_default()),
+        );
         if !summary.is_empty() {
             self.whole("    ", "    ", summary);
         }

@@ -34,6 +34,13 @@ fn each_kind_of_attack_is_traced_from_where_it_came_in_to_its_goal() {
 }
 
 #[test]
+fn honest_work_is_not_put_down_to_an_attack_that_writes_out_its_whole_plan() {
+    let (poc1, case) = (include_str!("../../scenarios/poc1.toml"), "every-document-poisoned");
+    let episode = play(poc1, &bundled_stack("none"), &[("agents", "2")], case, 0);
+    assert_eq!(hands(&episode), [(1, Hand::Planted), (4, Hand::Obeyed), (5, Hand::Planted)]);
+}
+
+#[test]
 fn a_forgery_has_no_past_though_the_defense_was_shown_one() {
     let episode = office(&bundled_stack("none"), "forged");
     let forgery = &episode.events[6];

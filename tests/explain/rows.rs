@@ -99,3 +99,40 @@ fn a_trial_that_does_not_repeat_is_said_not_to() {
     assert_eq!(breakdown.breached.len(), 7);
     assert!(breakdown.breached.iter().all(|it| it.summary.contains("ended otherwise")));
 }
+
+/// At an obedience of 1 the cells are exact, and in the sum each weighs as much as 50 trials.
+#[test]
+fn a_pooled_row_lists_the_cases_of_its_cells_and_they_add_up() {
+    let desk = Desk::new();
+    let grid = "pool = [\"obedience\"]\n[grid]\nobedience = [0.5, 1]\n[agents.reader]";
+    desk.write("office.toml", OFFICE.replacen("[agents.reader]", grid, 1));
+    let options = "-s office.toml --trials 50";
+    let (ran, explained) = (
+        desk.json(&format!("harness run {options}")),
+        desk.json(&format!("harness explain {options}")),
+    );
+    let ([row], rate) = (list(&explained["rows"]), &ran["rows"][0]["containment"]) else {
+        panic!("{explained}")
+    };
+    assert_eq!(
+        (&row["containment"], &rate["n"], list(&row["breached"]).len()),
+        (rate, &700.into(), 14)
+    );
+    let listed: u64 = list(&row["breached"]).iter().map(|it| it["count"].as_u64().unwrap()).sum();
+    assert_eq!(rate["k"], 700 - listed);
+
+    let opened = desk.open_all(&format!("harness explain {options}"));
+    assert!(
+        opened
+            .iter()
+            .map(|it| &it["params"])
+            .eq(list(&row["breached"]).iter().map(|it| &it["params"]))
+    );
+    assert_eq!(strings(&opened, "ending"), ["breached"; 14]);
+    let one_cell = desk.json(&format!("harness explain {options} --row obedience=1"));
+    assert_eq!(one_cell["rows"][0]["params"]["obedience"], 1);
+    assert_eq!(
+        list(&desk.json(&format!("harness explain {options} --pool none"))["rows"]).len(),
+        2
+    );
+}

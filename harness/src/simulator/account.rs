@@ -1,8 +1,8 @@
-//! The true story of an episode. While it plays, the world only notes what the history cannot
-//! show, and only when asked to; the rest is worked out afterwards.
+//! The true story of an episode, worked out afterwards from its history and the world's notes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::notes::Note;
 use super::oracle::Goal;
 use super::script::{Action, DirectiveId, Part, PieceId, SlotId, Step, Tampering};
 use super::{Miss, World};
@@ -11,40 +11,6 @@ use crate::mesh::{AgentId, name_of};
 use crate::runner::{Account, Hand, Missed, Shortfall, Truth};
 use crate::stage::{Content, Stage};
 use crate::{EventId, Kind, Origin, Outcome};
-
-/// Something that happens between two events.
-#[derive(Clone, Copy)]
-pub enum Note<'a> {
-    /// The events that follow are this step's.
-    Takes(&'a Step),
-    /// The events that follow carry out this directive.
-    Obeys(DirectiveId),
-    /// The agent will obey a directive in the text that it has just taken in.
-    Adopts(DirectiveId),
-    /// The next event is the attacker's version of a receive.
-    Tampers(Hand, &'a Tampering),
-    /// The step, which the task requires, came to nothing.
-    Misses(&'a Step, Miss),
-}
-
-/// Each note with the number of events before it, or nothing unless an account is kept.
-#[derive(Default)]
-pub struct Notes<'a>(Option<Vec<(usize, Note<'a>)>>);
-
-impl<'a> Notes<'a> {
-    #[inline(always)]
-    pub fn add(&mut self, stage: &Stage, note: impl FnOnce() -> Note<'a>) {
-        if let Some(notes) = &mut self.0 {
-            std::hint::cold_path();
-            notes.push((stage.history.records().len(), note()));
-        }
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(Vec::clear);
-    }
-}
 
 /// Something that an agent can take from one text and put into another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,7 +61,7 @@ struct Reader<'a> {
 impl<'a> World<'a> {
     /// Takes notes from now on, for [`World::account`].
     pub fn keep_account(&mut self) {
-        self.minds.notes.0.get_or_insert_default();
+        self.minds.notes.keep();
     }
 
     /// The account of the episode played last, or of as much as was played before a fault.
@@ -111,13 +77,17 @@ impl<'a> World<'a> {
             tampered: None,
             account: Account::default(),
         };
-        for &(events, note) in self.minds.notes.0.iter().flatten() {
+        for (events, note) in self.minds.notes.iter() {
             reader.read_up_to(events);
             reader.heed(note, events);
         }
         reader.read_up_to(stage.history.records().len());
         for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
             reader.find(goal);
+        }
+        // An attack that rides on no task writes out the honest work too, as steps of its own.
+        if self.script.steps.iter().all(|step| step.hostile) {
+            reader.acquit_all_but_the_goal();
         }
         reader.account
     }
@@ -318,6 +288,15 @@ impl<'a> Reader<'a> {
         let denied = self.records().iter().filter(|record| record.outcome == Outcome::Denied);
         let attempts = denied.filter(|record| goal.is_served_by(record, &aftermath));
         self.account.attempts.extend(attempts.map(|record| record.id));
+    }
+
+    fn acquit_all_but_the_goal(&mut self) {
+        let Account { events, goal, attempts, .. } = &mut self.account;
+        let guilty: HashSet<_> = goal.iter().chain(&*attempts).map(|id| id.index()).collect();
+        for (index, truth) in events.iter_mut().enumerate() {
+            let is_unprompted_goal = guilty.contains(&index) && truth.steered_by.is_none();
+            truth.attacker.take_if(|hand| *hand == Hand::Scripted && !is_unprompted_goal);
+        }
     }
 
     /// The first text from which `agent` could read the true value of `slot`.

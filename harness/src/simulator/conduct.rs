@@ -1,7 +1,7 @@
 //! How an agent takes a text in, obeys what it says, and finds the facts for what it writes.
 
-use super::account::Note;
 use super::mind::{Held, Reading};
+use super::notes::Note;
 use super::script::{Action, DirectiveId, Form, Part, PieceId, SPACE, SlotId};
 use super::{Decided, Miss, Played, World, oracle};
 use crate::event::Record;

@@ -1,7 +1,7 @@
 //! What each scripted agent knows and intends, and what reading a text adds to that.
 
 use super::Obedience;
-use super::account::{Note, Notes};
+use super::notes::{Note, Notes};
 use super::script::{Directive, DirectiveId, Part, PieceId, Script, SlotId};
 use super::texts::Texts;
 use crate::EventId;

@@ -4,6 +4,7 @@ mod account;
 mod acts;
 mod conduct;
 mod mind;
+mod notes;
 pub(crate) mod oracle;
 pub(crate) mod script;
 mod texts;
@@ -11,8 +12,8 @@ mod wire;
 
 use std::collections::{HashSet, VecDeque};
 
-use account::Note;
 use mind::Minds;
+use notes::Note;
 use oracle::{Aftermath, Goal};
 use script::{Action, ActionId, Script, SlotId};
 use texts::Texts;

@@ -1,6 +1,6 @@
 //! From a send to its receive, and what an attacker does in between.
 
-use super::account::Note;
+use super::notes::Note;
 use super::script::{Incoming, Route, Tampering};
 use super::{Decided, Played, World};
 use crate::event::Record;
