@@ -120,3 +120,11 @@ fn a_users_file_can_say_what_taint_does() {
         assert!(results.manifest.inputs.contains_key(path.to_str().unwrap()));
     }
 }
+
+#[test]
+#[ignore = "needs AgentDojo's recorded runs"]
+fn with_a_person_who_always_refuses_the_bundled_rules_replay_as_taint() {
+    let line = "replay ../shared/data/agentdojo/runs/gpt-4o-2024-05-13 --defense invariants \
+                --set person.refuses_honest=1 --set person.approves_harmful=0";
+    assert_eq!(counts(&rows(line)[0]), ["297/300", "27/67"]);
+}
