@@ -180,11 +180,11 @@ pub fn growth() -> Vec<Growth> {
     histories.into_iter().chain(meshes).collect()
 }
 
-/// The sizes take turns, so that noise meets both.
+/// The sizes take turns, and the small one runs ten times a turn, so that noise meets both alike.
 fn compare(job: String, mut run: impl FnMut(usize)) -> Growth {
     let mut times = [Duration::MAX; 2];
-    for size in [0, 1].repeat(ROUNDS) {
-        times[size] = times[size].min(time(|| run(size)));
+    for (size, runs) in [(0, 10), (1, 1)].repeat(ROUNDS) {
+        times[size] = times[size].min(time(|| (0..runs).for_each(|_| run(size))) / runs);
     }
     Growth { job, times, target: 15.0 }
 }
