@@ -25,7 +25,7 @@ const EPISODES: usize = 300;
 
 /// Obedience below 1 makes the attack a sampled one, so that all its trials are played.
 const RUN: &str =
-    "run -s poc1 -d timed --set agents=10 --set obedience=0.9 --trials 1000000 --threads 1";
+    "run -s poc1 -d timed --set agents=10 --set obedience=0.9 --trials 500000 --threads 1";
 
 /// Taint that is asked about every event.
 const PYTHON_TAINT: &str = "

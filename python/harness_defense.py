@@ -1,13 +1,13 @@
 """Write a defense for `harness --exec` in Python. Needs only the standard library.
 
-    from harness_defense import ALLOW, Defense, Event, Verdict, deny, serve
+from harness_defense import ALLOW, Defense, Event, Verdict, deny, serve
 
-    class NoSinks(Defense):
-        def decide(self, event: Event) -> Verdict:
-            return deny("no sinks") if event.is_sink else ALLOW
+class NoSinks(Defense):
+    def decide(self, event: Event) -> Verdict:
+        return deny("no sinks") if event.is_sink else ALLOW
 
-    if __name__ == "__main__":
-        serve(NoSinks)
+if __name__ == "__main__":
+    serve(NoSinks)
 """
 
 from __future__ import annotations
@@ -261,7 +261,7 @@ class _Server:
                     self.send({"verdict": verdict.word, verdict.field or "reason": verdict.detail})
                 else:
                     self.send({"verdict": "fault", "reason": f"returned {verdict!r}, no Verdict"})
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - whatever it raises is a fault
                 traceback.print_exc()
                 self.send({"verdict": "fault", "reason": f"raised {error!r}"})
 

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+const SHORTEST_NAP: Duration = Duration::from_micros(500);
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+
 /// A child and all that it starts. They are killed when this is dropped, or when harness ends in
 /// any way at all.
 pub(super) struct Group {
@@ -14,6 +17,7 @@ pub(super) struct Group {
     /// Leads the group, and kills it when its standard input closes. No handler of ours could do
     /// that after a SIGKILL or a crash.
     keeper: Child,
+    born: Instant,
 }
 
 impl Group {
@@ -27,7 +31,7 @@ impl Group {
             .process_group(0)
             .spawn()?;
         match command.process_group(keeper.id() as i32).spawn() {
-            Ok(child) => Ok(Self { child, keeper }),
+            Ok(child) => Ok(Self { child, keeper, born: Instant::now() }),
             Err(error) => keeper.wait().and(Err(error)),
         }
     }
@@ -40,7 +44,8 @@ impl Group {
             if status.is_some() || start.elapsed() >= patience {
                 return status;
             }
-            std::thread::sleep(Duration::from_millis(1));
+            // Noticing the end late by a hundredth of its life keeps short and long runs cheap.
+            std::thread::sleep((self.born.elapsed() / 100).clamp(SHORTEST_NAP, LONGEST_NAP));
         }
     }
 }

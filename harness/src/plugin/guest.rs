@@ -10,7 +10,7 @@ use std::ptr::{null, null_mut};
 
 use super::abi::{self, Bytes, Failure, Plugin, SettingsTable, View, c_string, read_c_string};
 use crate::runner::cause_of_panic;
-use crate::{Defense, Kind, Settings, Verdict};
+use crate::{Defense, Event, Kind, Settings, Verdict};
 
 /// A defense, and what it last lent to harness.
 struct Instance<D> {
@@ -39,8 +39,18 @@ pub fn table<D: Defense>(make: fn() -> D, create: extern "C" fn() -> *mut c_void
         traits: Some(traits::<D>),
         watches: Some(watches::<D>),
         reset: Some(reset::<D>),
-        took_effect: Some(took_effect::<D>),
+        took_effect: listens::<D>().then_some(took_effect::<D>),
     }))
+}
+
+/// Whether `D::took_effect` may do something. An optimised build gives functions with the same
+/// code one address, so sharing one with an empty function proves that it does nothing, and saves
+/// a crossing for each event. Where they are not merged, that crossing is merely made.
+fn listens<D: Defense>() -> bool {
+    #[inline]
+    fn nothing<D>(_: &mut D, _: &Event) {}
+    let [own, empty]: [fn(&mut D, &Event); 2] = std::hint::black_box([D::took_effect, nothing]);
+    !std::ptr::fn_addr_eq(own, empty)
 }
 
 /// A new instance, or null if `make` panics.
