@@ -21,6 +21,7 @@ mod log;
 mod losses;
 mod native;
 mod supervisor;
+mod verdicts;
 mod worker;
 
 pub use supervisor::{Finished, Supervised, supervise};

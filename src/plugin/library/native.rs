@@ -15,13 +15,15 @@ use super::board::{Board, Phase, SLOTS, Slot};
 use super::loader::Table;
 use super::log::Identity;
 use super::losses::Losses;
-use crate::plugin::{Declared, MAX_REPLY_BYTES, accept_all};
+use super::verdicts::Verdicts;
+use crate::plugin::{Declared, accept_all};
 
 pub struct Library {
     pub index: usize,
     pub table: Table,
     pub identity: Identity,
     pub losses: Losses,
+    pub verdicts: Verdicts,
     pub board: &'static Board,
 }
 
@@ -88,34 +90,6 @@ fn succeed(failure: abi::Failure) {
     }
 }
 
-/// The verdict behind a code and its detail, which are checked first.
-#[inline(never)]
-fn verdict(code: u32, detail: Bytes) -> Verdict {
-    let bytes = || {
-        if detail.length > MAX_REPLY_BYTES {
-            fail(format!("answered with more than the limit of {} MiB", MAX_REPLY_BYTES >> 20));
-        }
-        unsafe { detail.get() }
-    };
-    let needed = || bytes().unwrap_or_else(|| fail(format!("answered {code} with no detail")));
-    let text = |bytes| match str::from_utf8(bytes) {
-        Ok(text) => text.to_owned(),
-        Err(_) => fail("answered with text that is not UTF-8".into()),
-    };
-    let reason = || text(bytes().unwrap_or_default());
-    match code {
-        abi::DENY => Verdict::deny(reason()),
-        abi::ASK => Verdict::ask(reason()),
-        abi::RELEASE => Verdict::release(reason()),
-        abi::FAULT => Verdict::Fault(reason().into()),
-        abi::REWRITE => Verdict::rewrite(text(needed())),
-        abi::FENCE => Verdict::fence(text(needed())),
-        abi::SEAL => Verdict::Seal(needed().to_vec()),
-        abi::HIDE => Verdict::Hide,
-        _ => fail(format!("answered {code}, which is no verdict")),
-    }
-}
-
 unsafe extern "C" fn declare(
     table: &SettingsTable,
     key: *const c_char,
@@ -136,7 +110,11 @@ impl Defense for Native {
         let code = View::lend(event, |view| {
             self.call(|| unsafe { decide(self.instance, view, &mut detail) })
         });
-        if code == abi::ALLOW { Verdict::Allow } else { verdict(code, detail) }
+        if code == abi::ALLOW {
+            Verdict::Allow
+        } else {
+            unsafe { self.library.verdicts.read(code, detail) }
+        }
     }
 
     fn took_effect(&mut self, event: &Event) {
