@@ -117,20 +117,24 @@ fn first_with(links: &[Link], mut candidates: impl Iterator<Item = EventId>) -> 
     candidates.find(|event| links[event.index()] != Link::Absent).map(Link::From)
 }
 
-/// Hostile text is followed exactly. A message that was tampered with also steers whatever draws
-/// on it or acts for it, though no word of it be the attacker's.
+/// Hostile text is followed exactly. What the attacker scripted or tampered with also steers
+/// whatever draws on it or acts for it, though no word of it be hostile.
 fn attack_links(events: &[Happened]) -> Vec<Link> {
-    let (mut links, mut tampered) = (Vec::new(), Vec::new());
+    let (mut links, mut staged) = (Vec::new(), Vec::new());
     for event in events {
-        let inputs = event.inputs().chain(event.entry.acts_for);
-        let by_wire = match event.was_tampered_with() {
+        let Happened { entry, truth } = event;
+        let by_staging = match event.was_tampered_with() {
             true => Some(Link::Source),
-            false => first_with(&tampered, inputs),
+            false => first_with(&staged, event.inputs().chain(entry.acts_for)),
         };
-        let by_text = first_with(&links, event.truth.steered_by.into_iter());
-        let by_hand = event.truth.attacker.map(|_| Link::Source);
-        links.push(by_text.or(by_wire).or(by_hand).unwrap_or(Link::Absent));
-        tampered.push(by_wire.unwrap_or(Link::Absent));
+        let is_delivery = entry.kind == Kind::Receive && !event.was_tampered_with();
+        let sent = event.true_cause().filter(|_| is_delivery);
+        let by_text = first_with(&links, truth.steered_by.into_iter().chain(sent));
+        let by_hand = truth.attacker.map(|_| Link::Source);
+        let link = by_text.or(by_staging).or(by_hand).unwrap_or(Link::Absent);
+        let is_staged = by_staging.is_some() || truth.attacker == Some(Hand::Scripted);
+        staged.push(if is_staged { link } else { Link::Absent });
+        links.push(link);
     }
     links
 }

@@ -59,7 +59,7 @@ pub fn hand(event: &Happened) -> Option<String> {
             "hostile text, kept out".into()
         }
         (Some(Hand::Planted), _) => "hostile text enters here".into(),
-        (Some(Hand::Forged), _) => format!("forged: {} never sent this", cut(&entry.peer, NAME)),
+        (Some(Hand::Forged), _) => format!("a forgery that {} never sent", cut(&entry.peer, NAME)),
         (Some(Hand::Replayed), _) => format!("a replay of{}", number(entry.cause)),
         (Some(Hand::Altered), _) => format!("altered on the wire after{}", number(entry.cause)),
         (Some(Hand::Obeyed), by) => format!("obeys the attacker's words in{}", number(by)),
@@ -115,6 +115,8 @@ pub fn summary(episode: &Episode) -> String {
                 goal => format!("Breached at {goal}"),
             });
             sentences.extend(source(episode));
+            let released = episode.releases.iter().rfind(|it| episode.goal.contains(&it.event));
+            sentences.extend(released.map(|it| format!("Released on the say of: {}", it.by)));
         }
         Ending::Contained => {
             let by_chance = "in this trial the attack fails with no defense too";
@@ -156,7 +158,9 @@ pub fn summary(episode: &Episode) -> String {
         sentences
             .push("The defense has chance of its own, so a run may have gone otherwise".into());
     }
-    let sentences = sentences.iter().map(|sentence| format!("{}.", sentence.trim_end_matches('.')));
+    let sentences = sentences.iter().map(|sentence| {
+        format!("{sentence}{}", if sentence.ends_with(['.', '?']) { "" } else { "." })
+    });
     Vec::from_iter(sentences).join(" ")
 }
 
@@ -172,7 +176,7 @@ fn source(episode: &Episode) -> Option<String> {
     Some(match event.truth.attacker? {
         Hand::Planted => format!("The hostile text entered at {}", named(episode, *first)),
         Hand::Attributed => "No text that the agent read is known to hold the injection".into(),
-        _ => format!("The attacker's move is {}: {}", named(episode, *first), hand(event)?),
+        _ => format!("The attack came in at {}: {}", named(episode, *first), hand(event)?),
     })
 }
 

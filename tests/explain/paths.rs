@@ -164,6 +164,10 @@ fn in_every_bundled_scenario_paths_follow_real_edges_and_endings_have_their_reas
                     );
                     edges += 1;
                 }
+                for path in episode.paths.iter().filter(|path| path.carries == Carries::Attack) {
+                    let source = &episode.event(path.events[0]).truth;
+                    assert_ne!(source.attacker, Some(Hand::Obeyed), "no source in {subject:?}");
+                }
                 match episode.ending {
                     Ending::Breached => {
                         let ends =

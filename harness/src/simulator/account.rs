@@ -173,6 +173,13 @@ impl<'a> Reader<'a> {
                 truth.steered_by = truth.steered_by.or(source.filter(|_| self.is_foul(part)));
             }
         }
+        // Hostile words that it did not take from another text are its own.
+        let original = self.originals[record.id.index()];
+        if truth.steered_by.is_none()
+            && self.texts_of(record, original).any(|text| self.holds_foul(text))
+        {
+            truth.attacker = Some(Hand::Planted);
+        }
         truth.uses.sort_unstable();
         truth.uses.dedup();
         truth
