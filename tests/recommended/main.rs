@@ -3,5 +3,6 @@
 
 mod limits;
 mod meshes;
+mod published;
 mod rules;
 mod support;
