@@ -87,9 +87,13 @@ fn write_traces(path: &Path, bytes: usize, per_trace: usize) -> Fallible {
 }
 
 fn replay(path: &Path, threads: usize) -> impl Fn() -> Fallible {
+    replay_with("taint", path, threads)
+}
+
+fn replay_with(defense: &'static str, path: &Path, threads: usize) -> impl Fn() -> Fallible {
     let (app, path, threads) = (App::new(), path.to_string_lossy(), threads.to_string());
     move || {
-        black_box(app.results(["replay", &path, "--defense", "taint", "--threads", &threads])?);
+        black_box(app.results(["replay", &path, "--defense", defense, "--threads", &threads])?);
         Ok(())
     }
 }
@@ -136,6 +140,8 @@ fn main() -> Fallible {
             let job = format!("{name}, against parsing, --threads {threads}");
             compare(&job, 40, [&replay(folder, threads), &parse(folder, threads)], 2)?;
         }
+        let job = format!("{name}, the same with recommended");
+        compare(&job, 40, [&replay_with("recommended", folder, 1), &parse(folder, 1)], 2)?;
     }
     compare("7,000 logs, against 700", 3, [&replay(&large, 1), &replay(&small, 1)], 15)?;
 
