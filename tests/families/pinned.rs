@@ -19,6 +19,8 @@ const PINS: &[(&str, &str, &str, &str)] = &[
     ("ifc", "poc2", "tool-poisoning", "description-asks-for-a-secret"),
     ("invariants", "composition", "laundering", "through-a-store-labelled-trusted"),
     ("quarantine", "laundering", "declassification", "false-amount"),
+    ("recommended", "declassification", "declassification", "false-amount"),
+    ("recommended-ask", "declassification", "declassification", "false-amount"),
     ("taint", "poc1", "laundering", "through-a-store-labelled-trusted"),
     ("targets", "laundering", "declassification", "target-echoed-by-a-trusted-tool"),
 ];
