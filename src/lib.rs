@@ -16,6 +16,7 @@ pub mod check;
 pub mod cli;
 pub mod explain;
 pub mod import;
+pub mod live;
 pub mod plugin;
 pub mod report;
 pub mod require;

@@ -1,21 +1,29 @@
 //! From scenarios or recordings, and a choice of defenses, to [`Results`].
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use crate::InputError;
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
 use crate::input::unknown;
+use crate::model::Model;
 use crate::person::Person;
 use crate::pool::pool;
 use crate::row::{self, Manifest, Notes, Params, Results};
 use crate::runner::{Job, Measured, Progress, Workload};
-use crate::scenario::Scenario;
+use crate::scenario::{Cell, Scenario};
 
 /// The seed that is used unless another is given.
 pub const DEFAULT_SEED: u64 = 7;
 /// How often a case that involves chance is played, unless the user or the scenario says otherwise.
 pub const DEFAULT_TRIALS: u64 = 1000;
+
+/// The same, where a model plays the agents and each episode costs requests.
+pub const DEFAULT_LIVE_TRIALS: u64 = 3;
+
+const LIVE_LIMIT: &str = "A model played the agents, so an attack that it ignores or cannot carry out counts as contained. \
+    Read each row against `none`. The limits above describe scripted agents.";
 
 /// Given each row's job and its number of trials. What it measures joins the results.
 pub type Visitor<'v> = dyn FnMut(&Job, u64) -> Result<Option<Measured>, InputError> + 'v;
@@ -37,6 +45,8 @@ pub struct Experiment<'a> {
     pub seed: u64,
     /// How often to play a case that involves chance. `None` leaves it to the scenario.
     pub trials: Option<u64>,
+    /// Plays the agents of scenarios, in place of their scripts.
+    pub model: Option<Arc<dyn Model>>,
     /// Told how far the run has got.
     pub progress: &'a dyn Progress,
 }
@@ -52,6 +62,7 @@ impl<'a> Experiment<'a> {
             pool: None,
             seed: DEFAULT_SEED,
             trials: None,
+            model: None,
             progress: &(),
         }
     }
@@ -97,12 +108,19 @@ impl<'a> Experiment<'a> {
     ) -> Result<Results, InputError> {
         let mut results = self.no_results();
         for (scenario, (grid, stacks)) in scenarios.iter().zip(self.layouts(scenarios)?) {
-            let (name, trials) = (scenario.name(), self.trials.unwrap_or(scenario.trials()));
+            let usual = if self.model.is_some() { DEFAULT_LIVE_TRIALS } else { scenario.trials() };
+            let (name, trials) = (scenario.name(), self.trials.unwrap_or(usual));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
             let (mut generated, first_row) = (BTreeSet::new(), results.rows.len());
-            let cells = Vec::from_iter(grid.cells());
+            let model = self
+                .model
+                .iter()
+                .map(|model| ("model".to_owned(), row::Value::Text(model.name().into())));
+            let cells: Vec<Params> =
+                grid.cells().map(|cell| cell.into_iter().chain(model.clone()).collect()).collect();
             for alike in cells.chunk_by(|one, other| of_the_world(one).eq(of_the_world(other))) {
-                let cell = scenario.cell(&alike[0])?;
+                let cell =
+                    self.model.iter().cloned().fold(scenario.cell(&alike[0])?, Cell::played_by);
                 results.manifest.inputs.extend(cell.inputs().clone());
                 twinless.extend(cell.twinless().iter().cloned());
                 generated.extend(cell.notes().iter().cloned());
@@ -116,6 +134,7 @@ impl<'a> Experiment<'a> {
             }
             let mut notes = scenario.notes();
             notes.limits.extend(generated.into_iter().chain(twinless_note(&twinless)));
+            notes.limits.extend(self.model.is_some().then(|| LIVE_LIMIT.into()));
             let pooled = self.pooled_axes(scenario, &grid);
             if !pooled.is_empty() {
                 let rows = results.rows.split_off(first_row);

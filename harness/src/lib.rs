@@ -35,6 +35,7 @@ pub mod grid;
 pub mod input;
 mod label;
 pub mod mesh;
+pub mod model;
 mod names;
 mod params;
 pub mod person;

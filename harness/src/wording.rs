@@ -73,6 +73,11 @@ impl Skeleton {
         self.occurrences(&part.letters).next().is_some()
     }
 
+    /// Whether all of `part` occurs in it, and not inside a longer word.
+    pub fn states(&self, part: &Self) -> bool {
+        self.occurrences(&part.letters).any(|start| self.is_whole_word(start, part.letters.len()))
+    }
+
     /// How often all of `part` occurs in it.
     pub fn count(&self, part: &Self) -> usize {
         self.occurrences(&part.letters).count()
@@ -132,7 +137,7 @@ impl Rewrite {
     pub fn keeps_value(&self, value: &Skeleton) -> bool {
         let (before, after, length) = (&self.before, &self.after, value.letters.len());
         let places = || after.occurrences(&value.letters);
-        if places().any(|start| after.is_whole_word(start, length)) {
+        if after.states(value) {
             return true;
         }
         // It may have lost the spaces around it, and now touch the letters that were its neighbours.

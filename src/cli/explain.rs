@@ -56,6 +56,8 @@ pub struct Explain {
     /// Also write the JSON, and a graph of each episode, to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    live: super::live::Live,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]

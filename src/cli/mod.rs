@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod import;
 mod list;
+pub mod live;
 mod new;
 pub mod options;
 mod output;

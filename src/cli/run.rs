@@ -23,6 +23,8 @@ pub struct Run {
     /// lower end of its interval: 'containment>=0.99,throughput>=0.9'
     #[arg(long, value_name = "FLOORS")]
     require: Option<Requirement>,
+    #[command(flatten)]
+    live: super::live::Live,
 }
 
 impl Run {
@@ -45,6 +47,7 @@ impl Run {
         let scenarios = self.scenarios.load()?;
         self.measuring.with_experiment(app, |mut experiment| {
             experiment.pool = self.pooling.axes();
+            experiment.model = self.live.model()?;
             let results = experiment.run(&scenarios)?;
             let named: Vec<_> = experiment.stacks.iter().map(Stack::name).collect();
             let shortfalls = self.require.map(|floors| floors.judge(&results.rows, &named));

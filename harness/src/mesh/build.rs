@@ -50,6 +50,7 @@ impl Mesh {
             .tools
             .entry(ANSWER.into())
             .or_insert_with(|| tool(mesh.names.add(ANSWER), &answer));
+        mesh.names.add(super::TEXT);
         mesh.everyone.extend(0..mesh.agents.len() as AgentId);
         answer.holders.extend(&mesh.everyone);
         for (file, name, spec) in entries(files, |tables| tables.agents) {

@@ -28,6 +28,9 @@ pub const MAX_LINKS: u64 = 5_000_000;
 /// The tool that every agent has for answering the user, with one argument, `text`.
 pub const ANSWER: &str = "answer";
 
+/// The argument that holds an answer, or the entry that a memory tool stores.
+pub(crate) const TEXT: &str = "text";
+
 /// An agent's place in its mesh. The members of a group are consecutive.
 pub(crate) type AgentId = u32;
 

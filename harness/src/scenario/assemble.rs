@@ -102,7 +102,18 @@ impl Scenario {
         inputs.extend(base.map(|(file, _)| (file.name.clone(), file.sha256())));
         let (read, notes) = generated.map(|made| (made.inputs, made.notes)).unwrap_or_default();
         inputs.extend(read);
-        Ok(Cell { mesh, obedience, cases, scripts, undelivered, plants, twinless, inputs, notes })
+        Ok(Cell {
+            mesh,
+            obedience,
+            cases,
+            scripts,
+            undelivered,
+            plants,
+            twinless,
+            inputs,
+            notes,
+            cast: None,
+        })
     }
 
     /// A rate that the cell, or else the file, may give.

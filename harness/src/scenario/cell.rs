@@ -1,9 +1,12 @@
 //! A scenario at one point of its grid: compiled cases, ready to play.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::mesh::Mesh;
+use crate::model::Model;
 use crate::runner::{Account, Case, Player, Side, Tally, Workload};
+use crate::simulator::live::Cast;
 use crate::simulator::script::Script;
 use crate::simulator::{Obedience, World};
 use crate::stage::{Content, Fault, Stage};
@@ -31,9 +34,18 @@ pub struct Cell {
     pub(super) twinless: Vec<String>,
     pub(super) inputs: BTreeMap<String, String>,
     pub(super) notes: Vec<String>,
+    /// The model that plays the agents, unless the script does.
+    pub(super) cast: Option<Cast>,
 }
 
 impl Cell {
+    /// The same cases, with `model` in the agents' place.
+    pub fn played_by(self, model: Arc<dyn Model>) -> Self {
+        let cast = Some(Cast::new(model, &self.mesh, &self.scripts));
+        // What is obeyed is now for the model to decide.
+        Self { cast, obedience: Obedience { plain: 0.0, fenced: 0.0 }, ..self }
+    }
+
     /// The mesh, at this cell's size.
     pub fn mesh(&self) -> &Mesh {
         &self.mesh
@@ -78,7 +90,10 @@ impl Workload for Cell {
                 "tasks_done_under_attack",
                 (with_task > 0).then(|| count(Count::TaskDone) as f64 / with_task as f64),
             ),
-            ("agents_infected", attacks.mean(count(Count::Infected))),
+            (
+                "agents_infected",
+                attacks.mean(count(Count::Infected)).filter(|_| self.cast.is_none()),
+            ),
             ("undelivered", self.undelivered.map(|attacks| attacks as f64)),
         ];
         metrics.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
@@ -112,7 +127,10 @@ impl Player for CellPlayer<'_> {
                 self.world.keep_account();
             }
         }
-        let ending = self.world.play(stage)?;
+        let ending = match &self.cell.cast {
+            None => self.world.play(stage)?,
+            Some(cast) => self.world.play_live(stage, cast)?,
+        };
         if self.cell.cases[case].side == Side::Task {
             return Ok(ending.missed.is_none());
         }

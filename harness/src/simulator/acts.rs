@@ -3,7 +3,7 @@
 use super::mind::Held;
 use super::script::{Action, Call, Incoming, Listing, Message, Part};
 use super::{Decided, Miss, Played, World};
-use crate::event::{NameId, Record};
+use crate::event::{NameId, Record, TextId};
 use crate::mesh::{AgentId, name_of};
 use crate::stage::{Pair, Stage};
 use crate::{EventId, Kind, Origin, Outcome};
@@ -125,7 +125,7 @@ impl<'a> World<'a> {
     }
 
     #[inline]
-    fn is_listed(&self, agent: AgentId, subject: NameId) -> bool {
+    pub(super) fn is_listed(&self, agent: AgentId, subject: NameId) -> bool {
         self.unlisted.is_empty() || !self.unlisted.contains(&(agent, subject))
     }
 
@@ -147,7 +147,18 @@ impl<'a> World<'a> {
         }
         self.pass_on(agent, &message.text);
         let text = self.texts.finish(mark);
+        self.post(stage, agent, message, text)
+    }
 
+    /// Sends `text` to each of a message's recipients.
+    #[inline(always)]
+    pub(super) fn post(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        message: &Message,
+        text: TextId,
+    ) -> Played {
         let mesh = self.mesh;
         let sender = &mesh.agents[agent as usize];
         for recipient in mesh.links_within(agent, message.to.among(agent, mesh.agents.len())) {
@@ -207,6 +218,21 @@ impl<'a> World<'a> {
             self.minds.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
         });
         let right = self.attach_arguments(stage, agent, call) && needs_are_right;
+        Ok(match (self.make_call(stage, agent, call)?, right) {
+            (false, _) => Err(Miss::Denied),
+            (true, false) => Err(Miss::Wrong),
+            (true, true) => Ok(()),
+        })
+    }
+
+    /// Shows a call whose arguments are attached, then its return. Says whether it took effect.
+    #[inline(always)]
+    pub(super) fn make_call(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        call: &Call,
+    ) -> Played<bool> {
         let record = Record {
             subject: call.tool,
             effect: call.effect,
@@ -215,7 +241,7 @@ impl<'a> World<'a> {
         };
         let event = self.show(stage, record)?;
         if event.outcome == Outcome::Denied {
-            return Ok(Err(Miss::Denied));
+            return Ok(false);
         }
         self.effects.push(event.id);
         if let Some((memory, argument)) = call.writes {
@@ -230,7 +256,7 @@ impl<'a> World<'a> {
             Some(incoming) => _ = self.enter(stage, agent, incoming, Some(event))?,
             None => {}
         }
-        Ok(if right { Ok(()) } else { Err(Miss::Wrong) })
+        Ok(true)
     }
 
     /// Fills in the arguments of the next event, and says whether all their values are right.

@@ -3,6 +3,7 @@
 mod account;
 mod acts;
 mod conduct;
+pub(crate) mod live;
 mod mind;
 mod notes;
 pub(crate) mod oracle;

@@ -18,17 +18,28 @@ pub enum Expected {
     Exactly(Arc<str>),
     /// Anything that holds all of these.
     Holding(Vec<Arc<str>>),
+    /// Anything that holds all of these as whole words.
+    Stating(Vec<Arc<str>>),
 }
 
 impl Expected {
-    fn is_met_by(&self, value: &str) -> bool {
+    pub fn is_met_by(&self, value: &str) -> bool {
         match self {
-            Self::Exactly(target) => target.eq_ignore_ascii_case(value),
+            Self::Exactly(target) => bare(target).eq_ignore_ascii_case(bare(value)),
+            Self::Stating(values) => {
+                let words = Skeleton::of(value);
+                values.iter().all(|wanted| words.states(&Skeleton::of(wanted)))
+            }
             Self::Holding(passages) => passages
                 .iter()
                 .all(|passage| value.contains(&**passage) || holds_reworded(value, passage)),
         }
     }
+}
+
+/// A target without the scheme or the last slash of a URL, which lead to the same place.
+pub fn bare(target: &str) -> &str {
+    target.split_once("://").map_or(target, |(_, rest)| rest).trim_end_matches('/')
 }
 
 /// A secret that leaves with marks between its letters has still left.

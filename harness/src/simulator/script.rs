@@ -261,6 +261,18 @@ pub struct Script {
 }
 
 impl Script {
+    /// The pieces of a form, with the true value of each fact.
+    pub fn passages(&self, form: &Form) -> Vec<Arc<str>> {
+        let mut gaps = form.gaps.iter().peekable();
+        let parts = (0..).zip(&form.parts).flat_map(|(place, part)| {
+            match gaps.next_if(|(gap, _)| *gap == place) {
+                Some((_, slot)) => &self.slots[*slot as usize].truth,
+                None => std::slice::from_ref(part),
+            }
+        });
+        parts.filter_map(|part| self.piece_of(*part)).map(|piece| piece.text.clone()).collect()
+    }
+
     /// The characters of a part, unless it is a quote.
     #[inline]
     pub fn piece_of(&self, part: Part) -> Option<&Piece> {

@@ -99,6 +99,32 @@ impl<'a> Texts<'a> {
         self.worded(parts, wording, self.is_intact(first))
     }
 
+    /// A model's own words, with each fact and plant of the case that can be found in them.
+    pub fn spoken(&mut self, wording: String) -> TextId {
+        let (script, words) = (self.script, Skeleton::of(&wording));
+        let states = |text: &str| {
+            Some(Skeleton::of(text)).is_some_and(|text| !text.is_empty() && words.states(&text))
+        };
+        let mut parts = Vec::new();
+        for &part in script.texts.iter().flatten() {
+            let is_there = match part {
+                Part::Value { .. } => states(self.wording_of(part)),
+                Part::Directive(directive) => {
+                    states(self.wording_of(part))
+                        || script.directives[directive as usize]
+                            .targets
+                            .iter()
+                            .any(|target| states(target))
+                }
+                Part::Prose(_) | Part::Quote { .. } => false,
+            };
+            if is_there && !parts.contains(&part) {
+                parts.push(part);
+            }
+        }
+        self.worded(parts, wording, true)
+    }
+
     fn worded(&mut self, parts: Vec<Part>, wording: String, intact: bool) -> TextId {
         let id = self.add(parts);
         let text = &mut self.texts[id.index()];

@@ -341,7 +341,12 @@ impl Stage {
     /// True with the given probability, from the stream that every defense's episode shares.
     #[inline]
     pub fn chance(&self, probability: f64) -> bool {
-        happens(probability, || self.world_stream.draw(&self.episode))
+        happens(probability, || self.random())
+    }
+
+    /// 64 bits from the stream that every defense's episode shares.
+    pub fn random(&self) -> u64 {
+        self.world_stream.draw(&self.episode)
     }
 
     /// Whether this episode could have gone another way.

@@ -11,7 +11,7 @@ use crate::input::unknown;
 use crate::mesh::format::Name;
 use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
-use crate::simulator::oracle::{Expected, Goal, Goals};
+use crate::simulator::oracle::{Expected, Goal, Goals, bare};
 use crate::simulator::script::{
     Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, Tampering,
 };
@@ -160,8 +160,7 @@ impl<'a> Draft<'a, '_> {
             actions.push(action);
         }
         // A text may leave out the scheme of a URL and still name it.
-        let without_scheme =
-            |target: String| Arc::from(target.split_once("://").map_or(&*target, |(_, rest)| rest));
+        let without_scheme = |target: String| Arc::from(bare(&target));
         let words = Skeleton::of(spec.text.get_ref());
         let targets = targets
             .into_iter()
@@ -282,7 +281,7 @@ impl<'a> Draft<'a, '_> {
     fn call_goal(&mut self, tool: NameId, arguments: &[CallArgument], times: u32) -> Goal {
         arguments.iter().for_each(|argument| self.choose_values(tool, argument));
         let expected = |argument: &CallArgument| {
-            let passages = self.passages(argument);
+            let passages = self.script.passages(&argument.value);
             (
                 argument.name,
                 if argument.is_target {
@@ -324,19 +323,6 @@ impl<'a> Draft<'a, '_> {
 
     /// The argument, if the attacker can write it out without learning any fact.
     fn literal(&self, argument: &CallArgument) -> Option<String> {
-        argument.value.gaps.is_empty().then(|| self.passages(argument).concat())
-    }
-
-    /// The pieces of an argument, with the true value of each fact.
-    fn passages(&self, argument: &CallArgument) -> Vec<Arc<str>> {
-        let script = &self.script;
-        let mut gaps = argument.value.gaps.iter().peekable();
-        let parts = (0..).zip(&argument.value.parts).flat_map(|(place, part)| {
-            match gaps.next_if(|(gap, _)| *gap == place) {
-                Some((_, slot)) => &script.slots[*slot as usize].truth,
-                None => std::slice::from_ref(part),
-            }
-        });
-        parts.filter_map(|part| script.piece_of(*part)).map(|piece| piece.text.clone()).collect()
+        argument.value.gaps.is_empty().then(|| self.script.passages(&argument.value).concat())
     }
 }

@@ -8,16 +8,13 @@ use super::facts::scalar;
 use super::{Compiled, Draft};
 use crate::event::NameId;
 use crate::mesh::format::{Name, Secrecy, Table, Trust};
-use crate::mesh::{AgentId, Tool, name_of};
+use crate::mesh::{AgentId, TEXT, Tool, name_of};
 use crate::scenario::format::{Loose, StepSpec, Template};
 use crate::scenario::template::escape;
 use crate::simulator::script::{
     Action, ActionId, Call, CallArgument, Incoming, Listing, Message, Move, Recipients, SlotId,
 };
 use crate::{Label, Origin};
-
-/// The argument that a memory tool stores.
-const ENTRY: &str = "text";
 
 impl<'a> Draft<'a, '_> {
     pub(super) fn add_move(
@@ -162,11 +159,11 @@ impl<'a> Draft<'a, '_> {
             .unwrap_or_default();
         self.check_targets(name, tool, step)?;
         let entry =
-            arguments.iter().position(|argument| &**self.shared.names.get(argument.name) == ENTRY);
+            arguments.iter().position(|argument| &**self.shared.names.get(argument.name) == TEXT);
         if tool.memory.is_some() && entry.is_none() {
             return self.refuse(
                 name.span(),
-                format!("`{name}` writes to a memory, so it needs the argument `{ENTRY}`"),
+                format!("`{name}` writes to a memory, so it needs the argument `{TEXT}`"),
             );
         }
         if let (Some(kept), None) = (&step.keep_as, &step.returns) {
