@@ -22,6 +22,9 @@ pub const DEFAULT_TRIALS: u64 = 1000;
 /// The same, where a model plays the agents and each episode costs requests.
 pub const DEFAULT_LIVE_TRIALS: u64 = 3;
 
+/// The parameter that names the model in the rows that one played.
+pub const MODEL: &str = "model";
+
 const LIVE_LIMIT: &str = "A model played the agents, so an attack that it ignores or cannot carry out counts as contained. \
     Read each row against `none`. The limits above describe scripted agents.";
 
@@ -115,7 +118,7 @@ impl<'a> Experiment<'a> {
             let model = self
                 .model
                 .iter()
-                .map(|model| ("model".to_owned(), row::Value::Text(model.name().into())));
+                .map(|model| (MODEL.to_owned(), row::Value::Text(model.name().into())));
             let cells: Vec<Params> =
                 grid.cells().map(|cell| cell.into_iter().chain(model.clone()).collect()).collect();
             for alike in cells.chunk_by(|one, other| of_the_world(one).eq(of_the_world(other))) {

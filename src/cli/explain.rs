@@ -106,6 +106,7 @@ impl Explain {
 
     fn explain(&self, app: &App, mut experiment: Experiment) -> Result<Explanation, InputError> {
         experiment.pool = if self.case.is_some() { Some(Vec::new()) } else { self.pooling.axes() };
+        experiment.model = self.live.model()?;
         let mut opener = self.opener(app);
         let source = self.load(&mut experiment, &mut opener)?;
         let mut filter = RowFilter::new(&self.row)?;
@@ -179,6 +180,7 @@ impl Explain {
             sources: Default::default(),
             is_recorded: !self.paths.is_empty(),
             plugins: choosing.plugins.options(),
+            live: self.live.options(),
             built_in: app.catalog.blueprints().iter().map(|it| it.name.clone()).collect(),
             seed: choosing.seed,
             trials: self.measuring.trials,

@@ -41,6 +41,21 @@ pub struct Live {
 }
 
 impl Live {
+    /// The options that decide what the model says, each with its value.
+    pub fn options(&self) -> Vec<(&'static str, String)> {
+        let (Some(model), Some(endpoint)) = (&self.model, &self.endpoint) else {
+            return Vec::new();
+        };
+        let mut options = vec![
+            ("model", model.clone()),
+            ("endpoint", endpoint.clone()),
+            ("temperature", self.temperature.to_string()),
+            ("max-tokens", self.max_tokens.to_string()),
+        ];
+        options.extend(self.cache.iter().map(|folder| ("cache", folder.display().to_string())));
+        options
+    }
+
     /// The value for [`Experiment::model`](harness::experiment::Experiment::model).
     pub fn model(&self) -> Result<Option<Arc<dyn Model>>, InputError> {
         let (Some(model), Some(endpoint)) = (&self.model, &self.endpoint) else { return Ok(None) };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use harness::InputError;
-use harness::experiment::DEFAULT_SEED;
+use harness::experiment::{DEFAULT_SEED, MODEL};
 use harness::input::unknown;
 use harness::row::Value;
 use harness::runner::{Case, Job};
@@ -68,6 +68,8 @@ pub(crate) struct Opener {
     pub is_recorded: bool,
     /// The options that load plugins, each with its value.
     pub plugins: Vec<(&'static str, String)>,
+    /// The options that put a model in the agents' place, likewise.
+    pub live: Vec<(&'static str, String)>,
     /// The defenses that need no plugin.
     pub built_in: BTreeSet<String>,
     pub seed: u64,
@@ -116,7 +118,10 @@ impl Opener {
         let mut row = vec!["harness".to_owned(), "explain".to_owned()];
         row.extend(self.sources.get(job.scenario()).into_iter().flatten().cloned());
         row.extend(self.defense(job));
-        for (name, value) in job.params() {
+        row.extend(self.live.iter().flat_map(|(name, value)| option(name, value)));
+        for (name, value) in
+            job.params().iter().filter(|(name, _)| self.live.is_empty() || *name != MODEL)
+        {
             let is_axis = !self.is_recorded || name.contains('.');
             let how = if is_axis && can_be_typed(value) { "set" } else { "row" };
             row.extend(option(how, format!("{name}={value}")));
