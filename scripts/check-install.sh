@@ -49,6 +49,6 @@ for language in rust c python; do
     harness new "gate-$language" --lang "$language" | sed -n 's/^    //p' >steps.sh
     bash -eux steps.sh >output.txt
     grep "^ok .*gate-$language is repeatable" output.txt
-    grep "gate-$language.*%" output.txt
+    grep "gate-$language.*/" output.txt
 done
 echo "installed from $way: all steps work"
