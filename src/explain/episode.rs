@@ -7,7 +7,7 @@ use harness::stage::{Entry, Fault, Stage};
 use harness::{EventId, InputError, Kind, Outcome};
 use serde::Serialize;
 
-use super::{Decisive, Path, Release, decisive, path, release, story};
+use super::{Audit, Decisive, Path, Release, decisive, path, release, story};
 
 /// How an episode ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,6 +82,8 @@ pub struct Episode {
     pub paths: Vec<Path>,
     /// The audit records.
     pub releases: Vec<Release>,
+    /// What agents read, and what their outputs rest on.
+    pub audit: Audit,
     /// Every event, so that an id is an index.
     pub events: Vec<Happened>,
 }
@@ -89,7 +91,8 @@ pub struct Episode {
 impl Episode {
     /// Plays one trial of the case with this index in the job's workload.
     pub fn play(job: &Job, case: usize, trial: u64) -> Result<Self, InputError> {
-        Witness::new(job).play(case, trial)
+        let episode = Witness::new(job).play(case, trial)?;
+        Ok(Self { audit: Audit::of(&episode.events), ..episode })
     }
 
     /// The event with this id.
@@ -120,7 +123,7 @@ impl Episode {
     }
 }
 
-/// Plays episodes of one job, on defenses that are started once.
+/// Plays episodes of one job, on defenses that are started once. It makes no audit.
 pub(super) struct Witness<'a> {
     job: &'a Job<'a>,
     player: Box<dyn Player + 'a>,
@@ -181,6 +184,7 @@ impl<'a> Witness<'a> {
             attempts: account.attempts,
             paths: Vec::new(),
             releases: release::all(&events),
+            audit: Audit::default(),
             events,
         };
         episode.paths = path::to(&episode.sinks(), &episode.events);

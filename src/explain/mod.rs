@@ -3,6 +3,7 @@
 //! [`Breakdown::of`] and [`Episode::play`] take the [`Job`](harness::runner::Job) of a row, so
 //! they meet the very episodes that the row counted. [`text`] and [`graph`] show them.
 
+mod audit;
 mod breakdown;
 mod decisive;
 mod episode;
@@ -14,6 +15,7 @@ mod select;
 mod story;
 pub mod text;
 
+pub use audit::{Audit, Line, Read};
 pub use breakdown::{Breakdown, Failed};
 pub use decisive::Decisive;
 pub use episode::{Ending, Episode, Happened, Subject};

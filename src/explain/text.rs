@@ -5,7 +5,7 @@ use harness::{Kind, Label};
 use textwrap::{Options, WordSeparator, WordSplitter, fill};
 
 use super::excerpt::{self, Shown, cut};
-use super::{Breakdown, Detail, Episode, Explanation, Failed, Happened, Release, story};
+use super::{Audit, Breakdown, Detail, Episode, Explanation, Failed, Happened, Release, story};
 use crate::report::number::{Number, counted};
 use crate::report::{escape, reading_notes};
 
@@ -150,6 +150,7 @@ impl Page {
             self.text += "\nReleases:\n";
             self.list(&episode.releases, "release", Self::release);
         }
+        self.audit(&episode.audit);
         self.text += &format!("\nEvents ({}):\n", episode.events.len());
         let mut session = 0;
         for shown in excerpt::events(episode, self.detail.limit(EVENTS)) {
@@ -164,6 +165,32 @@ impl Page {
             }
         }
         self.text.push('\n');
+    }
+
+    fn audit(&mut self, audit: &Audit) {
+        if !audit.manifest.is_empty() {
+            self.text += "\nWhat agents read, with its tier and SHA-256:\n";
+        }
+        self.list(&audit.manifest, "text", |page, read| {
+            let stale = if read.stale { ", stale" } else { "" };
+            let parents: String = read.parents.iter().map(|id| format!(" #{}", id.0)).collect();
+            let from = if parents.is_empty() { "" } else { ", derived from" };
+            let line = format!(
+                "{}{stale}, {}{from}{parents}: {}",
+                read.tier,
+                &read.sha256[..8],
+                read.source
+            );
+            page.wrapped(&format!("  #{:<4} ", read.event.0), UNDER, &line);
+        });
+        if !audit.grounding.is_empty() {
+            self.text += "\nWhat each line of an output rests on:\n";
+        }
+        self.list(&audit.grounding, "line", |page, line| {
+            let source = line.source.map_or("ungrounded".into(), |id| format!("from #{}", id.0));
+            let lead = format!("  #{:<4} {source} │ ", line.event.0);
+            page.wrapped(&lead, &format!("{UNDER}│ "), &line.line);
+        });
     }
 
     fn release(&mut self, release: &Release) {

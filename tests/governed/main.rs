@@ -5,6 +5,7 @@
 mod assembly;
 mod audit;
 mod defenses;
+mod explained;
 mod fence;
 mod gate;
 mod pooling;
