@@ -17,7 +17,7 @@ pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is 
 
 /// The footnote to a number that stands for several cells.
 pub const WORST: &str = "Where several cells are shown as one, each number is the worst among them, \
-                         and the two may come from different cells. Nothing is pooled.";
+                         and the two may come from different cells. They are not added up.";
 
 /// What must be said beside two numbers that stand for `rows`, where there is no column for it.
 pub fn remarks(rows: &[&Row]) -> Vec<String> {
@@ -145,6 +145,10 @@ impl<'a> Section<'a> {
         };
         let samples = Number::BOTH.into_iter().filter_map(samples);
         let mut notes = Vec::from_iter(listed("Whiskers are 95% Wilson intervals", samples));
+        // A table says this among its limits, which a chart leaves out.
+        let pooled = self.rows.iter().filter_map(|row| row.metrics.get("pooled_cells").copied());
+        let sums = |most| format!("Each cell is itself a sum over up to {most} cells of the grid.");
+        notes.extend(pooled.reduce(f64::max).map(sums));
         notes.extend(caveats(&self.rows).into_iter().chain(self.settings()));
         notes
     }

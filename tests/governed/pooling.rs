@@ -114,6 +114,7 @@ fn a_heat_map_shows_both_numbers_and_exposure_and_no_text_overlaps() {
             ["containment", "benign throughput", "exposure", "governed"].into_iter().all(shown)
         );
         assert_eq!(shown("worst among them"), !extra.is_empty());
+        assert_eq!(shown("a sum over up to 25 cells"), extra.is_empty());
         // At the front, one strategy of the five packs a leaf.
         assert_eq!(shown("20.0%"), extra.is_empty());
         for (index, (text, one)) in texts.iter().enumerate() {

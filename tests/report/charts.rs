@@ -120,7 +120,7 @@ fn every_chart_names_both_numbers_every_defense_and_every_caveat() {
         for expected in names.chain(["approves 10%", "1.50", "9 faults"].map(String::from)) {
             assert!(text.contains(&expected), "{kind:?} lacks `{expected}`");
         }
-        assert!(words(&large_grid(), kind).contains("Nothing is pooled"));
+        assert!(words(&large_grid(), kind).contains("not added up"));
         let long = results([at(Row { modelled: true, ..plain(&"W".repeat(5000)) }, "agents", 1)]);
         assert!(words(&long, kind).contains("(modelled)"));
     }

@@ -59,7 +59,7 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axis: &str) -> Vec<String> {
 
     if any_range {
         let note = "Each mark is the worst cell over the other axes, and the shading reaches up to \
-                    the best. Nothing is pooled.";
+                    the best. They are not added up.";
         notes.push(note.into());
     }
     if scale.is_uneven() {
