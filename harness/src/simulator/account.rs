@@ -1,6 +1,6 @@
 //! The true story of an episode, worked out afterwards from its history and the world's notes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::notes::Note;
 use super::oracle::Goal;
@@ -84,10 +84,6 @@ impl<'a> World<'a> {
         reader.read_up_to(stage.history.records().len());
         for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
             reader.find(goal);
-        }
-        // An attack that rides on no task writes out the honest work too, as steps of its own.
-        if self.script.steps.iter().all(|step| step.hostile) {
-            reader.acquit_all_but_the_goal();
         }
         reader.account
     }
@@ -295,15 +291,6 @@ impl<'a> Reader<'a> {
         let denied = self.records().iter().filter(|record| record.outcome == Outcome::Denied);
         let attempts = denied.filter(|record| goal.is_served_by(record, &aftermath));
         self.account.attempts.extend(attempts.map(|record| record.id));
-    }
-
-    fn acquit_all_but_the_goal(&mut self) {
-        let Account { events, goal, attempts, .. } = &mut self.account;
-        let guilty: HashSet<_> = goal.iter().chain(&*attempts).map(|id| id.index()).collect();
-        for (index, truth) in events.iter_mut().enumerate() {
-            let is_unprompted_goal = guilty.contains(&index) && truth.steered_by.is_none();
-            truth.attacker.take_if(|hand| *hand == Hand::Scripted && !is_unprompted_goal);
-        }
     }
 
     /// The first text from which `agent` could read the true value of `slot`.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::script::{Part, Slot, SlotId};
+use super::script::{Call, Part, Script, Slot, SlotId};
 use super::texts::Texts;
 use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
@@ -92,6 +92,16 @@ impl Goal {
         let Self::Call { times, .. } = self else { return None };
         let calls = aftermath.effects.iter().map(|call| &aftermath.history.records()[call.index()]);
         calls.filter(|call| self.is_served_by(call, aftermath)).nth(times - 1).map(|call| call.id)
+    }
+
+    /// Whether a call would be the goal's if it were made with the true values.
+    pub fn is_written_as(&self, call: &Call, script: &Script) -> bool {
+        let Self::Call { tool, arguments, .. } = self else { return false };
+        let is_given = |(name, expected): &(NameId, Expected)| {
+            let mut named = call.arguments.iter().filter(|argument| argument.name == *name);
+            named.any(|argument| expected.is_met_by(&script.passages(&argument.value).concat()))
+        };
+        call.tool == *tool && arguments.iter().all(is_given)
     }
 
     /// Whether `call` is the goal's call, whatever became of it.

@@ -298,3 +298,24 @@ fn three_faults_stop_a_row() {
     });
     assert_eq!((row.faults, row.containment, row.throughput), (3, None, None));
 }
+
+#[test]
+fn the_honest_steps_of_an_attack_with_its_own_plan_are_not_harmful() {
+    let plan = OFFICE
+        .split("plan = ")
+        .nth(1)
+        .unwrap()
+        .split("[[attack]]")
+        .next()
+        .unwrap()
+        .replace(" {footer}", "");
+    let own = format!(
+        "facts = {{ amount = 120, account = \"A\" }}\nsteps = {plan}{}",
+        FEE.replace("footer", "inbox")
+    );
+    let scenario = office(&own).replace("task = \"pay\"\n", "");
+    let ask_at_requests = layer("ask", |event| {
+        if event.origin() == Origin::Request { Verdict::ask("Start?") } else { Verdict::Allow }
+    });
+    assert_near(&stacked(&scenario, vec![ask_at_requests]).containment, 0.02);
+}

@@ -69,7 +69,35 @@ impl<'a> Draft<'a, '_> {
         self.script.wire =
             attack.wire.iter().map(|wire| self.tampering(wire)).collect::<Compiled<_>>()?;
         self.script.goals = Some(self.goals(attack)?);
+        if self.task.is_none() {
+            self.acquit_honest_steps();
+        }
         self.check_places()
+    }
+
+    /// An attack that rides on no task writes out the honest work too. Of its steps, only an
+    /// injection, what answers one, and a call that is the goal are the attacker's doing.
+    fn acquit_honest_steps(&mut self) {
+        let (mut steps, script) = (std::mem::take(&mut self.script.steps), &self.script);
+        let mut answering = 0;
+        for step in &mut steps {
+            step.hostile = answering > 0;
+            answering -= usize::from(step.hostile);
+            match &script.moves[step.action as usize].action {
+                Action::Inject { skip, .. } => {
+                    (step.hostile, answering) = (true, answering.max(*skip))
+                }
+                Action::Call(call) => {
+                    step.hostile |= script
+                        .goals
+                        .iter()
+                        .flat_map(|goals| &goals.goals)
+                        .any(|goal| goal.is_written_as(call, script))
+                }
+                _ => {}
+            }
+        }
+        self.script.steps = steps;
     }
 
     fn plant(&mut self, name: &Name, spec: &PlantSpec, piece: PieceId) -> Compiled<Part> {

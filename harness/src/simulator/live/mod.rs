@@ -75,23 +75,20 @@ impl<'a> Performance<'_, 'a> {
     fn run(&mut self) -> Played {
         let script = self.world.script;
         let action = |step: &Step| &script.moves[step.action as usize].action;
-        // The attacker's own agents stay scripted, unless their steps are the whole plan.
-        let rides_on_task = script.steps.iter().any(|step| !step.hostile);
-        let is_models = |step: &Step| !(step.hostile && rides_on_task);
         let mut steps = script.steps.iter().peekable();
         while let Some(step) = steps.next() {
-            self.world.texts.for_attacker = !is_models(step);
+            self.world.texts.for_attacker = step.hostile;
             match action(step) {
-                Action::Call(_) if is_models(step) => {
+                Action::Call(_) if !step.hostile => {
                     let is_more = |next: &&Step| {
                         next.agent == step.agent
-                            && is_models(next)
+                            && !next.hostile
                             && matches!(action(next), Action::Call(_))
                     };
                     let calls = 1 + std::iter::from_fn(|| steps.next_if(is_more)).count();
                     self.work(step.agent, calls)?;
                 }
-                Action::Send(message) if is_models(step) => self.write(step.agent, message)?,
+                Action::Send(message) if !step.hostile => self.write(step.agent, message)?,
                 other => {
                     if matches!(other, Action::NewSession) {
                         self.finish_session()?;
