@@ -3,8 +3,6 @@
 # `harness run`, then `harness new` and the steps that it prints, in each language.
 #
 #   scripts/check-install.sh git|package [options of cargo install, such as --debug]
-#
-# Set CARGO_BUILD_BUILD_DIR to keep the compiled dependencies from one run to the next.
 set -euo pipefail
 
 way=${1:?give `git` or `package`}
@@ -12,7 +10,8 @@ shift
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export CARGO_BUILD_BUILD_DIR=${CARGO_BUILD_BUILD_DIR:-$work/build}
+# In a folder that it has used before, cargo takes an older commit's libraries for this one's.
+export CARGO_BUILD_BUILD_DIR=$work/build
 unset CARGO_TARGET_DIR
 
 mkdir "$work/source"
