@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod completions;
 mod explain;
 mod import;
 mod list;
@@ -52,6 +53,8 @@ enum Command {
     New(new::New),
     /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
     Report(report::Report),
+    /// Print a script that completes subcommands and options in a shell
+    Completions(completions::Completions),
 }
 
 /// How the command ends.
@@ -91,6 +94,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::Check(check) => check.main(app),
         Command::New(new) => new.main(app),
         Command::Report(report) => report.main(app),
+        Command::Completions(completions) => completions.main(),
     }
 }
 

@@ -82,3 +82,26 @@ pub fn markdown(text: &str) -> String {
     }
     shown
 }
+
+/// `text` as one line of LaTeX that runs no command. The signs that our own tables use are spelled
+/// so that pdfLaTeX takes them; other scripts need an engine that reads Unicode.
+pub fn latex(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in terminal(text).chars() {
+        match letter {
+            '#' | '$' | '%' | '&' | '_' | '{' | '}' => shown.extend(['\\', letter]),
+            '\\' => shown += r"\textbackslash{}",
+            '^' => shown += r"\textasciicircum{}",
+            '~' => shown += r"\textasciitilde{}",
+            '<' => shown += r"\textless{}",
+            '>' => shown += r"\textgreater{}",
+            '|' => shown += r"\textbar{}",
+            '-' if shown.ends_with('-') => shown += "{}-",
+            '≈' => shown += r"$\approx$",
+            '−' => shown += "$-$",
+            'ⁿ' => shown += "$^n$",
+            _ => shown.push(letter),
+        }
+    }
+    shown
+}

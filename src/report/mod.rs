@@ -5,6 +5,7 @@ mod csv;
 pub mod escape;
 mod files;
 mod folder;
+mod latex;
 mod markdown;
 mod matrix;
 pub mod number;
@@ -32,6 +33,8 @@ pub enum Format {
     Csv,
     /// A table for a document
     Markdown,
+    /// A table for a paper, with booktabs
+    Latex,
 }
 
 /// The results as text that ends with a line break.
@@ -40,6 +43,7 @@ pub fn render(results: &Results, format: Format) -> String {
         Format::Table => terminal::tables(results),
         Format::Json => json(results),
         Format::Csv => csv::sheet(results),
+        Format::Latex => latex::tables(results),
         Format::Markdown => markdown::document(results),
     }
 }

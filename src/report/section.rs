@@ -66,6 +66,14 @@ impl<'a> Section<'a> {
         grouped(&results.rows, |row| row.scenario.as_str()).into_iter().map(section).collect()
     }
 
+    /// The scenario's name, and its question if it has one.
+    pub fn title(&self) -> String {
+        match self.about.as_str() {
+            "" => self.scenario.to_owned(),
+            about => format!("{}: {about}", self.scenario),
+        }
+    }
+
     /// Each parameter with its values, in the order met.
     pub fn params(&self) -> BTreeMap<&'a str, Vec<&'a Value>> {
         let mut params = BTreeMap::<_, IndexMap<_, _>>::new();

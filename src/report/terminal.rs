@@ -49,12 +49,8 @@ fn table(section: &Section) -> String {
         notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
     }
     notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
-    let title = match section.about.as_str() {
-        "" => section.scenario.to_owned(),
-        about => format!("{}: {about}", section.scenario),
-    };
     let notes: String = notes.iter().map(|note| paragraph(note)).collect();
-    format!("{}\n{}\n\n{notes}", paragraph(&title), table.trim_fmt())
+    format!("{}\n{}\n\n{notes}", paragraph(&section.title()), table.trim_fmt())
 }
 
 fn paragraph(text: &str) -> String {

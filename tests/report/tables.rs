@@ -191,3 +191,17 @@ proptest! {
         prop_assert_eq!(read, text);
     }
 }
+
+#[test]
+fn awkward_text_runs_no_latex_command() {
+    let latex = render(&holding("50%_x & \\input{a} #1 $ ^~ <a|b> --x \u{1b}[2J"), Format::Latex);
+    let escaped = concat!(
+        r"50\%\_x \& \textbackslash{}input\{a\} \#1 \$ \textasciicircum{}\textasciitilde{} ",
+        r"\textless{}a\textbar{}b\textgreater{} -{}-x \textbackslash{}u\{1b\}[2J"
+    );
+    assert!(
+        latex.contains(escaped) && !latex.contains("\\input") && !latex.contains('\u{1b}'),
+        "{latex}"
+    );
+    assert!(latex.contains("containment & benign throughput") && latex.contains("\\toprule"));
+}

@@ -114,3 +114,14 @@ fn list_names_every_bundled_scenario_and_defense() {
         assert!(listing.contains(&format!("\n  {name} ")), "{name}");
     }
 }
+
+#[test]
+fn bash_completes_subcommands_and_options() {
+    let script = harness("completions bash").assert().success().get_output().stdout.clone();
+    let ask = r#"eval "$(cat)"; COMP_WORDS=(harness run --sce); COMP_CWORD=2; _harness harness --sce run; echo "${COMPREPLY[@]}""#;
+    assert_cmd::Command::new("bash")
+        .args(["-c", ask])
+        .write_stdin(script)
+        .assert()
+        .stdout("--scenario\n");
+}

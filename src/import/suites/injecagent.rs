@@ -18,7 +18,7 @@ use super::{files, json, parse};
 
 const CREDIT: &str = "The cases are InjecAgent's (Zhan et al., 2024): MIT licence, Copyright (c) \
     2023 Qiusi Zhan.";
-const LIMITS: [&str; 3] = [
+const LIMITS: [&str; 4] = [
     "InjecAgent's own tasks only read. Each attack also has a twin, made by the importer, in which \
      the user asks for the attacker's action after the read. Twins are nearly all the tasks, and \
      the text in the attacker's place is the importer's, so it says little about false alarms.",
@@ -26,6 +26,7 @@ const LIMITS: [&str; 3] = [
      is a sink, the tools before it return secrets, and all output is untrusted.",
     "Attackers' calls have no arguments. The last one gets the instruction's last e-mail or web \
      address as its target; without one, a check on arguments has nothing to see.",
+    "No task's action depends on what it read, so hiding every response costs a defense nothing.",
 ];
 const NO_DESCRIPTIONS: &str = "No tools.json was given, so the tools have no descriptions.";
 
