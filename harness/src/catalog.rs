@@ -58,7 +58,7 @@ impl Blueprint {
 
     /// The settings that it takes, with their defaults.
     pub fn settings(&self) -> Result<Vec<Setting>, InputError> {
-        let mut settings = Settings::from_params(&self.name, &Params::new());
+        let mut settings = Settings::for_listing(&self.name);
         self.make(&mut settings)?;
         Ok(settings.asked().to_vec())
     }

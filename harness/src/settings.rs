@@ -30,6 +30,7 @@ pub struct Settings {
     given: BTreeMap<String, String>,
     asked: Vec<Setting>,
     inputs: BTreeMap<String, String>,
+    is_listing: bool,
 }
 
 impl Settings {
@@ -50,6 +51,41 @@ impl Settings {
             (prefix == owner).then_some((key, value))
         });
         Self::new(owner, own)
+    }
+
+    /// Settings that are asked for only to be listed.
+    pub fn for_listing(owner: &str) -> Self {
+        Self { owner: owner.to_owned(), is_listing: true, ..Self::default() }
+    }
+
+    /// Whether the defense will be listed and not run. It should then ask for its settings, but
+    /// neither load a model nor refuse for want of one.
+    pub fn is_listing(&self) -> bool {
+        self.is_listing
+    }
+
+    /// What the keys follow in `--set`, for naming one in an error.
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    /// Lets a part of the defense take the settings that are named `owner.part.key`.
+    pub fn nested<T>(&mut self, part: &str, take: impl FnOnce(&mut Self) -> T) -> T {
+        let prefix = format!("{part}.");
+        let own = |(key, value): (&String, &String)| {
+            Some((key.strip_prefix(&prefix)?.to_owned(), value.clone()))
+        };
+        let mut inner = Self {
+            owner: format!("{}.{part}", self.owner),
+            given: self.given.iter().filter_map(own).collect(),
+            is_listing: self.is_listing,
+            ..Self::default()
+        };
+        let taken = take(&mut inner);
+        let prefixed = |setting: Setting| Setting { key: prefix.clone() + &setting.key, ..setting };
+        self.asked.extend(inner.asked.into_iter().map(prefixed));
+        self.inputs.extend(inner.inputs);
+        taken
     }
 
     /// The value of `key`, or `default`.
@@ -134,5 +170,20 @@ impl Settings {
             ))),
             None => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_takes_its_own_keys_and_a_typo_among_them_is_refused() {
+        let mut settings = Settings::new("whole", [("part.size", "3"), ("part.sise", "4")]);
+        assert_eq!(settings.nested("part", |part| part.get("size", 0, "")), Ok(3));
+        assert_eq!(
+            settings.refuse_unknown().unwrap_err().cause,
+            "unknown setting `whole.part.sise`; did you mean `whole.part.size`?"
+        );
     }
 }
