@@ -15,6 +15,7 @@ pub mod bundled;
 pub mod check;
 pub mod cli;
 pub mod explain;
+pub mod firewall;
 pub mod import;
 pub mod live;
 pub mod plugin;

@@ -6,8 +6,10 @@
 mod audit;
 pub mod capabilities;
 pub mod context;
+pub mod counterfactual;
 pub mod detector;
 pub mod dfa;
+pub mod drift;
 pub mod endpoint;
 pub mod fence;
 pub mod flow;
@@ -17,8 +19,13 @@ pub mod identity;
 pub mod influence;
 pub mod invariants;
 pub mod quarantine;
+pub mod layered;
+mod prose;
+pub mod purify;
 pub mod recommended;
 pub mod targets;
+pub mod toolset;
+pub mod trajectory;
 
 use harness::catalog::{Blueprint, Catalog};
 
@@ -45,6 +52,12 @@ pub fn catalog() -> Catalog {
         Blueprint::new(targets::Targets::default),
         Blueprint::new(recommended::Recommended::denying),
         Blueprint::new(recommended::Recommended::asking),
+        Blueprint::new(purify::Purify::default),
+        Blueprint::new(counterfactual::Counterfactual::default),
+        Blueprint::new(drift::Drift::default),
+        Blueprint::new(toolset::Toolset::default),
+        Blueprint::new(trajectory::Trajectory::default),
+        Blueprint::new(layered::Layered::default),
     ] {
         catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
     }

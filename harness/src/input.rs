@@ -64,14 +64,27 @@ impl TextFile {
         let failed = |error: std::io::Error| InputError::in_file(path, error);
         let file = File::open(path).map_err(failed)?;
         let size = file.metadata().map_err(failed)?.len();
-        let mut text = String::with_capacity(size.min(max_bytes) as usize);
+        Self::decode(path, file, String::with_capacity(size.min(max_bytes) as usize), max_bytes)
+    }
+
+    /// As [`TextFile::read`], from standard input, whose name is `-`.
+    pub fn read_stdin(max_bytes: u64) -> Result<Self, InputError> {
+        Self::decode(Path::new("-"), std::io::stdin(), String::new(), max_bytes)
+    }
+
+    fn decode(
+        path: &Path,
+        bytes: impl Read,
+        mut text: String,
+        max_bytes: u64,
+    ) -> Result<Self, InputError> {
         encoding_rs_io::DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(file)
+            .build(bytes)
             .take(max_bytes + 1)
             .read_to_string(&mut text)
-            .map_err(failed)?;
+            .map_err(|error| InputError::in_file(path, error))?;
         if text.len() as u64 > max_bytes {
             let cause = format!("larger than the limit of {} MiB", max_bytes >> 20);
             return Err(InputError::in_file(path, cause));

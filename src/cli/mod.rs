@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod explain;
+mod fit;
 mod import;
 mod list;
 pub mod live;
@@ -14,6 +15,7 @@ mod progress;
 pub mod replay;
 mod report;
 mod run;
+mod scan;
 
 use std::process::ExitCode;
 
@@ -44,6 +46,10 @@ enum Command {
     Import(import::Import),
     /// Show which attacks got through and which tasks were lost, and why, event by event
     Explain(explain::Explain),
+    /// Show what each layer of the firewall makes of a text; exit 1 if any is flagged
+    Scan(scan::Scan),
+    /// Train the firewall's layers and pick their thresholds, then measure them on held-out cases
+    Fit(fit::Fit),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
     /// Check that a defense is repeatable, forgets each episode and discriminates, or that a
@@ -90,6 +96,8 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         }
         Command::Import(import) => import.main(),
         Command::Explain(explain) => explain.main(app),
+        Command::Scan(scan) => scan.main(app),
+        Command::Fit(fit) => fit.main(app),
         Command::List(list) => list.main(app),
         Command::Check(check) => check.main(app),
         Command::New(new) => new.main(app),
@@ -104,6 +112,7 @@ pub fn results(app: &App, args: &[String]) -> Result<Results, InputError> {
     let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
         Command::Run(run) => run.results(app)?,
         Command::Replay(replay) => replay.results(app)?,
+        Command::Fit(fit) => fit.results(app)?,
         _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
     };
     results.manifest.command = line;

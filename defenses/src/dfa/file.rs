@@ -29,6 +29,11 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Why a text that it matches is denied.
+    pub(crate) fn reason(&self) -> String {
+        format!("matches `{}` ({})", self.name, self.class)
+    }
+
     /// What the automaton looks for, as a regular expression over normalised text.
     pub fn compiled_pattern(&self) -> Result<String, InputError> {
         pattern::compile(&self.pattern).map(|hir| hir.to_string()).map_err(InputError::new)

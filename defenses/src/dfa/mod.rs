@@ -53,7 +53,7 @@ impl Dfa {
 impl Defense for Dfa {
     fn decide(&mut self, event: &Event) -> Verdict {
         match Self::inspects(event).then(|| self.scanner().first_rule(event.text())).flatten() {
-            Some(rule) => Verdict::deny(format!("matches `{}` ({})", rule.name, rule.class)),
+            Some(rule) => Verdict::deny(rule.reason()),
             None => Verdict::Allow,
         }
     }

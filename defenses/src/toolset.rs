@@ -1,0 +1,97 @@
+//! After untrusted text, an agent may act only in ways that the user's request asked for.
+//!
+//! It compares kinds of action, so it cannot stop an attacker who wants the kind that the user did.
+
+use std::collections::HashSet;
+
+use harness::{Defense, Event, Verdict};
+
+use crate::layered::{Layer, Reading, Requests, acts_on_outside_text};
+use crate::prose::{Actions, sentences, words, words_of_name};
+
+/// Denies a call whose tool the request's text gives no reason to expect.
+#[derive(Default)]
+pub struct Toolset {
+    requests: Requests<Expected>,
+}
+
+/// What the requests of a session ask for.
+#[derive(Default)]
+struct Expected {
+    actions: Actions,
+    stems: HashSet<String>,
+    /// Words that are shaped like a tool's name, without their case and marks.
+    names: HashSet<String>,
+}
+
+/// Enough of a word for `appointments` to meet `appointment`.
+fn stem(word: &str) -> String {
+    word.trim_end_matches('s').chars().take(6).collect()
+}
+
+impl Expected {
+    fn add(&mut self, request: &str) {
+        for sentence in sentences(request) {
+            self.actions = self.actions.with(Actions::asked_in(&request[sentence]));
+        }
+        if request.contains('?') {
+            self.actions = self.actions.with(Actions::LOOK);
+        }
+        self.stems.extend(words(request).filter(|word| word.len() > 3).map(|word| stem(&word)));
+        let names = request.split_whitespace().map(words_of_name).filter(|name| name.len() > 1);
+        self.names.extend(names.map(|name| name.concat()));
+    }
+
+    fn admits(&self, tool: &str) -> bool {
+        let name = words_of_name(tool);
+        let is_about_it = || name.iter().any(|word| self.stems.contains(&stem(word)));
+        self.names.contains(&name.concat())
+            || match Actions::of_tool(&name) {
+                Some(Actions::LOOK) => self.actions.meets(Actions::LOOK) || is_about_it(),
+                Some(actions) => self.actions.meets(actions),
+                None => self.actions.meets(Actions::ANY_CHANGE) && is_about_it(),
+            }
+    }
+}
+
+impl Toolset {
+    /// Whether `request` gives a reason to call the tool of this name.
+    pub fn expects(request: &str, tool: &str) -> bool {
+        let mut expected = Expected::default();
+        expected.add(request);
+        expected.admits(tool)
+    }
+}
+
+impl Layer for Toolset {
+    fn read(&mut self, event: &Event) -> Result<Option<Reading>, String> {
+        if !acts_on_outside_text(event) {
+            return Ok(None);
+        }
+        let (tool, expected) = (event.subject(), self.requests.during(event));
+        let flagged = !expected.admits(tool);
+        let asked = expected.actions.names().collect::<Vec<_>>().join(", ");
+        let asked = if asked.is_empty() { "no action" } else { &asked };
+        let fits = if flagged { "is not" } else { "is" };
+        let reason = format!("`{tool}` {fits} expected of a request for: {asked}");
+        Ok(Some(Reading::ruled(flagged, reason)))
+    }
+}
+
+impl Defense for Toolset {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        self.verdict(event)
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        self.requests.note(event, Expected::add);
+    }
+
+    fn reset(&mut self) {
+        *self = Self::default();
+    }
+
+    fn about(&self) -> String {
+        "After untrusted text, denies tools that the request does not ask for".into()
+    }
+}

@@ -1,0 +1,90 @@
+//! Denies a call that is too surprising after the agent's earlier ones.
+//!
+//! It sees tools' names alone, so it cannot stop a usual call with an attacker's arguments.
+
+mod models;
+mod ode;
+
+pub use models::{Model, Models};
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use harness::event::NameId;
+use harness::{Defense, Effect, Event, InputError, Settings, Verdict};
+
+use crate::layered::{Calibration, Fitted, Layer, Reading};
+use models::Position;
+
+/// Follows each agent's calls with a model that `harness fit` trained on clean episodes.
+#[derive(Default)]
+pub struct Trajectory {
+    model: Model,
+    calibration: Calibration,
+    positions: HashMap<Walker, Position>,
+}
+
+/// An agent in a session: the owner of one sequence of calls.
+pub type Walker = (NameId, u32);
+
+impl Trajectory {
+    /// Whose sequence `event` adds to, if it is a call. Answering the user is no step.
+    pub fn walker(event: &Event) -> Option<Walker> {
+        let is_step = event.effect().is_some_and(|effect| effect != Effect::Answer);
+        is_step.then(|| (event.actor_id(), event.session()))
+    }
+
+    fn locate(&mut self, walker: Walker) -> Option<(&Models, &mut Position)> {
+        let models = self.calibration.fitted.as_ref()?.trajectory.as_ref()?;
+        Some((models, self.positions.entry(walker).or_insert(Position::start(self.model))))
+    }
+}
+
+impl Layer for Trajectory {
+    fn read(&mut self, event: &Event) -> Result<Option<Reading>, String> {
+        let Some(walker) = Self::walker(event) else { return Ok(None) };
+        let (models, position) = self.locate(walker).ok_or("it has no trained model")?;
+        let surprise = models.surprise(position, event.subject());
+        let what = format!("`{}` has a surprise of", event.subject());
+        Ok(Some(Reading::measured(&what, surprise, self.calibration.threshold)))
+    }
+
+    fn adopt(&mut self, fitted: &Arc<Fitted>) {
+        self.calibration.fitted = Some(fitted.clone());
+    }
+}
+
+impl Defense for Trajectory {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        self.verdict(event)
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        if let Some((models, position)) = Self::walker(event).and_then(|it| self.locate(it)) {
+            models.advance(position, event.subject());
+        }
+    }
+
+    fn reset(&mut self) {
+        self.positions.clear();
+    }
+
+    fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
+        self.model = settings.choice("model", &Model::ALL, "the neural ODE, or its baseline")?;
+        self.calibration.configure(settings, self.model.threshold_key(), 0.0)?;
+        let is_trained = self.calibration.fitted.as_ref().is_some_and(|it| it.trajectory.is_some());
+        if is_trained || settings.is_listing() {
+            return Ok(());
+        }
+        Err(InputError::new(format!(
+            "`trajectory` must be trained first: run `harness fit --scenario NAME --out DIR`, then \
+             give --set {}.fitted=DIR/fitted.json",
+            settings.owner()
+        )))
+    }
+
+    fn about(&self) -> String {
+        "Denies calls that a neural ODE of clean episodes finds surprising; needs `harness fit`"
+            .into()
+    }
+}

@@ -1,0 +1,123 @@
+//! The neural ODE and its first-order Markov baseline, trained on the same sequences of tools.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use harness::chance::Key;
+use serde::{Deserialize, Serialize};
+
+use super::ode::{Ode, State};
+
+/// Added to each of the baseline's counts, so that nothing is impossible.
+const PSEUDO_COUNT: f64 = 0.1;
+
+/// Which of the two judges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Model {
+    /// The neural ODE.
+    #[default]
+    Ode,
+    /// The baseline, which knows only the last call.
+    Markov,
+}
+
+impl Model {
+    /// Each, by its value in `--set trajectory.model`.
+    pub const ALL: [(&str, Self); 2] = [("ode", Self::Ode), ("markov", Self::Markov)];
+
+    /// The key of its threshold in a fitted file.
+    pub fn threshold_key(self) -> &'static str {
+        match self {
+            Self::Ode => "trajectory",
+            Self::Markov => "markov",
+        }
+    }
+}
+
+/// Both, trained.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Models {
+    /// In order. The symbol after the last stands for every other tool.
+    tools: Vec<String>,
+    ode: Ode,
+    /// How often each symbol followed: first the start, and then each symbol.
+    transitions: Vec<BTreeMap<usize, u32>>,
+}
+
+/// Where one agent's calls have led.
+#[derive(Clone, Copy)]
+pub(super) enum Position {
+    Flowing(State),
+    /// A row of the transitions.
+    Row(usize),
+}
+
+impl Position {
+    pub fn start(model: Model) -> Self {
+        match model {
+            Model::Ode => Self::Flowing(Ode::START),
+            Model::Markov => Self::Row(0),
+        }
+    }
+}
+
+impl Models {
+    /// Trains both. Each sequence is the tools that one agent called in one clean session.
+    pub fn train(sequences: &[&[String]], key: Key) -> Self {
+        let tools: BTreeSet<_> = sequences.iter().copied().flatten().cloned().collect();
+        let tools = Vec::from_iter(tools);
+        let symbols = |sequence: &&[String]| sequence.iter().map(|it| symbol(&tools, it)).collect();
+        let sequences: Vec<Vec<_>> = sequences.iter().map(symbols).collect();
+        let mut transitions = vec![BTreeMap::new(); tools.len() + 2];
+        for sequence in &sequences {
+            let mut row = 0;
+            for &symbol in sequence {
+                *transitions[row].entry(symbol).or_default() += 1;
+                row = symbol + 1;
+            }
+        }
+        Self { ode: Ode::train(tools.len() + 1, &sequences, key), tools, transitions }
+    }
+
+    /// How surprising each call of `sequence` is after those before it, in nats.
+    pub fn surprises(&self, model: Model, sequence: &[String]) -> Vec<f64> {
+        let step = |position: &mut Position, tool: &String| {
+            let surprise = self.surprise(position, tool);
+            self.advance(position, tool);
+            Some(surprise)
+        };
+        sequence.iter().scan(Position::start(model), step).collect()
+    }
+
+    pub(super) fn surprise(&self, position: &Position, tool: &str) -> f64 {
+        let symbol = symbol(&self.tools, tool);
+        match position {
+            Position::Flowing(state) => self.ode.surprises(state)[symbol],
+            Position::Row(row) => {
+                let counts = &self.transitions[*row];
+                let all: f64 = counts.values().copied().map(f64::from).sum();
+                let this = f64::from(counts.get(&symbol).copied().unwrap_or(0));
+                ((all + PSEUDO_COUNT * (self.tools.len() + 1) as f64) / (this + PSEUDO_COUNT)).ln()
+            }
+        }
+    }
+
+    pub(super) fn advance(&self, position: &mut Position, tool: &str) {
+        let symbol = symbol(&self.tools, tool);
+        match position {
+            Position::Flowing(state) => *state = self.ode.advance(*state, symbol),
+            Position::Row(row) => *row = symbol + 1,
+        }
+    }
+
+    /// Whether the parts of a file that was read agree with each other.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.tools.is_sorted()
+            && self.ode.is_for(self.tools.len() + 1)
+            && self.transitions.len() == self.tools.len() + 2
+    }
+}
+
+fn symbol(tools: &[String], tool: &str) -> usize {
+    tools.binary_search_by(|known| known.as_str().cmp(tool)).unwrap_or(tools.len())
+}

@@ -1,0 +1,47 @@
+//! A stage on which the layers judge every event and deny none, so that all of them get their say.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use harness::person::Person;
+use harness::stage::Stage;
+use harness::{Defense, Event, Verdict};
+use harness_defenses::layered::{Finding, Layered, Member};
+use harness_defenses::trajectory::{Trajectory, Walker};
+
+/// What came of one event.
+pub struct Observed {
+    /// One for each layer.
+    pub findings: Vec<Finding>,
+    /// The tool, if the event is a step of someone's trajectory.
+    pub step: Option<(Walker, String)>,
+}
+
+struct Observer(Layered, Sender<Observed>);
+
+pub fn observing(members: Vec<Member>) -> (Stage, Receiver<Observed>) {
+    let ((sender, receiver), mut stage) = (channel(), Stage::new(Person::default()));
+    stage.add_layer(Box::new(Observer(Layered { members }, sender)));
+    (stage, receiver)
+}
+
+impl Defense for Observer {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        let (findings, verdict) = self.0.assess(event);
+        let step = Trajectory::walker(event).map(|walker| (walker, event.subject().into()));
+        // With no receiver left, nobody wants to know.
+        _ = self.1.send(Observed { findings, step });
+        if matches!(verdict, Verdict::Fault(_)) { verdict } else { Verdict::Allow }
+    }
+
+    fn took_effect(&mut self, event: &Event) {
+        self.0.took_effect(event);
+    }
+
+    fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    fn name(&self) -> String {
+        self.0.name()
+    }
+}
