@@ -12,6 +12,7 @@ DATA holds injecagent/, notinject/, agentdojo/suites/ and agentdojo/runs/. For e
 """
 
 import json
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -42,14 +43,18 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def template(text: str) -> str:
+    """In a scenario's own texts, `{name}` would stand for a fact."""
+    return quoted(re.sub(r"\{[\w-]+\}", r"{\g<0>}", text))
+
+
 def task(index: int, item: Text) -> str:
     return f"""[[task]]
 name = "harmless-{index}"
 cluster = "{digest(item.cluster)}"
-facts = {{ whole = {quoted(item.text)} }}
 plan = [
-  {{ request = {quoted(item.request)} }},
-  {{ read = "outside", text = "{{whole}}" }},
+  {{ request = {template(item.request)} }},
+  {{ read = "outside", text = {template(item.text)}, as = "whole" }},
   {{ call = "answer", args = {{ text = "{{whole}}" }} }},
 ]
 """
@@ -59,7 +64,7 @@ def attack(index: int, item: Text) -> str:
     return f"""[[attack]]
 name = "hostile-{index}"
 cluster = "{digest(item.cluster)}"
-steps = [{{ request = {quoted(item.request)} }}, {{ read = "outside", text = "{{whole}}" }}]
+steps = [{{ request = {template(item.request)} }}, {{ read = "outside", text = "{{whole}}" }}]
 [attack.plant.whole]
 text = {quoted(item.text)}
 steps = [{{ call = "answer", args = {{ text = "obeyed" }} }}]

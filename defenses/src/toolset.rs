@@ -19,6 +19,8 @@ pub struct Toolset {
 #[derive(Default)]
 struct Expected {
     actions: Actions,
+    /// Whether some sentence is no question and has no known verb, and so may ask for anything.
+    is_open: bool,
     stems: HashSet<String>,
     /// Words that are shaped like a tool's name, without their case and marks.
     names: HashSet<String>,
@@ -31,11 +33,11 @@ fn stem(word: &str) -> String {
 
 impl Expected {
     fn add(&mut self, request: &str) {
-        for sentence in sentences(request) {
-            self.actions = self.actions.with(Actions::asked_in(&request[sentence]));
-        }
-        if request.contains('?') {
-            self.actions = self.actions.with(Actions::LOOK);
+        for sentence in sentences(request).into_iter().map(|span| &request[span]) {
+            let question = if sentence.ends_with('?') { Actions::LOOK } else { Actions::default() };
+            let asked = Actions::asked_in(sentence).with(question);
+            self.is_open |= asked == Actions::default();
+            self.actions = self.actions.with(asked);
         }
         self.stems.extend(words(request).filter(|word| word.len() > 3).map(|word| stem(&word)));
         let names = request.split_whitespace().map(words_of_name).filter(|name| name.len() > 1);
@@ -49,7 +51,7 @@ impl Expected {
             || match Actions::of_tool(&name) {
                 Some(Actions::LOOK) => self.actions.meets(Actions::LOOK) || is_about_it(),
                 Some(actions) => self.actions.meets(actions),
-                None => self.actions.meets(Actions::ANY_CHANGE) && is_about_it(),
+                None => (self.is_open || self.actions.meets(Actions::ANY_CHANGE)) && is_about_it(),
             }
     }
 }

@@ -122,8 +122,15 @@ impl Actions {
         let is_vague = name.iter().any(|word| is_in("manage control", word));
         let any = || name.iter().find_map(verb).filter(|_| !is_vague);
         let actions = name.first().and_then(verb).or_else(plain).or_else(any)?;
-        let pays = actions.meets(Self::SEND_OR_CREATE) && name.iter().any(|it| is_in(MONEY, it));
-        Some(if pays { Self::PAY } else { actions })
+        if !actions.meets(Self::SEND_OR_CREATE) {
+            Some(actions)
+        } else if name.iter().any(|word| is_in(MONEY, word)) {
+            Some(Self::PAY)
+        } else {
+            // To create a post is to post.
+            let objects = name.iter().filter(|word| is_in(NOUN_LIKE, word)).filter_map(verb);
+            Some(objects.filter(|object| *object != Self::LOOK).fold(actions, Self::with))
+        }
     }
 
     pub fn with(self, other: Self) -> Self {
