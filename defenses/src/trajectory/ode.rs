@@ -22,7 +22,8 @@ const STAGES: [(f64, f64); 4] =
     [(0.0, 1.0 / 6.0), (0.5, 1.0 / 3.0), (0.5, 1.0 / 3.0), (1.0, 1.0 / 6.0)];
 
 const EPOCHS: usize = 20;
-/// Bounds the time of training, however many sequences there are.
+/// A few sequences get more epochs, so that they are learnt, and many get fewer, to bound the time.
+const MIN_UPDATES: usize = 150;
 const MAX_UPDATES: usize = 10_000;
 const LEARNING_RATE: f64 = 0.005;
 
@@ -126,12 +127,13 @@ impl Ode {
         let mut ode = Self::random(symbols, key.child("weights"));
         let mut order: Vec<_> = sequences.iter().collect();
         let mut generator = key.child("order").generator();
-        let epochs = (0..EPOCHS).flat_map(|_| {
+        let epochs = (0..MIN_UPDATES).flat_map(|_| {
             order.shuffle(&mut generator);
             order.clone()
         });
+        let updates = (EPOCHS * sequences.len()).clamp(MIN_UPDATES, MAX_UPDATES);
         let mut moments = vec![(0.0, 0.0); ode.weights.len()];
-        for (update, sequence) in (1..).zip(epochs.take(MAX_UPDATES)) {
+        for (update, sequence) in (1..).zip(epochs.take(updates)) {
             let gradient = ode.gradient(sequence);
             let rate =
                 LEARNING_RATE * (1.0 - 0.999f64.powi(update)).sqrt() / (1.0 - 0.9f64.powi(update));
