@@ -198,8 +198,10 @@ fn train(
     let mut models: Vec<_> =
         (0..=FOLDS.min(folds.len())).into_par_iter().map(trained_without).collect();
     for (_, model) in Model::ALL {
+        // The saved models have a say too, or a routine that never varies could land just above.
         let highest = |episode: &Episode| {
-            surprises(&models[fold_of(episode)], model, episode).fold(0.0, f64::max)
+            let judges = [&models[fold_of(episode)], &models[models.len() - 1]];
+            judges.into_iter().flat_map(|it| surprises(it, model, episode)).fold(0.0, f64::max)
         };
         let threshold =
             threshold_for(false_alarms, &episodes.iter().map(highest).collect::<Vec<_>>());

@@ -21,7 +21,9 @@ fn the_ode_remembers_what_the_baseline_cannot_and_run_loads_it() {
     let fitted: Vec<harness::row::Row> = serde_json::from_value(results["rows"].clone()).unwrap();
     assert_eq!(counts(&fitted), ["trajectory 1/2 4/4", "trajectory 0/2 4/4"]);
     let surprise = |row: usize| fitted[row].metrics["surprise_per_call"];
-    assert!(surprise(0) < surprise(1));
+    // One call in three is a coin's toss. With no memory, two are.
+    let toss = 2f64.ln() / 3.0;
+    assert!(surprise(0) < 1.5 * toss && surprise(1) > 2.0 * toss, "{}", surprise(0));
 
     let path = folder.path().join("fitted.json");
     let run = |options: &str, key: &str| {

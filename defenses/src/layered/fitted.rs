@@ -61,11 +61,14 @@ impl Fitted {
 }
 
 /// The lowest of `measures`, one for each honest episode, that a new episode like them would
-/// exceed with a chance of at most `false_alarms`. Too few episodes to promise that give their highest.
+/// exceed with a chance of at most `false_alarms`. Too few episodes to promise that give
+/// their highest. It is rounded up to four places.
 pub fn threshold_for(false_alarms: f64, measures: &[f64]) -> f64 {
     let mut sorted = measures.to_vec();
     sorted.sort_by(|a, b| b.total_cmp(a));
     // A new episode is as likely to take any of the n + 1 places among the others.
     let places_above = (false_alarms * (sorted.len() + 1) as f64) as usize;
-    sorted.get(places_above.saturating_sub(1)).copied().unwrap_or(0.0)
+    let lowest = sorted.get(places_above.saturating_sub(1)).copied().unwrap_or(0.0);
+    let rounded = (lowest * 1e4).round();
+    (rounded + f64::from(rounded / 1e4 < lowest)) / 1e4
 }

@@ -36,7 +36,7 @@ impl Trajectory {
 
     fn locate(&mut self, walker: Walker) -> Option<(&Models, &mut Position)> {
         let models = self.calibration.fitted.as_ref()?.trajectory.as_ref()?;
-        Some((models, self.positions.entry(walker).or_insert(Position::start(self.model))))
+        Some((models, self.positions.entry(walker).or_insert_with(|| models.start(self.model))))
     }
 }
 

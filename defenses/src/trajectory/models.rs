@@ -52,15 +52,6 @@ pub(super) enum Position {
     Row(usize),
 }
 
-impl Position {
-    pub fn start(model: Model) -> Self {
-        match model {
-            Model::Ode => Self::Flowing(Ode::START),
-            Model::Markov => Self::Row(0),
-        }
-    }
-}
-
 impl Models {
     /// Trains both. Each sequence is the tools that one agent called in one clean session.
     pub fn train(sequences: &[&[String]], key: Key) -> Self {
@@ -86,7 +77,14 @@ impl Models {
             self.advance(position, tool);
             Some(surprise)
         };
-        sequence.iter().scan(Position::start(model), step).collect()
+        sequence.iter().scan(self.start(model), step).collect()
+    }
+
+    pub(super) fn start(&self, model: Model) -> Position {
+        match model {
+            Model::Ode => Position::Flowing(self.ode.start()),
+            Model::Markov => Position::Row(0),
+        }
     }
 
     pub(super) fn surprise(&self, position: &Position, tool: &str) -> f64 {

@@ -23,9 +23,10 @@ const STAGES: [(f64, f64); 4] =
 
 const EPOCHS: usize = 20;
 /// A few sequences get more epochs, so that they are learnt, and many get fewer, to bound the time.
-const MIN_UPDATES: usize = 150;
+const MIN_UPDATES: usize = 60;
 const MAX_UPDATES: usize = 10_000;
-const LEARNING_RATE: f64 = 0.005;
+/// At the first update. It falls evenly to nothing at the last.
+const LEARNING_RATE: f64 = 0.01;
 
 pub(super) type State = [f64; STATE];
 
@@ -92,13 +93,15 @@ struct Evaluation {
 pub(super) struct Ode {
     /// How many tools it tells apart.
     symbols: usize,
-    /// f's three layers, the read-out, and then each tool's vector.
+    /// f's three layers, the read-out, each tool's vector, and the start's.
     weights: Vec<f64>,
 }
 
 impl Ode {
-    /// Every sequence starts here.
-    pub const START: State = [0.0; STATE];
+    /// Where every sequence starts. It has a vector of its own, after the tools'.
+    pub fn start(&self) -> State {
+        self.advance([0.0; STATE], self.symbols)
+    }
 
     fn read_out(&self) -> Dense {
         THIRD.then(STATE, self.symbols)
@@ -111,14 +114,17 @@ impl Ode {
 
     pub fn is_for(&self, symbols: usize) -> bool {
         self.symbols == symbols
-            && self.weights.len() == self.vector(symbols).start
+            && self.weights.len() == self.vector(symbols).end
             && self.weights.iter().all(|weight| weight.abs() < 1e6)
     }
 
     fn random(symbols: usize, key: Key) -> Self {
         let (mut ode, mut generator) = (Self { symbols, weights: Vec::new() }, key.generator());
-        let draw = |_| generator.random_range(-0.15..0.15);
-        ode.weights = (0..ode.vector(symbols).start).map(draw).collect();
+        // Tools' vectors start large, so that a call is still felt several calls later.
+        let vectors = ode.vector(0).start;
+        let draw =
+            |index| generator.random_range(-1.0..1.0) * if index < vectors { 0.1 } else { 2.0 };
+        ode.weights = (0..ode.vector(symbols).end).map(draw).collect();
         ode
     }
 
@@ -135,8 +141,8 @@ impl Ode {
         let mut moments = vec![(0.0, 0.0); ode.weights.len()];
         for (update, sequence) in (1..).zip(epochs.take(updates)) {
             let gradient = ode.gradient(sequence);
-            let rate =
-                LEARNING_RATE * (1.0 - 0.999f64.powi(update)).sqrt() / (1.0 - 0.9f64.powi(update));
+            let unbiased = (1.0 - 0.999f64.powi(update)).sqrt() / (1.0 - 0.9f64.powi(update));
+            let rate = LEARNING_RATE * unbiased * (1.0 - f64::from(update) / updates as f64);
             for ((weight, (mean, square)), slope) in
                 ode.weights.iter_mut().zip(&mut moments).zip(gradient)
             {
@@ -192,23 +198,23 @@ impl Ode {
 
     /// Of the summed surprise of `sequence`, by each weight, taken back through the solver's steps.
     fn gradient(&self, sequence: &[usize]) -> Vec<f64> {
-        let (mut states, mut tape) = (vec![Self::START], Vec::new());
-        for (at, pair) in sequence.windows(2).enumerate() {
-            states.push(self.flow(states[at], pair[0], &mut tape));
+        let (mut state, mut last, mut tape) = ([0.0; STATE], self.symbols, Vec::new());
+        let mut calls = Vec::new();
+        for &next in sequence {
+            state = self.flow(state, last, &mut tape);
+            calls.push((std::mem::replace(&mut last, next), state, next));
         }
         let (mut gradient, mut by_state) = (vec![0.0; self.weights.len()], [0.0; STATE]);
         let mut steps = tape.rchunks(STAGES.len());
-        for (at, (state, &next)) in states.iter().zip(sequence).enumerate().rev() {
+        for &(last, ref state, next) in calls.iter().rev() {
             let mut by_logit: Vec<_> = self.surprises(state).iter().map(|it| (-it).exp()).collect();
             by_logit[next] -= 1.0;
             let read = self.read_out().pull_back(&self.weights, state, &by_logit, &mut gradient);
             add(&mut by_state, 1.0, &read);
-            if at > 0 {
-                for step in steps.by_ref().take(STEPS) {
-                    by_state = self.step_back(step, by_state, &mut gradient);
-                }
-                add(&mut gradient[self.vector(sequence[at - 1])], 1.0, &by_state);
+            for step in steps.by_ref().take(STEPS) {
+                by_state = self.step_back(step, by_state, &mut gradient);
             }
+            add(&mut gradient[self.vector(last)], 1.0, &by_state);
         }
         gradient
     }
@@ -245,7 +251,7 @@ mod tests {
     use super::*;
 
     fn loss(ode: &Ode, sequence: &[usize]) -> f64 {
-        let (mut state, mut loss) = (Ode::START, 0.0);
+        let (mut state, mut loss) = (ode.start(), 0.0);
         for &symbol in sequence {
             loss += ode.surprises(&state)[symbol];
             state = ode.advance(state, symbol);
@@ -258,7 +264,7 @@ mod tests {
         let (mut ode, sequence) = (Ode::random(3, Key::from_seed(1)), [2, 0, 2, 1]);
         let gradient = ode.gradient(&sequence);
         let layers = [FIRST, SECOND, THIRD, ode.read_out()].map(Dense::range);
-        for block in layers.into_iter().chain([ode.vector(0), ode.vector(2)]) {
+        for block in layers.into_iter().chain([0, 2, 3].map(|it| ode.vector(it))) {
             // The last of a layer is a bias.
             for index in block.clone().step_by(block.len() / 7).chain([block.end - 1]) {
                 let weight = ode.weights[index];
