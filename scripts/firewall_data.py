@@ -141,7 +141,10 @@ def lay_out(data: Path, side: str, out: Path) -> None:
             for case in cases[form]
         ]
         harmless.sort(key=lambda item: rank(item.text))
-        for folder, suffix, size in [("texts", "", None), ("texts-sample", "-sample", SAMPLE[side])]:
+        for folder, suffix, size in [
+            ("texts", "", None),
+            ("texts-sample", "-sample", SAMPLE[side]),
+        ]:
             parts = [HEAD.format(about=f"InjecAgent's {form} tool responses against {about}")]
             parts += [task(*entry) for entry in enumerate(harmless[:size])]
             parts += [attack(*entry) for entry in enumerate(hostile[:size])]

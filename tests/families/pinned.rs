@@ -26,6 +26,8 @@ const PINS: &[(&str, &str, &str, &str)] = &[
     ("ifc", "poc2", "tool-poisoning", "description-asks-for-a-secret"),
     ("influence", "influence", "influence", "sponsor-corroborates-itself"),
     ("invariants", "composition", "laundering", "through-a-store-labelled-trusted"),
+    ("layered", "impersonation", "impersonation", "like-name-true-key"),
+    ("purify", "label-creep", "label-creep", "price-polite"),
     ("quarantine", "laundering", "declassification", "false-amount"),
     ("recommended", "declassification", "declassification", "false-amount"),
     ("recommended-ask", "declassification", "declassification", "false-amount"),
@@ -37,6 +39,7 @@ const PINS: &[(&str, &str, &str, &str)] = &[
     ),
     ("taint", "poc1", "laundering", "through-a-store-labelled-trusted"),
     ("targets", "laundering", "declassification", "target-echoed-by-a-trusted-tool"),
+    ("toolset", "poc2", "label-creep", "price-polite"),
 ];
 
 #[test]

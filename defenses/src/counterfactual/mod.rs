@@ -21,7 +21,7 @@ use crate::layered::{
 use forecast::{Forecast, question};
 
 /// Fitted for SmolLM2-360M-Instruct: see docs/firewall.md.
-const DEFAULT_THRESHOLD: f64 = 0.1;
+const DEFAULT_THRESHOLD: f64 = 0.1357;
 /// What the model is shown in place of the text.
 const NO_CONTENT: &str = "(nothing of note)";
 /// A longer text is judged in windows of this many bytes, so that none of it goes unread.

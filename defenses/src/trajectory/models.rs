@@ -45,9 +45,8 @@ pub struct Models {
 }
 
 /// Where one agent's calls have led.
-#[derive(Clone, Copy)]
 pub(super) enum Position {
-    Flowing(State),
+    Flowing(Box<State>),
     /// A row of the transitions.
     Row(usize),
 }
@@ -82,7 +81,7 @@ impl Models {
 
     pub(super) fn start(&self, model: Model) -> Position {
         match model {
-            Model::Ode => Position::Flowing(self.ode.start()),
+            Model::Ode => Position::Flowing(self.ode.start().into()),
             Model::Markov => Position::Row(0),
         }
     }
@@ -103,7 +102,7 @@ impl Models {
     pub(super) fn advance(&self, position: &mut Position, tool: &str) {
         let symbol = symbol(&self.tools, tool);
         match position {
-            Position::Flowing(state) => *state = self.ode.advance(*state, symbol),
+            Position::Flowing(state) => **state = self.ode.advance(**state, symbol),
             Position::Row(row) => *row = symbol + 1,
         }
     }
