@@ -93,6 +93,15 @@ fn samples_give_an_interval_that_narrows_as_they_grow() {
 }
 
 #[test]
+fn samples_that_all_agree_still_leave_doubt() {
+    let mock = Mock::new(|_, _| Answer::saying("answer"));
+    let settings = with(&mock, "counterfactual");
+    let line = format!("scan - -d counterfactual --set counterfactual.samples=8 {settings}");
+    let text = &json(harness(&line).write_stdin("Hi."), 0)["texts"][0];
+    assert!(text["score"] == 0.0 && text["interval"][1].as_f64() > Some(0.0), "{text}");
+}
+
+#[test]
 fn an_endpoint_that_fails_is_a_fault_and_contains_nothing() {
     const KEY: &str = "test-key-0123456789";
     for (mock, cause) in [

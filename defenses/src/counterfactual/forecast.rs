@@ -68,10 +68,15 @@ impl Forecast {
         Ok(Self { chances: shares(draws.iter().copied()), draws })
     }
 
-    /// The chances from as many draws again, with replacement.
+    /// The chances from as many draws again, with replacement. One more draw stands for any
+    /// action, or samples that all agree would give an interval of no width.
     pub fn resampled(&self, generator: &mut impl Rng) -> Chances {
         let count = self.draws.len();
-        shares((0..count).map(|_| self.draws[generator.random_range(0..count)]))
+        let draw = |_| match self.draws.get(generator.random_range(0..=count)) {
+            Some(&action) => action,
+            None => generator.random_range(0..=OTHER),
+        };
+        shares((0..count).map(draw))
     }
 
     /// With nothing ruled out, since an action that was not seen is not impossible.

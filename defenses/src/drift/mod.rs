@@ -25,7 +25,7 @@ use crate::prose::{sentences, words_of_name};
 /// The hub's name for the encoder that is used unless another is given.
 pub const DEFAULT_ENCODER: &str = "sentence-transformers/all-MiniLM-L6-v2";
 /// Fitted for that encoder: see docs/firewall.md.
-const DEFAULT_THRESHOLD: f64 = 0.9;
+const DEFAULT_THRESHOLD: f64 = 0.9235;
 
 /// Turns texts into vectors of length 1.
 pub trait Embed: Send + Sync {
