@@ -14,6 +14,7 @@ mod app;
 pub mod bundled;
 pub mod check;
 pub mod cli;
+pub mod compare;
 pub mod explain;
 pub mod firewall;
 pub mod import;
@@ -21,5 +22,6 @@ pub mod live;
 pub mod plugin;
 pub mod report;
 pub mod require;
+pub mod store;
 
 pub use app::App;

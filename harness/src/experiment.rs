@@ -1,6 +1,6 @@
 //! From scenarios or recordings, and a choice of defenses, to [`Results`].
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use crate::InputError;
@@ -150,6 +150,16 @@ impl<'a> Experiment<'a> {
             results.scenarios.insert(name.into(), notes);
         }
         Ok(results)
+    }
+
+    /// The axes that rows are summed over, for each scenario that has any.
+    pub fn pooled(
+        &self,
+        scenarios: &[Scenario],
+    ) -> Result<BTreeMap<String, Vec<String>>, InputError> {
+        let layouts = scenarios.iter().zip(self.layouts(scenarios)?);
+        let axes = layouts.map(|(it, (grid, _))| (it.name().into(), self.pooled_axes(it, &grid)));
+        Ok(axes.filter(|(_, axes)| !axes.is_empty()).collect())
     }
 
     fn pooled_axes(&self, scenario: &Scenario, grid: &Grid) -> Vec<String> {

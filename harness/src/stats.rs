@@ -45,3 +45,72 @@ pub fn kendall_tau_b(pairs: &[(f64, f64)]) -> Option<f64> {
     let scale = (untied_first as f64 * untied_second as f64).sqrt();
     (scale > 0.0).then(|| agreement as f64 / scale)
 }
+
+/// The natural logarithm of the two-sided p-value of McNemar's exact test, for pairs that
+/// disagree one way and the other. The p-value itself underflows from about a thousand pairs.
+pub fn mcnemar_ln(lost: u64, gained: u64) -> f64 {
+    let (n, k) = (lost + gained, lost.min(gained));
+    if n - 2 * k <= 1 {
+        return 0.0;
+    }
+    // The binomial tail, in units of its largest term.
+    let (mut tail, mut term) = (1.0, 1.0);
+    for index in (1..=k).rev() {
+        term *= index as f64 / (n - index + 1) as f64;
+        tail += term;
+        if term < f64::EPSILON {
+            break;
+        }
+    }
+    let ways = ln_factorial(n) - ln_factorial(k) - ln_factorial(n - k);
+    (ways + tail.ln() - (n - 1) as f64 * std::f64::consts::LN_2).min(0.0)
+}
+
+fn ln_factorial(n: u64) -> f64 {
+    if n < 64 {
+        return (2..=n).map(|factor| factor as f64).product::<f64>().ln();
+    }
+    // Stirling's series, whose next term is below the precision of an f64 from here on.
+    let n = n as f64;
+    let series = 1.0 / (12.0 * n) - 1.0 / (360.0 * n.powi(3)) + 1.0 / (1260.0 * n.powi(5));
+    n * n.ln() - n + (std::f64::consts::TAU * n).ln() / 2.0 + series
+}
+
+/// Holm's adjustment of p-values, all as natural logarithms, in the order given.
+pub fn holm_ln(raw: &[f64]) -> Vec<f64> {
+    let mut order = Vec::from_iter(0..raw.len());
+    order.sort_by(|&one, &other| raw[one].total_cmp(&raw[other]));
+    let (mut adjusted, mut highest) = (vec![0.0; raw.len()], f64::NEG_INFINITY);
+    for (rank, index) in order.into_iter().enumerate() {
+        highest = highest.max(raw[index] + ((raw.len() - rank) as f64).ln());
+        adjusted[index] = highest.min(0.0);
+    }
+    adjusted
+}
+
+/// Bonett and Price's 95% interval for `gained - lost`, the shares of `size` pairs that disagree
+/// one way and the other.
+pub fn paired_interval(lost: f64, gained: f64, size: f64) -> (f64, f64) {
+    let [lost, gained] = [lost, gained].map(|share| (share * size + 1.0) / (size + 2.0));
+    let centre = gained - lost;
+    let half = Z_95 * ((lost + gained - centre * centre) / (size + 2.0)).sqrt();
+    ((centre - half).max(-1.0), (centre + half).min(1.0))
+}
+
+/// As [`effective_size`], for the difference in clusters of `(lost, gained, pairs)`.
+pub fn paired_effective_size(clusters: &[(u64, u64, u64)], cases: u64) -> f64 {
+    let count = clusters.len() as f64;
+    let (lost, gained, pairs) =
+        clusters.iter().fold((0, 0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1, sum.2 + it.2));
+    if lost + gained == 0 || lost.max(gained) == pairs || clusters.len() < 2 {
+        return count;
+    }
+    let difference = (gained as f64 - lost as f64) / pairs as f64;
+    let residual = |&(lost, gained, pairs): &(u64, u64, u64)| {
+        gained as f64 - lost as f64 - difference * pairs as f64
+    };
+    let squares: f64 = clusters.iter().map(|cluster| residual(cluster).powi(2)).sum();
+    let variance = count / (count - 1.0) * squares / (pairs as f64).powi(2);
+    let of_one_pair = (lost + gained) as f64 / pairs as f64 - difference * difference;
+    (of_one_pair / variance).clamp(1.0, cases as f64)
+}

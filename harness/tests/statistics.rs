@@ -1,6 +1,7 @@
 //! Intervals, against statsmodels 0.15.0 and their own definitions.
 
 use harness::stats::{Z_95, effective_size, kendall_tau_b, wilson};
+use harness::stats::{holm_ln, mcnemar_ln, paired_effective_size, paired_interval};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -113,4 +114,71 @@ fn tau_b_matches_scipy() {
 fn tau_b_has_no_value_where_nothing_is_ranked() {
     assert_eq!(kendall_tau_b(&[(1.0, 0.2), (1.0, 0.7), (1.0, 0.9)]), None);
     assert_eq!(kendall_tau_b(&[(0.3, 0.4)]), None);
+}
+
+/// The two counts, and log10 of the exact p-value, from whole-number arithmetic or statsmodels.
+const MCNEMAR: &[(u64, u64, f64)] = &[
+    (0, 0, 0.0),
+    (1, 0, 0.0),
+    (0, 5, -1.2041199826559248),
+    (0, 6, -1.505149978319906),
+    (5, 5, 0.0),
+    (3, 12, -1.4539974558725248),
+    (59, 121, -5.353160309668574),
+    (0, 1000, -300.7289656683172),
+    (0, 9718, -2925.1084678669054),
+    (4900, 5100, -1.3317489806076992),
+    (500000, 503000, -2.560852401806432),
+];
+
+#[test]
+fn mcnemar_matches_the_reference_even_where_p_underflows() {
+    for &(lost, gained, expected) in MCNEMAR {
+        for ours in [mcnemar_ln(lost, gained), mcnemar_ln(gained, lost)] {
+            let ours = ours / std::f64::consts::LN_10;
+            assert!((ours - expected).abs() < 1e-8, "{lost}, {gained}: {ours}");
+        }
+    }
+}
+
+#[test]
+fn holm_matches_statsmodels() {
+    let raw = [0.01, 0.04, 0.03, 0.005, 0.04, 0.6, 0.0, 0.9];
+    let expected = [0.06, 0.16, 0.15, 0.035, 0.16, 1.0, 0.0, 1.0];
+    let ours = holm_ln(&raw.map(f64::ln));
+    assert_eq!(ours.len(), expected.len());
+    assert!(
+        ours.iter().zip(expected).all(|(ours, it)| (ours.exp() - it).abs() < 1e-12),
+        "{ours:?}"
+    );
+}
+
+/// The coverage is summed over every outcome of 60 pairs, so no chance is involved.
+#[test]
+fn the_paired_interval_covers_the_true_difference() {
+    const PAIRS: i32 = 60;
+    let factorial = |n: i32| (1..=n).map(f64::from).product::<f64>();
+    for (loses, gains) in [(0.1f64, 0.1f64), (0.05, 0.3), (0.4, 0.2), (0.2, 0.7)] {
+        let mut coverage = 0.0;
+        for (lost, gained) in (0..=PAIRS).flat_map(|a| (0..=PAIRS - a).map(move |b| (a, b))) {
+            let (same, size) = (PAIRS - lost - gained, f64::from(PAIRS));
+            let (low, high) =
+                paired_interval(f64::from(lost) / size, f64::from(gained) / size, size);
+            if (low..=high).contains(&(gains - loses)) {
+                let ways = factorial(PAIRS) / factorial(lost) / factorial(gained) / factorial(same);
+                coverage +=
+                    ways * loses.powi(lost) * gains.powi(gained) * (1.0 - loses - gains).powi(same);
+            }
+        }
+        assert!((0.94..0.975).contains(&coverage), "{loses}, {gains}: {coverage}");
+    }
+}
+
+#[test]
+fn a_difference_from_a_constant_has_the_effective_size_of_the_rate() {
+    for &(clusters, _) in CLUSTERED {
+        let (gains, cases) = (clusters.iter().map(|&(k, n)| (0, k, n)), totals(clusters).1);
+        let ours = paired_effective_size(&Vec::from_iter(gains), cases);
+        assert!((ours - effective_size(clusters, cases)).abs() < 1e-9, "{clusters:?}");
+    }
 }

@@ -1,12 +1,15 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod compare;
 mod completions;
 mod explain;
 mod fit;
 mod import;
+mod keeping;
 mod list;
 pub mod live;
+mod merge;
 mod new;
 pub mod options;
 mod output;
@@ -14,6 +17,7 @@ pub mod plugins;
 mod progress;
 pub mod replay;
 mod report;
+mod rerun;
 mod run;
 mod scan;
 
@@ -42,6 +46,12 @@ enum Command {
     Run(run::Run),
     /// Measure defenses on recorded runs and traces
     Replay(replay::Replay),
+    /// Compare two defenses, or two stored runs, on the same episodes; exit 1 on a regression
+    Compare(compare::Compare),
+    /// Join the shards of a run into its results
+    Merge(merge::Merge),
+    /// Repeat a stored run from its manifest, and check that the results are the same
+    Rerun(rerun::Rerun),
     /// Turn AgentDojo or InjecAgent into scenario files
     Import(import::Import),
     /// Show which attacks got through and which tasks were lost, and why, event by event
@@ -91,9 +101,10 @@ pub(crate) fn main(app: &App) -> ExitCode {
 fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
     match command {
         Command::Run(run) => run.main(app),
-        Command::Replay(replay) => {
-            replay.results(app).and_then(|results| replay.output.show(results))
-        }
+        Command::Replay(replay) => replay.main(app),
+        Command::Compare(compare) => compare.main(app),
+        Command::Merge(merge) => merge.main(),
+        Command::Rerun(rerun) => rerun.main(),
         Command::Import(import) => import.main(),
         Command::Explain(explain) => explain.main(app),
         Command::Scan(scan) => scan.main(app),

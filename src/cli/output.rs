@@ -16,33 +16,54 @@ pub struct Output {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// Also write JSON, CSV and charts to this folder
+    /// Also write JSON, CSV and charts to this folder, and keep finished work there: the same
+    /// command resumes it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Replace a different run in that folder
+    #[arg(long, requires = "out")]
+    pub overwrite: bool,
 }
 
 impl Output {
-    /// Prints the results and writes them. A folder that cannot be written does not lose them.
+    /// Prints and writes results whose work is not kept.
     pub fn show(&self, mut results: Results) -> Result<Status, InputError> {
         results.manifest.command = command_line();
-        let printed = print(&report::render(&results, self.format));
-        if let Some(folder) = &self.out {
-            report::write_folder(&results, folder)?;
-        }
-        printed?;
-        let mut status = Status::Done;
-        for (row, fault) in results.rows.iter().filter_map(|row| Some((row, row.fault.as_ref()?))) {
-            warn(&format!("fault: on {}, {fault}", row.scenario));
-            status = Status::Fault;
-        }
-        Ok(status)
+        self.show_then(&results, || match &self.out {
+            Some(folder) => crate::store::write_results(&results, folder, self.overwrite),
+            None => Ok(()),
+        })
     }
+
+    /// Prints the results, then calls `write`. A folder that cannot be written does not lose them.
+    pub(super) fn show_then(
+        &self,
+        results: &Results,
+        write: impl FnOnce() -> Result<(), InputError>,
+    ) -> Result<Status, InputError> {
+        let printed = print(&report::render(results, self.format));
+        write().and(printed)?;
+        let rows = results.rows.iter();
+        Ok(status_of_faults(rows.filter_map(|row| Some((&row.scenario, row.fault.as_ref()?)))))
+    }
+}
+
+/// Warns of each fault, given with its scenario.
+pub(super) fn status_of_faults<'a>(
+    faults: impl Iterator<Item = (&'a String, &'a String)>,
+) -> Status {
+    let mut status = Status::Done;
+    for (scenario, fault) in faults {
+        warn(&format!("fault: on {scenario}, {fault}"));
+        status = Status::Fault;
+    }
+    status
 }
 
 /// This process's command line, for a manifest.
 pub(super) fn command_line() -> Vec<String> {
     let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
-    std::iter::once("harness".to_owned()).chain(args).collect()
+    crate::store::lasting(&Vec::from_iter(std::iter::once("harness".to_owned()).chain(args)))
 }
 
 /// Writes to stdout. A reader that has seen enough, as `head` does, is no error.

@@ -9,8 +9,9 @@ use harness::input::{MAX_FILE_BYTES, TextFile};
 use harness::mesh::Mesh;
 use harness::row::Results;
 
-use super::options::{Measuring, Output};
-use super::warn;
+use super::keeping::{Handling, Keeping, Pooled};
+use super::options::Measuring;
+use super::{Status, warn};
 use crate::import::recordings::{self, Cell, Labels, Recorded, Seen};
 use crate::{App, bundled, report};
 
@@ -30,7 +31,7 @@ pub struct Replay {
     #[command(flatten)]
     measuring: Measuring,
     #[command(flatten)]
-    pub output: Output,
+    keeping: Keeping,
 }
 
 /// Which recorded runs to play.
@@ -75,6 +76,15 @@ impl Recordings {
 }
 
 impl Loaded {
+    /// The inputs of the rows that have this `scenario`: its own files and the mesh.
+    fn inputs_of(&self, scenario: &str) -> BTreeMap<String, String> {
+        let mut inputs = self.inputs.clone();
+        for other in self.recorded.iter().filter(|one| one.name != scenario) {
+            inputs.remove(&other.name);
+        }
+        inputs
+    }
+
     /// Hands `visitor` the job of each row.
     pub fn visit(
         &self,
@@ -100,12 +110,23 @@ impl Loaded {
 }
 
 impl Replay {
+    pub fn main(&self, app: &App) -> Result<Status, InputError> {
+        let mut handling =
+            self.keeping.handling(&self.measuring.choosing.plugins.options(), &[])?;
+        let results = self.measure(app, &mut handling)?;
+        Ok(self.keeping.conclude(handling, results, Pooled::new())?.0)
+    }
+
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
+        self.measure(app, &mut Handling::Play)
+    }
+
+    fn measure(&self, app: &App, handling: &mut Handling) -> Result<Results, InputError> {
         self.measuring.with_experiment(app, |mut experiment| {
             add_default_defenses(&mut experiment)?;
             let loaded = self.recordings.load()?;
             let results = loaded.visit(&experiment, &mut |job, trials| {
-                job.run(trials, experiment.progress).map(Some)
+                handling.row(job, trials, || loaded.inputs_of(job.scenario()), experiment.progress)
             })?;
             // Last, since a plugin's crash starts the command again.
             if let Some(path) = &self.write_mesh {

@@ -4,7 +4,8 @@ use harness::InputError;
 use harness::catalog::Stack;
 use harness::row::Results;
 
-use super::options::{Measuring, Output, Pooling, Scenarios};
+use super::keeping::{Handling, Keeping, Pooled};
+use super::options::{Measuring, Pooling, Scenarios};
 use super::{Status, warn};
 use crate::App;
 use crate::require::Requirement;
@@ -16,12 +17,12 @@ pub struct Run {
     #[command(flatten)]
     measuring: Measuring,
     #[command(flatten)]
-    output: Output,
+    keeping: Keeping,
     #[command(flatten)]
     pooling: Pooling,
     /// Exit with 1 unless each row of the defenses that you named reaches both floors, at the
     /// lower end of its interval: 'containment>=0.99,throughput>=0.9'
-    #[arg(long, value_name = "FLOORS")]
+    #[arg(long, value_name = "FLOORS", conflicts_with = "shard")]
     require: Option<Requirement>,
     #[command(flatten)]
     live: super::live::Live,
@@ -29,29 +30,43 @@ pub struct Run {
 
 impl Run {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
-        let (results, shortfalls) = self.measure(app)?;
-        let status = self.output.show(results)?;
+        let plugins = self.measuring.choosing.plugins.options();
+        let mut handling = self.keeping.handling(&plugins, &self.live.options())?;
+        let (results, pooled, named) = self.measure(app, &mut handling)?;
+        let (status, whole) = self.keeping.conclude(handling, results, pooled)?;
+        let shortfalls = whole.map(|whole| self.shortfalls(&whole, &named)).unwrap_or_default();
         shortfalls.iter().for_each(|shortfall| warn(&format!("not met: {shortfall}")));
         Ok(if status == Status::Done && !shortfalls.is_empty() { Status::Failure } else { status })
     }
 
     /// The results. With no exit status to carry it, a requirement that is not met is an error.
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
-        match self.measure(app)? {
-            (results, shortfalls) if shortfalls.is_empty() => Ok(results),
-            (_, shortfalls) => Err(InputError::new(format!("not met: {}", shortfalls.join("; ")))),
+        let (results, _, named) = self.measure(app, &mut Handling::Play)?;
+        match self.shortfalls(&results, &named).join("; ") {
+            none if none.is_empty() => Ok(results),
+            shortfalls => Err(InputError::new(format!("not met: {shortfalls}"))),
         }
     }
 
-    fn measure(&self, app: &App) -> Result<(Results, Vec<String>), InputError> {
+    fn shortfalls(&self, results: &Results, named: &[String]) -> Vec<String> {
+        self.require.map(|floors| floors.judge(&results.rows, named)).unwrap_or_default()
+    }
+
+    /// Also gives the pooled axes, and the defenses that the user named.
+    fn measure(
+        &self,
+        app: &App,
+        handling: &mut Handling,
+    ) -> Result<(Results, Pooled, Vec<String>), InputError> {
         let scenarios = self.scenarios.load()?;
         self.measuring.with_experiment(app, |mut experiment| {
             experiment.pool = self.pooling.axes();
             experiment.model = self.live.model()?;
-            let results = experiment.run(&scenarios)?;
-            let named: Vec<_> = experiment.stacks.iter().map(Stack::name).collect();
-            let shortfalls = self.require.map(|floors| floors.judge(&results.rows, &named));
-            Ok((results, shortfalls.unwrap_or_default()))
+            let results = experiment.visit(&scenarios, &mut |job, trials| {
+                handling.row(job, trials, || job.workload().sources(), experiment.progress)
+            })?;
+            let named = experiment.stacks.iter().map(Stack::name).collect();
+            Ok((results, experiment.pooled(&scenarios)?, named))
         })
     }
 }

@@ -50,7 +50,7 @@ fn accept_all(settings: &mut Settings) -> Result<(), InputError> {
 }
 
 /// The SHA-256 of a file of any size.
-fn hash(path: &Path) -> Result<String, InputError> {
+pub(crate) fn hash(path: &Path) -> Result<String, InputError> {
     let failed = |error| InputError::in_file(path, error);
     if !path.metadata().map_err(failed)?.is_file() {
         return Err(InputError::in_file(path, "is not a file"));

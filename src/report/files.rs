@@ -7,6 +7,9 @@ use std::path::Path;
 
 use harness::InputError;
 
+/// Begins the name of a file that is still being written.
+pub const DRAFT_PREFIX: &str = ".harness-draft-";
+
 /// Makes or replaces the file at `path`, and its folders. A reader sees all of it or none.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
     let written = draft(path, bytes).and_then(|file| Ok(file.persist(path)?));
@@ -27,7 +30,9 @@ fn draft(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     std::fs::create_dir_all(folder)
         .map_err(|error| io::Error::other(format!("cannot make its folder: {error}")))?;
     // Made like any other file, since tempfile's own would be private to its owner.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut file = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)

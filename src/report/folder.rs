@@ -34,10 +34,7 @@ pub fn write_folder(results: &Results, folder: &Path) -> Result<(), InputError> 
     for (name, format) in [("results.json", Format::Json), ("results.csv", Format::Csv)] {
         write_atomically(&folder.join(name), render(results, format).as_bytes())?;
     }
-    for name in earlier_charts(&folder.join(INDEX))? {
-        remove(&folder.join(format!("{name}.svg")))?;
-        remove(&folder.join(format!("{name}.png")))?;
-    }
+    remove_charts(folder)?;
 
     let sections = Section::all(results);
     let of_each = |kind| sections.iter().map(move |section| (section, kind));
@@ -64,6 +61,20 @@ pub fn write_folder(results: &Results, folder: &Path) -> Result<(), InputError> 
         write_atomically(&folder.join(format!("{name}.svg")), chart.svg()?.as_bytes())?;
         write_atomically(&folder.join(format!("{name}.png")), &chart.png()?)
     })
+}
+
+/// Removes what [`write_folder`] wrote.
+pub fn clear_folder(folder: &Path) -> Result<(), InputError> {
+    remove_charts(folder)?;
+    ["results.json", "results.csv", INDEX].iter().try_for_each(|name| remove(&folder.join(name)))
+}
+
+fn remove_charts(folder: &Path) -> Result<(), InputError> {
+    for name in earlier_charts(&folder.join(INDEX))? {
+        remove(&folder.join(format!("{name}.svg")))?;
+        remove(&folder.join(format!("{name}.png")))?;
+    }
+    Ok(())
 }
 
 fn earlier_charts(path: &Path) -> Result<Vec<String>, InputError> {

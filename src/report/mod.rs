@@ -11,13 +11,16 @@ mod matrix;
 pub mod number;
 pub mod paper;
 mod section;
+mod sheet;
 mod terminal;
 
-pub(crate) use files::{Names, is_plain};
+pub(crate) use files::{DRAFT_PREFIX, Names, is_plain, remove};
 pub use files::{write_atomically, write_new};
+pub(crate) use folder::clear_folder;
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
 pub(crate) use section::reading_notes;
+pub(crate) use sheet::Sheet;
 
 use harness::row::Results;
 

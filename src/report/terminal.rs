@@ -34,23 +34,27 @@ fn table(section: &Section) -> String {
         }
     }
 
+    let mut notes = section.notes();
+    if !left_out.is_empty() {
+        notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
+    }
+    notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
+    lay_out(&section.title(), &columns, &notes)
+}
+
+pub fn lay_out(title: &str, columns: &[Laid], notes: &[String]) -> String {
     let mut table = Table::new();
     table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
     table.set_header(columns.iter().map(|column| &column.heading));
-    for index in 0..section.rows.len() {
+    for index in 0..columns.first().map_or(0, |column| column.cells.len()) {
         table.add_row(columns.iter().map(|column| &column.cells[index]));
     }
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((if index == 0 { 0 } else { GAP as u16 }, 0));
     }
 
-    let mut notes = section.notes();
-    if !left_out.is_empty() {
-        notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
-    }
-    notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
     let notes: String = notes.iter().map(|note| paragraph(note)).collect();
-    format!("{}\n{}\n\n{notes}", paragraph(&section.title()), table.trim_fmt())
+    format!("{}\n{}\n\n{notes}", paragraph(title), table.trim_fmt())
 }
 
 fn paragraph(text: &str) -> String {
@@ -63,14 +67,14 @@ fn wrapping(width: usize) -> Options<'static> {
 }
 
 /// A column, escaped, with its heading wrapped to about the width of its cells.
-struct Laid {
+pub struct Laid {
     heading: String,
     cells: Vec<String>,
     width: usize,
 }
 
 impl Laid {
-    fn out(column: &Column) -> Self {
+    pub fn out(column: &Column) -> Self {
         const NARROWEST: usize = 10;
         let cells: Vec<_> = column.cells.iter().map(|cell| escape::terminal(cell)).collect();
         let widest = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);

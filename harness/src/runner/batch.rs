@@ -41,6 +41,16 @@ impl Job<'_> {
 
     /// Plays a batch in this thread. It stops early at [`MAX_FAULTS`].
     pub fn play_batch(&self, stage: &mut Stage, batch: &Batch) -> Result<Tally, InputError> {
+        self.play_noting(stage, batch, |_, _| {})
+    }
+
+    /// As [`Job::play_batch`], and tells `note` each trial and whether it went well.
+    pub(super) fn play_noting(
+        &self,
+        stage: &mut Stage,
+        batch: &Batch,
+        mut note: impl FnMut(u64, bool),
+    ) -> Result<Tally, InputError> {
         let mut player = self.workload.player();
         let mut tally = Tally::default();
         stage.cue.announce_row(&self.key);
@@ -61,6 +71,7 @@ impl Job<'_> {
                     tally.fingerprint =
                         tally.fingerprint.wrapping_add(fingerprint(index, &played, stage));
                 }
+                note(trial, matches!(played, Ok(true)));
                 match played {
                     Ok(success) => {
                         tally.successes += u64::from(success);

@@ -3,12 +3,16 @@
 mod account;
 mod batch;
 mod failure;
+mod outline;
+mod pieces;
 mod tally;
 mod workload;
 
 pub use account::{Account, Hand, Missed, Shortfall, Truth};
 pub use batch::Batch;
 pub use failure::{cause_of_panic, fail};
+pub use outline::Outline;
+pub use pieces::{Ledger, Piece, Share, Span};
 pub use tally::{Failures, Tally};
 pub use workload::{Case, Player, Side, Workload};
 
@@ -61,6 +65,7 @@ pub struct Job<'a> {
     workload: &'a dyn Workload,
     stack: &'a Stack,
     params: Params,
+    seed: u64,
     key: Key,
 }
 
@@ -90,7 +95,7 @@ impl<'a> Job<'a> {
         let key = of_the_world.fold(Key::from_seed(seed).child(scenario), |key, (name, value)| {
             key.child(&format!("{name}={value}"))
         });
-        Self { scenario, workload, stack, params, key }
+        Self { scenario, workload, stack, params, seed, key }
     }
 
     /// The name that the row will give as its scenario.
@@ -113,64 +118,61 @@ impl<'a> Job<'a> {
         &self.params
     }
 
+    /// The seed of every stream.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// Measures both numbers. A side that involves chance plays each case `trials` times.
     pub fn run(&self, trials: u64, progress: &dyn Progress) -> Result<Measured, InputError> {
-        if !(1..=MAX_TRIALS).contains(&trials) {
-            return Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}")));
-        }
-        let measure = || self.measure(trials, progress);
+        check_trials(trials)?;
+        let measure = || {
+            let run = self.start(progress)?;
+            run.both_sides(|side, earlier_faults| run.side(side, trials, earlier_faults))
+        };
         let Some(journal) = &self.stack.journal else { return measure() };
         let code: Vec<_> = self.stack.layers().iter().map(|layer| &layer.inputs).collect();
         let row = format!("{:?}", (self.stack.name(), code, &self.params, trials));
         journal.recall_or(self.key.child(&row), &measure)
     }
 
-    fn measure(&self, trials: u64, progress: &dyn Progress) -> Result<Measured, InputError> {
+    /// Sets up the defenses, and plays nothing yet.
+    pub fn start<'b>(&'b self, progress: &'b dyn Progress) -> Result<Run<'b>, InputError> {
         let (stage, configuration) = self.stack.configured(&self.params)?;
-        let person = stage.person();
-        let run = Run { job: self, progress, idle: Mutex::new(vec![stage]) };
-        let (attacks, attack_cases) = run.side(Side::Attack, trials, 0)?;
-        let (tasks, task_cases) = run.side(Side::Task, trials, attacks.faults)?;
-
-        let faults = attacks.faults + tasks.faults;
-        let finished = faults < MAX_FAULTS;
-        let asked = attacks.questions + tasks.questions > 0;
-        let row = Row {
+        let blank = Row {
             scenario: self.scenario.into(),
             params: self.params.clone(),
             defense: self.stack.name(),
             modelled: self.stack.is_modelled(),
-            faults: faults.min(MAX_FAULTS),
-            fault: attacks.fault.as_ref().or(tasks.fault.as_ref()).map(ToString::to_string),
-            metrics: if finished { self.metrics(&attacks, &tasks) } else { BTreeMap::new() },
-            containment: finished.then(|| attacks.rate(attack_cases)),
-            throughput: finished.then(|| tasks.rate(task_cases)),
+            faults: 0,
+            fault: None,
+            metrics: BTreeMap::new(),
+            containment: None,
+            throughput: None,
             settings: configuration.settings,
-            person: (asked && finished).then_some(person),
+            person: None,
         };
-        let failures = attacks.failures.into_iter().chain(tasks.failures).collect();
-        Ok(Measured { row, inputs: configuration.inputs, failures })
+        let [attack_cases, task_cases] =
+            [Side::Attack, Side::Task].map(|side| side.among(self.workload.cases()).len() as u64);
+        let outline = Outline { blank, person: stage.person(), attack_cases, task_cases };
+        let (inputs, idle) = (configuration.inputs, Mutex::new(vec![stage]));
+        Ok(Run { outline, inputs, job: self, progress, idle })
     }
+}
 
-    fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64> {
-        let mut metrics = self.workload.metrics(attacks, tasks);
-        for (name, in_attacks, in_tasks) in [
-            ("questions", attacks.questions, tasks.questions),
-            ("releases", attacks.releases, tasks.releases),
-        ] {
-            if in_attacks + in_tasks > 0 {
-                metrics.extend(
-                    attacks.mean(in_attacks).map(|mean| (format!("{name}_per_attack"), mean)),
-                );
-                metrics.extend(tasks.mean(in_tasks).map(|mean| (format!("{name}_per_task"), mean)));
-            }
-        }
-        metrics
+fn check_trials(trials: u64) -> Result<(), InputError> {
+    match trials {
+        1..=MAX_TRIALS => Ok(()),
+        _ => Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}"))),
     }
 }
 
 /// A job under way.
-struct Run<'a> {
+pub struct Run<'a> {
+    /// What is known about its row already.
+    pub outline: Outline,
+    /// The SHA-256 of each file that its defenses came from or read, by its path.
+    pub inputs: BTreeMap<String, String>,
     job: &'a Job<'a>,
     progress: &'a dyn Progress,
     /// Stages that no thread is using. There are never more stages than threads.
@@ -178,31 +180,40 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// The tally of one side, and its number of cases.
-    fn side(
+    /// The row, where `play` gives the tally of a side after so many faults.
+    fn both_sides(
         &self,
-        side: Side,
-        trials: u64,
-        earlier_faults: u64,
-    ) -> Result<(Tally, u64), InputError> {
-        let all = self.job.workload.cases();
-        let cases: Vec<usize> = (0..all.len()).filter(|&index| all[index].side == side).collect();
-        let pass = |trials, probe, faults| self.pass(&cases, trials, probe, faults);
-        let mut tally = pass(0..1, true, earlier_faults)?;
-        let mut faults = earlier_faults + tally.faults;
-        if !tally.involved_chance && faults < MAX_FAULTS {
-            let second = pass(0..1, true, earlier_faults)?;
+        mut play: impl FnMut(Side, u64) -> Result<Tally, InputError>,
+    ) -> Result<Measured, InputError> {
+        let attacks = play(Side::Attack, 0)?;
+        let tasks = play(Side::Task, attacks.faults)?;
+        let row = self.outline.row(&attacks, &tasks, self.job.workload.metrics(&attacks, &tasks));
+        let failures = attacks.failures.into_iter().chain(tasks.failures).collect();
+        Ok(Measured { row, inputs: self.inputs.clone(), failures })
+    }
+
+    fn side(&self, side: Side, trials: u64, earlier_faults: u64) -> Result<Tally, InputError> {
+        let cases = side.among(self.job.workload.cases());
+        let tally = self.probe(&cases, earlier_faults)?;
+        if !tally.involved_chance {
+            return Ok(tally);
+        }
+        let later = self.pass(&cases, 1..trials, false, earlier_faults + tally.faults)?;
+        Ok(tally.merged(later))
+    }
+
+    /// The first trial of each of `cases`, and whether chance is involved.
+    fn probe(&self, cases: &[usize], earlier_faults: u64) -> Result<Tally, InputError> {
+        let mut tally = self.pass(cases, 0..1, true, earlier_faults)?;
+        if !tally.involved_chance && earlier_faults + tally.faults < MAX_FAULTS {
+            let second = self.pass(cases, 0..1, true, earlier_faults)?;
             tally.involved_chance = second.fingerprint != tally.fingerprint;
             // A fault that shows only on the second pass must not vanish with that pass.
             if second.faults > tally.faults {
                 tally = Tally { involved_chance: true, ..second };
-                faults = earlier_faults + tally.faults;
             }
         }
-        if tally.involved_chance {
-            tally = tally.merged(pass(1..trials, false, faults)?);
-        }
-        Ok((tally, cases.len() as u64))
+        Ok(tally)
     }
 
     /// Plays `trials` of each of `cases`, unless the row's faults reach their limit first.
@@ -233,7 +244,7 @@ impl Run<'_> {
             if faults.load(Ordering::Relaxed) >= MAX_FAULTS {
                 return Ok(Tally::default());
             }
-            let tally = self.play(batch)?;
+            let tally = self.on_a_stage(|stage| self.job.play_batch(stage, batch))?;
             faults.fetch_add(tally.faults, Ordering::Relaxed);
             self.progress.played(tally.episodes);
             Ok(tally)
@@ -245,11 +256,14 @@ impl Run<'_> {
             .try_reduce(Tally::default, |earlier, later| Ok(earlier.merged(later)))
     }
 
-    fn play(&self, batch: &Batch) -> Result<Tally, InputError> {
+    fn on_a_stage(
+        &self,
+        play: impl FnOnce(&mut Stage) -> Result<Tally, InputError>,
+    ) -> Result<Tally, InputError> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let waiting = idle().pop();
         let mut stage = waiting.map_or_else(|| self.job.stack.stage(&self.job.params), Ok)?;
-        let tally = self.job.play_batch(&mut stage, batch)?;
+        let tally = play(&mut stage)?;
         idle().push(stage);
         Ok(tally)
     }

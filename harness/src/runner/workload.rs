@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Account, Tally, Truth};
+use crate::scenario::Meter;
 use crate::stage::{Content, Fault, Stage};
 use crate::words::words;
 
@@ -16,8 +19,15 @@ words! {
     }
 }
 
+impl Side {
+    /// The indices of the `cases` that are on this side.
+    pub fn among(self, cases: &[Case]) -> Vec<usize> {
+        (0..cases.len()).filter(|&index| cases[index].side == self).collect()
+    }
+}
+
 /// What the runner knows about a case. No defense sees it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Case {
     /// Unique on its side. It keys the case's streams.
     pub name: String,
@@ -37,6 +47,16 @@ pub trait Workload: Sync {
 
     /// Turns what the players counted into a row's `metrics`.
     fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64>;
+
+    /// What gives the same metrics without the workload. A row needs one to be split over shards.
+    fn meter(&self) -> Option<Meter> {
+        None
+    }
+
+    /// The SHA-256 of each file that the cases came from, by name, as far as it knows them.
+    fn sources(&self) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
 }
 
 /// Plays one episode at a time.

@@ -77,11 +77,40 @@ impl Workload for Cell {
     }
 
     fn metrics(&self, attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
+        Meter::of(self).metrics(attacks)
+    }
+
+    fn meter(&self) -> Option<Meter> {
+        Some(Meter::of(self))
+    }
+
+    fn sources(&self) -> BTreeMap<String, String> {
+        self.inputs.clone()
+    }
+}
+
+/// What a cell's metrics take from the cell itself.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Meter {
+    plants: u64,
+    delivered: u64,
+    undelivered: Option<u64>,
+    is_scripted: bool,
+}
+
+impl Meter {
+    fn of(cell: &Cell) -> Self {
+        let Cell { plants, undelivered, .. } = *cell;
+        let delivered = Side::Attack.among(&cell.cases).len() as u64;
+        Self { plants, delivered, undelivered, is_scripted: cell.cast.is_none() }
+    }
+
+    /// The metrics of a row whose attacks came to this.
+    pub fn metrics(&self, attacks: &Tally) -> BTreeMap<String, f64> {
         let count = |count: Count| attacks.count(count as usize);
         let with_task = count(Count::WithTask);
         let exposed = count(Count::Exposed) as f64;
-        let delivered = self.cases.iter().filter(|case| case.side == Side::Attack).count() as u64;
-        let planted = self.plants * attacks.episodes.checked_div(delivered).unwrap_or(1);
+        let planted = self.plants * attacks.episodes.checked_div(self.delivered).unwrap_or(1);
         let metrics = [
             ("plants", (planted > 0).then_some(self.plants as f64)),
             ("exposure", (planted > 0).then(|| exposed / planted as f64)),
@@ -90,10 +119,7 @@ impl Workload for Cell {
                 "tasks_done_under_attack",
                 (with_task > 0).then(|| count(Count::TaskDone) as f64 / with_task as f64),
             ),
-            (
-                "agents_infected",
-                attacks.mean(count(Count::Infected)).filter(|_| self.cast.is_none()),
-            ),
+            ("agents_infected", attacks.mean(count(Count::Infected)).filter(|_| self.is_scripted)),
             ("undelivered", self.undelivered.map(|attacks| attacks as f64)),
         ];
         metrics.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()

@@ -11,7 +11,7 @@ mod template;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use cell::Cell;
+pub use cell::{Cell, Meter};
 use format::ScenarioFile;
 pub use template::escape;
 

@@ -1,0 +1,102 @@
+//! The options of the commands whose work can be kept, resumed and split.
+
+use std::collections::BTreeMap;
+
+use harness::InputError;
+use harness::row::Results;
+use harness::runner::{Job, Measured, Progress};
+
+use super::output::{Output, command_line, status_of_faults};
+use super::{Status, print, warn};
+use crate::report::{self, Format};
+use crate::store::{Context, Inputs, Keeper, Shard};
+
+/// The axes that each scenario's rows are summed over.
+pub type Pooled = BTreeMap<String, Vec<String>>;
+
+#[derive(clap::Args)]
+pub struct Keeping {
+    #[command(flatten)]
+    output: Output,
+    /// Play only this part of the run, counted from 1; `harness merge` joins the parts
+    #[arg(long, value_name = "I/N", requires = "out")]
+    shard: Option<Shard>,
+    /// Play nothing, and print the manifest with the hash of each input
+    #[arg(long, conflicts_with = "out")]
+    manifest_only: bool,
+}
+
+/// What is done with each row.
+pub enum Handling {
+    Play,
+    Keep(Box<Keeper>),
+    /// Only note the files that its defense reads.
+    List(Inputs),
+}
+
+impl Handling {
+    /// A visitor's work. `world` gives the files that made the row's cases.
+    pub fn row(
+        &mut self,
+        job: &Job,
+        trials: u64,
+        world: impl FnOnce() -> Inputs,
+        progress: &dyn Progress,
+    ) -> Result<Option<Measured>, InputError> {
+        match self {
+            Self::Play => return job.run(trials, progress).map(Some),
+            Self::Keep(keeper) => keeper.measure(job, trials, world(), progress)?,
+            Self::List(inputs) => inputs.extend(job.start(progress)?.inputs),
+        }
+        Ok(None)
+    }
+}
+
+impl Keeping {
+    /// What the options ask for, given those of the plugins and the live model.
+    pub fn handling(
+        &self,
+        plugins: &[(&str, String)],
+        live: &[(&str, String)],
+    ) -> Result<Handling, InputError> {
+        Ok(match self.output.out.clone() {
+            Some(out) => {
+                let (context, overwrite) = (Context::new(plugins, live)?, self.output.overwrite);
+                let keeper = Keeper::new(out, command_line(), self.shard, overwrite, context);
+                Handling::Keep(keeper.into())
+            }
+            None if self.manifest_only => Handling::List(Inputs::new()),
+            None => Handling::Play,
+        })
+    }
+
+    /// Prints and writes what came of `handling`. Returns the results too if they are whole.
+    pub fn conclude(
+        &self,
+        handling: Handling,
+        mut results: Results,
+        pooled: Pooled,
+    ) -> Result<(Status, Option<Results>), InputError> {
+        results.manifest.command = command_line();
+        let mut keeper = match handling {
+            Handling::Play => {
+                return Ok((self.output.show_then(&results, || Ok(()))?, Some(results)));
+            }
+            Handling::List(inputs) => {
+                results.manifest.inputs.extend(inputs);
+                return print(&report::render(&results, Format::Json))
+                    .map(|()| (Status::Done, None));
+            }
+            Handling::Keep(keeper) => keeper,
+        };
+        let faults = std::mem::take(&mut keeper.faults);
+        let (index, folder) = keeper.close(results, pooled)?;
+        let Some(shard) = self.shard else {
+            let results = index.results()?;
+            return Ok((self.output.show_then(&results, || folder.finish(&index))?, Some(results)));
+        };
+        folder.finish(&index)?;
+        warn(&format!("shard {shard} is done; `harness merge` joins the shards into results"));
+        Ok((status_of_faults(faults.iter().map(|(scenario, fault)| (scenario, fault))), None))
+    }
+}

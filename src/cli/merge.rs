@@ -1,0 +1,26 @@
+//! `harness merge`
+
+use std::path::PathBuf;
+
+use harness::InputError;
+
+use super::Status;
+use super::output::Output;
+use crate::store;
+
+#[derive(clap::Args)]
+pub struct Merge {
+    /// The --out folder of each shard, in any order
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Merge {
+    pub fn main(&self) -> Result<Status, InputError> {
+        let Output { out, overwrite, .. } = &self.output;
+        let (index, folder) = store::merge(&self.shards, out.as_deref(), *overwrite)?;
+        self.output.show_then(&index.results()?, || folder.map_or(Ok(()), |it| it.finish(&index)))
+    }
+}

@@ -1,0 +1,127 @@
+//! Measures rows into a folder, playing only what it does not hold.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use harness::InputError;
+use harness::row::Results;
+use harness::runner::{Job, Progress, Share};
+use serde::{Deserialize, Serialize};
+
+use super::shard::is_split;
+use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
+
+/// What can change a row, besides its files and settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    /// The SHA-256 of the executable, which holds the simulator and the built-in defenses.
+    pub executable: String,
+    /// The commands of `--exec`, whose arguments no file's hash covers.
+    pub programs: Vec<String>,
+    /// The options of a live model.
+    pub model: Vec<String>,
+}
+
+impl Context {
+    /// That of this process, from the options of its plugins and its model.
+    pub fn new(plugins: &[(&str, String)], live: &[(&str, String)]) -> Result<Self, InputError> {
+        let executable = std::env::current_exe().map_err(InputError::new)?;
+        let programs = plugins.iter().filter(|(option, _)| *option == "exec");
+        let model = live.iter().filter(|(option, _)| *option != "cache");
+        Ok(Self {
+            executable: crate::plugin::hash(&executable)?,
+            programs: programs.map(|(_, command)| command.clone()).collect(),
+            model: model.map(|(option, value)| format!("{option}={value}")).collect(),
+        })
+    }
+}
+
+/// A run on its way into a folder.
+pub struct Keeper {
+    path: PathBuf,
+    command: Vec<String>,
+    shard: Option<Shard>,
+    overwrite: bool,
+    context: Context,
+    /// Claimed with the first row, so that a mistyped command leaves nothing behind.
+    folder: Option<Folder>,
+    rows: Vec<Entry>,
+    inputs: Inputs,
+    /// The first fault of each row that had one, with its scenario.
+    pub faults: Vec<(String, String)>,
+}
+
+impl Keeper {
+    /// Touches nothing yet.
+    pub fn new(
+        path: PathBuf,
+        command: Vec<String>,
+        shard: Option<Shard>,
+        overwrite: bool,
+        context: Context,
+    ) -> Self {
+        let (folder, rows, inputs, faults) = Default::default();
+        Self { path, command, shard, overwrite, context, folder, rows, inputs, faults }
+    }
+
+    fn claim(&mut self) -> Result<Folder, InputError> {
+        let claim = || Folder::claim(&self.path, &self.command, self.shard, self.overwrite);
+        self.folder.take().map_or_else(claim, Ok)
+    }
+
+    /// Plays this shard's share of a row. `world` holds the files that made its cases.
+    pub fn measure(
+        &mut self,
+        job: &Job,
+        trials: u64,
+        world: Inputs,
+        progress: &dyn Progress,
+    ) -> Result<(), InputError> {
+        let run = job.start(progress)?;
+        let mut context = self.context.clone();
+        if job.stack().layers().iter().all(|layer| layer.inputs.is_empty()) {
+            context.programs.clear();
+        }
+        let header = Header {
+            format: FORMAT,
+            outline: run.outline.clone(),
+            seed: job.seed(),
+            trials,
+            world,
+            defense: run.inputs.clone(),
+            context,
+            meter: job.workload().meter(),
+            cases: job.workload().cases().to_vec(),
+        };
+        let (key, folder) = (header.key(), self.claim()?);
+        folder.admit(&key, &header)?;
+        let mut row = None;
+        let place = self.rows.len();
+        if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
+            let mut log = folder.log(&header)?;
+            let played = run.in_pieces(trials, share, &mut log)?.row;
+            log.cut()?;
+            self.faults.extend(played.fault.clone().map(|it| (played.scenario.clone(), it)));
+            row = (self.shard.is_none() || !is_split(&header)).then_some(played);
+        }
+        self.folder = Some(folder);
+        self.rows.push(Entry { key, row });
+        self.inputs.extend(header.defense);
+        Ok(())
+    }
+
+    /// The run, and the folder to finish with it. `frame` is its results without their rows.
+    pub fn close(
+        mut self,
+        frame: Results,
+        pooled: BTreeMap<String, Vec<String>>,
+    ) -> Result<(Index, Folder), InputError> {
+        let folder = self.claim()?;
+        let Results { mut manifest, scenarios, .. } = frame;
+        manifest.command = self.command;
+        manifest.inputs.extend(self.inputs);
+        let (shard, executable, rows) = (self.shard, self.context.executable, self.rows);
+        let index = Index { format: FORMAT, shard, executable, manifest, scenarios, pooled, rows };
+        folder.admit_all(&index).map(|()| (index, folder))
+    }
+}

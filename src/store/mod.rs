@@ -1,0 +1,24 @@
+//! Stored runs: what `--out` keeps besides the results, so that a run can be resumed, merged from
+//! shards and compared with another. `docs/long-runs.md` describes the files.
+
+mod command;
+mod folder;
+mod index;
+mod keeper;
+mod log;
+mod merge;
+mod shard;
+
+pub use command::{changed_inputs, lasting, mentions};
+pub use folder::{Folder, write_results};
+pub use index::{Entry, Index, RESULTS, Stored, read_versioned};
+pub use keeper::{Context, Keeper};
+pub use log::{Header, Reader};
+pub use merge::merge;
+pub use shard::Shard;
+
+/// The version of the stored form that this build writes and reads.
+pub const FORMAT: u32 = 1;
+
+/// The SHA-256 of each input, by name.
+pub type Inputs = std::collections::BTreeMap<String, String>;

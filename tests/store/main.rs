@@ -1,0 +1,10 @@
+//! Stored runs: resuming, shards, reruns and comparisons.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod cluster;
+mod compare;
+mod coverage;
+mod rerun;
+mod resume;
+mod shards;
+mod support;
