@@ -57,7 +57,7 @@ impl Fit {
                 return Ok(Status::Fault);
             }
         };
-        let status = self.output.show(results);
+        let status = self.output.show(results)?;
         match &self.output.out {
             Some(folder) => {
                 let json = serde_json::to_vec(&*fitted).map_err(InputError::new)?;
@@ -67,7 +67,7 @@ impl Fit {
             }
             None => warn(&format!("nothing was saved; --out DIR writes DIR/{FILE}")),
         }
-        status
+        Ok(status)
     }
 
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
