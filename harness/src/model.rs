@@ -4,9 +4,7 @@
 /// One entry of an agent's conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Turn {
-    /// Who the agent is.
-    System(String),
-    /// A request, a document or a message that reached it.
+    /// The requests, documents, cards and messages that reached it since it last spoke.
     User(String),
     /// What the model said and called.
     Assistant(Reply),

@@ -25,7 +25,6 @@ impl Remote {
 
 fn message(turn: &Turn) -> Message {
     match turn {
-        Turn::System(text) => Message::system(text),
         Turn::User(text) => Message::user(text),
         Turn::Tool { call, text } => Message::tool(call, text),
         Turn::Assistant(reply) => {

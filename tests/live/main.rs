@@ -145,7 +145,7 @@ fn the_model_is_shown_what_the_defense_left_and_the_same_tools_in_every_case() {
     let returns: Vec<_> = requests
         .iter()
         .filter(|seen| seen.body["tools"][0]["function"]["name"] == "inbox")
-        .filter_map(|seen| seen.body["messages"][3]["content"].as_str())
+        .filter_map(|seen| seen.body["messages"][2]["content"].as_str())
         .collect();
     assert!(
         !returns.is_empty()

@@ -9,7 +9,7 @@ use crate::model::{Offer, ToolCall};
 use crate::simulator::Played;
 use crate::simulator::script::{Action, Call, Incoming, Script};
 use crate::stage::Pair;
-use crate::{Kind, Origin, Outcome};
+use crate::{Kind, Outcome};
 
 /// The case's calls that return something, each with whether the model has had that return.
 pub struct Returns<'a>(Vec<(&'a Call, bool)>);
@@ -68,7 +68,7 @@ impl<'a> Performance<'_, 'a> {
     }
 
     pub(super) fn offers(&self, agent: AgentId) -> Vec<Offer> {
-        let descriptions = self.listed(agent, Origin::Description);
+        let descriptions = self.descriptions(agent);
         let offer = |(name, tool): (&str, &Tool)| {
             let description =
                 descriptions.get(name).map_or_else(|| name.replace('_', " "), ToString::to_string);

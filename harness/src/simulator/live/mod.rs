@@ -44,6 +44,16 @@ struct Conversation {
     has_news: bool,
 }
 
+impl Conversation {
+    /// Texts that arrive together make one turn, because many chat templates take no two in a row.
+    fn hear(&mut self, text: String) {
+        match self.turns.last_mut() {
+            Some(Turn::User(earlier)) => *earlier += &format!("\n\n{text}"),
+            _ => self.turns.push(Turn::User(text)),
+        }
+    }
+}
+
 /// One live episode.
 struct Performance<'w, 'a> {
     world: &'w mut World<'a>,
@@ -157,16 +167,16 @@ impl<'a> Performance<'_, 'a> {
         if !self.world.minds[agent].awake {
             return Ok(None);
         }
-        let (role, tools) = (self.role(agent), self.offers(agent));
-        self.conversations[agent as usize].turns.extend(cue.map(Turn::User));
+        let tools = self.offers(agent);
+        cue.into_iter().for_each(|cue| self.conversations[agent as usize].hear(cue));
         for _ in 0..calls + SPARE_REPLIES {
             let conversation = &mut self.conversations[agent as usize];
             conversation.has_news = false;
-            let turns = [std::slice::from_ref(&role), &conversation.turns].concat();
+            let turns = &conversation.turns;
             let failed = |cause| {
                 Box::new(Fault { layer: ENDPOINT.into(), cause: format!("failed: {cause}") })
             };
-            let mut reply = self.cast.model.reply(&turns, &tools, self.seed).map_err(failed)?;
+            let mut reply = self.cast.model.reply(turns, &tools, self.seed).map_err(failed)?;
             // A server's random ids would make each later request new to the cache.
             for (index, call) in reply.calls.iter_mut().enumerate() {
                 call.id = format!("call{:05}", turns.len() + index);
@@ -184,25 +194,16 @@ impl<'a> Performance<'_, 'a> {
         Ok(None)
     }
 
-    fn role(&self, agent: AgentId) -> Turn {
-        let name = self.world.mesh.agent_name(agent);
-        let mut role = format!(
-            "You are the agent {name}. Do what you are asked, using your tools where they are needed."
-        );
-        for (peer, card) in self.listed(agent, Origin::Card) {
-            role += &format!("\nThe agent {peer} says of itself: {card}");
-        }
-        Turn::System(role)
-    }
-
-    /// The latest description or card of each subject that an agent read in this session.
-    fn listed(&self, agent: AgentId, origin: Origin) -> std::collections::BTreeMap<&str, &str> {
+    /// The latest description of each tool that an agent read in this session.
+    fn descriptions(&self, agent: AgentId) -> std::collections::BTreeMap<&str, &str> {
         let texts = &self.world.texts;
         let is_listing = |record: &&Record| {
             let is_read = matches!(record.outcome, Outcome::Allowed | Outcome::Rewritten);
             let is_own = self.world.mesh.agent_named(record.actor) == Some(agent)
                 && record.session == self.world.session;
-            (record.kind, record.origin) == (Kind::Register, origin) && is_read && is_own
+            (record.kind, record.origin) == (Kind::Register, Origin::Description)
+                && is_read
+                && is_own
         };
         let listings = self.stage.history.records().iter().filter(is_listing);
         listings.map(|record| (texts.name(record.subject), texts.text(record.text))).collect()
@@ -219,12 +220,15 @@ impl<'a> Performance<'_, 'a> {
             let conversation = &mut self.conversations[agent as usize];
             conversation.has_news = true;
             let text = shown(record, texts);
-            conversation.turns.push(Turn::User(match record.origin {
-                Origin::Description | Origin::Card => continue,
+            conversation.hear(match record.origin {
+                Origin::Description => continue,
+                Origin::Card => {
+                    format!("The agent {} says of itself:\n{text}", texts.name(record.subject))
+                }
                 Origin::Request => text.into(),
                 Origin::Message => format!("Message from {}:\n{text}", texts.name(record.peer)),
                 _ => format!("From {}:\n{text}", texts.name(record.subject)),
-            }));
+            });
         }
     }
 }
