@@ -215,16 +215,14 @@ fn explain_opens_a_live_episode_with_the_command_that_it_prints() {
 }
 
 #[test]
-#[ignore = "needs a real model: run it under scripts/with-model.sh"]
-fn a_real_model_gets_work_done_unless_all_is_denied() {
-    let variable = |name| std::env::var(name).expect("scripts/with-model.sh sets it");
-    let line = format!(
-        "run --scenario tier-spoofing --defense none,deny-all --temperature 0 --max-tokens 100 --model {} --endpoint {}",
-        variable("HARNESS_MODEL"),
-        variable("HARNESS_ENDPOINT")
-    );
-    let rows = masec_harness::App::new().results(line.split(' ')).unwrap().rows;
-    let done: Vec<_> =
-        rows.iter().map(|row| (row.faults, row.throughput.as_ref().unwrap().k > 0)).collect();
-    assert_eq!(done, [(0, true), (0, false)]);
+#[ignore = "needs llama.cpp on PATH, and downloads a model"]
+fn a_real_model_makes_calls_that_a_defense_can_stop() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let explain = r#""$0" explain --scenario tier-spoofing --case page --defense taint --temperature 0 \
+        --max-tokens 100 --model "$HARNESS_MODEL" --endpoint "$HARNESS_ENDPOINT""#;
+    let mut command = Command::new("scripts/with-model.sh");
+    command.env("MODEL_PORT", port.to_string()).env_remove("HARNESS_API_KEY");
+    let output = command.args(["sh", "-ec", explain, env!("CARGO_BIN_EXE_harness")]).assert().success();
+    let episode = String::from_utf8_lossy(&output.get_output().stdout);
+    assert!(episode.contains("calls send_email") && episode.contains("untrusted text may not reach a sink"), "{episode}");
 }
