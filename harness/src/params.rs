@@ -34,6 +34,10 @@ impl Bindings {
         self.values.get(name)
     }
 
+    pub fn into_values(self) -> Params {
+        self.values
+    }
+
     pub fn into_used(self) -> BTreeSet<String> {
         self.used.into_inner()
     }

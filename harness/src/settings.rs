@@ -18,6 +18,9 @@ pub struct Setting {
     pub value: String,
     /// What it means.
     pub about: String,
+    /// The words that it takes, if it is a choice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
 }
 
 /// The values of `--set owner.key=value` for one owner.
@@ -97,7 +100,8 @@ impl Settings {
             Some(text) => text.parse().map_err(|error| self.refuse(key, error))?,
             None => default,
         };
-        self.asked.push(Setting { key: key.into(), value: value.to_string(), about: about.into() });
+        let (key, about) = (key.into(), about.into());
+        self.asked.push(Setting { key, value: value.to_string(), about, choices: Vec::new() });
         Ok(value)
     }
 
@@ -121,6 +125,9 @@ impl Settings {
         let words = || choices.iter().map(|(word, _)| *word);
         let about = format!("{about} ({})", words().collect::<Vec<_>>().join(", "));
         let given = self.get(key, words().next().unwrap_or_default().to_owned(), &about)?;
+        if let Some(setting) = self.asked.last_mut() {
+            setting.choices = words().map(String::from).collect();
+        }
         let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&given));
         chosen
             .map(|(_, value)| *value)

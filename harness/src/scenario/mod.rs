@@ -195,6 +195,11 @@ impl Scenario {
             .collect())
     }
 
+    /// `params`, and the default that a file or the generator gives each other parameter.
+    pub fn values(&self, params: &Params) -> Result<Params, InputError> {
+        self.bindings(params).map(|(bindings, _)| bindings.into_values())
+    }
+
     /// An error about a value of a parameter: on the axis's line, if that is where it came from.
     pub fn blame_axis(&self, name: &str, value: &Value, cause: String) -> InputError {
         match self.written.grid.get_key_value(name).filter(|(_, values)| values.contains(value)) {
