@@ -23,5 +23,6 @@ pub mod plugin;
 pub mod report;
 pub mod require;
 pub mod store;
+mod serve;
 
 pub use app::App;

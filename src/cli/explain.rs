@@ -175,15 +175,9 @@ impl Explain {
     }
 
     fn opener(&self, app: &App) -> Opener {
-        let choosing = &self.measuring.choosing;
         Opener {
-            sources: Default::default(),
-            is_recorded: !self.paths.is_empty(),
-            plugins: choosing.plugins.options(),
             live: self.live.options(),
-            built_in: app.catalog.blueprints().iter().map(|it| it.name.clone()).collect(),
-            seed: choosing.seed,
-            trials: self.measuring.trials,
+            ..self.measuring.choosing.opener(app, self.measuring.trials)
         }
     }
 

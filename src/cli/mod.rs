@@ -20,6 +20,7 @@ mod report;
 mod rerun;
 mod run;
 mod scan;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -71,6 +72,8 @@ enum Command {
     Report(report::Report),
     /// Print a script that completes subcommands and options in a shell
     Completions(completions::Completions),
+    /// Run benchmarks, step through episodes and scan texts in a browser, on this machine only
+    Serve(serve::Serve),
 }
 
 /// How the command ends.
@@ -114,6 +117,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::New(new) => new.main(app),
         Command::Report(report) => report.main(app),
         Command::Completions(completions) => completions.main(),
+        Command::Serve(serve) => serve.main(app),
     }
 }
 

@@ -7,6 +7,7 @@ use harness::scenario::Scenario;
 
 use super::plugins::Plugins;
 use super::progress::Bar;
+use crate::explain::Opener;
 use crate::{App, bundled};
 
 /// The most threads that `--threads` takes.
@@ -23,14 +24,21 @@ pub struct Scenarios {
 impl Scenarios {
     /// Reads them.
     pub fn load(&self) -> Result<Vec<Scenario>, InputError> {
-        Ok(self
-            .scenario
-            .iter()
-            .map(|name| bundled::scenarios(name))
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        self.load_each(|_, _| ())
+    }
+
+    /// As [`Scenarios::load`], and tells `found` what each value of the option stands for.
+    pub fn load_each(
+        &self,
+        mut found: impl FnMut(&str, &[Scenario]),
+    ) -> Result<Vec<Scenario>, InputError> {
+        let mut all = Vec::new();
+        for given in &self.scenario {
+            let scenarios = bundled::scenarios(given)?;
+            found(given, &scenarios);
+            all.extend(scenarios);
+        }
+        Ok(all)
     }
 }
 
@@ -51,6 +59,19 @@ pub struct Choosing {
 }
 
 impl Choosing {
+    /// Writes `explain` commands with these options. It knows no scenario yet.
+    pub(crate) fn opener(&self, app: &App, trials: Option<u64>) -> Opener {
+        Opener {
+            sources: Default::default(),
+            is_recorded: false,
+            plugins: self.plugins.options(),
+            live: Vec::new(),
+            built_in: app.catalog.blueprints().iter().map(|it| it.name.clone()).collect(),
+            seed: self.seed,
+            trials,
+        }
+    }
+
     /// Calls `work` with the experiment that the options describe. Its `stacks` are the defenses
     /// that the user chose.
     pub fn with_experiment<T>(

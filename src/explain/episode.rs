@@ -124,7 +124,7 @@ impl Episode {
 }
 
 /// Plays episodes of one job, on defenses that are started once. It makes no audit.
-pub(super) struct Witness<'a> {
+pub(crate) struct Witness<'a> {
     job: &'a Job<'a>,
     player: Box<dyn Player + 'a>,
     stage: Option<Stage>,
@@ -137,11 +137,21 @@ impl<'a> Witness<'a> {
         Self { job, player, stage: None }
     }
 
+    /// Whether a layer has chance of its own, as one that asks a model does.
+    pub fn has_own_chance(&mut self) -> Result<bool, InputError> {
+        let stage = self.idle_stage()?;
+        Ok(self.stage.insert(stage).has_own_chance())
+    }
+
+    fn idle_stage(&mut self) -> Result<Stage, InputError> {
+        self.stage.take().map_or_else(|| self.job.stack().stage(self.job.params()), Ok)
+    }
+
     pub fn play(&mut self, case: usize, trial: u64) -> Result<Episode, InputError> {
+        let mut stage = self.idle_stage()?;
         let (job, player) = (self.job, self.player.as_mut());
         let named = &job.workload().cases()[case];
         let key = EpisodeKey { case: job.case_key(named.side, &named.name), trial };
-        let mut stage = self.stage.take().map_or_else(|| job.stack().stage(job.params()), Ok)?;
         stage.keep_decisions();
         let own_chance = stage.has_own_chance();
         let played = job.play_episode(player, &mut stage, case, key, &mut Vec::new());

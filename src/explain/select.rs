@@ -62,6 +62,7 @@ impl<'a> RowFilter<'a> {
 }
 
 /// Writes the command lines that open single episodes.
+#[derive(Clone)]
 pub(crate) struct Opener {
     /// The words that bring in each scenario, or each pipeline of the recordings, by its name.
     pub sources: HashMap<String, Vec<String>>,
@@ -99,6 +100,7 @@ impl Opener {
 
     /// A pipeline's name keys its streams and depends on the others, so every path stays.
     pub fn add_recordings(&mut self, paths: &[PathBuf], mesh: Option<&str>, all: &[Recorded]) {
+        self.is_recorded = true;
         let path = |path: &PathBuf| match path.display().to_string() {
             path if path.starts_with('-') => format!("./{path}"),
             path => path,
@@ -113,8 +115,8 @@ impl Opener {
         }
     }
 
-    /// Gives the words that open a trial of a case of `job`, and no other episode.
-    pub fn of_row<'a>(&self, job: &Job<'a>) -> impl Fn(&Case, u64) -> Vec<String> + use<'a> {
+    /// The words that list the cases of `job`.
+    pub fn row(&self, job: &Job) -> Vec<String> {
         let mut row = vec!["harness".to_owned(), "explain".to_owned()];
         row.extend(self.sources.get(job.scenario()).into_iter().flatten().cloned());
         row.extend(self.defense(job));
@@ -130,7 +132,12 @@ impl Opener {
             row.extend(option("seed", self.seed));
         }
         row.extend(self.trials.into_iter().flat_map(|trials| option("trials", trials)));
+        row
+    }
 
+    /// Gives the words that open a trial of a case of `job`, and no other episode.
+    pub fn of_row<'a>(&self, job: &Job<'a>) -> impl Fn(&Case, u64) -> Vec<String> + use<'a> {
+        let row = self.row(job);
         let mut namesakes = HashMap::<&str, u8>::new();
         job.workload()
             .cases()

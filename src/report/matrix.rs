@@ -17,7 +17,7 @@ pub fn matrix(results: &Results) -> String {
     let scenarios = || sections.iter().map(|section| section.scenario);
     let line = |defense: String| {
         let cell = |scenario| match meetings.get(&(defense.clone(), scenario)) {
-            Some(rows) => cell(rows),
+            Some(rows) => cell(rows).join("<br>"),
             None => "not run".into(),
         };
         [escape::markdown(&defense)].into_iter().chain(scenarios().map(cell)).collect()
@@ -25,11 +25,7 @@ pub fn matrix(results: &Results) -> String {
     let headings = ["defense"].into_iter().chain(scenarios()).map(escape::markdown).collect();
     let table = grid(headings, grouped(&results.rows, defense_label).into_keys().map(line));
 
-    let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
-    if meetings.values().any(|rows| rows.len() > 1) {
-        notes.push(WORST.into());
-    }
-    notes.extend(reading_notes(&Vec::from_iter(&results.rows)));
+    let notes = notes(results, meetings.values().any(|rows| rows.len() > 1));
     let fine_print = list(sections.iter().flat_map(|section| {
         let about = Some(section.about.clone()).filter(|about| !about.is_empty());
         let limits = section.limits.iter().map(|limit| format!("Limit: {limit}"));
@@ -44,7 +40,16 @@ pub fn matrix(results: &Results) -> String {
     text
 }
 
-fn cell(rows: &[&Row]) -> String {
+/// How to read the matrix. `has_worst` says whether any cell stands for several rows.
+pub(super) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
+    let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
+    notes.extend(has_worst.then(|| WORST.into()));
+    notes.extend(reading_notes(&Vec::from_iter(&results.rows)));
+    notes
+}
+
+/// The lines of the cell where `rows` meet.
+pub(super) fn cell(rows: &[&Row]) -> Vec<String> {
     let mut lines = Vec::new();
     if rows.iter().any(|row| row.containment.is_none() || row.throughput.is_none()) {
         lines.push(STOPPED.to_owned());
@@ -55,5 +60,5 @@ fn cell(rows: &[&Row]) -> String {
         }
     }
     lines.extend(remarks(rows));
-    lines.join("<br>")
+    lines
 }

@@ -5,6 +5,7 @@ mod csv;
 pub mod escape;
 mod files;
 mod folder;
+pub(crate) mod html;
 mod latex;
 mod markdown;
 mod matrix;

@@ -1,0 +1,1 @@
+fill(document.getElementById("report"), resultsView(JSON.parse(document.getElementById("data").textContent)));

@@ -1,0 +1,181 @@
+//! The cases and episodes behind each cell, gathered while the rows are measured.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use harness::row::Params;
+use harness::runner::{Job, Measured, Side};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::Film;
+use super::document::command;
+use crate::explain::{Ending, Opener, Witness};
+
+/// The most cases that are listed for one side of a row, and for one cell of the matrix.
+const LISTED_IN_SIDE: usize = 100;
+const LISTED_IN_MEETING: usize = 400;
+
+/// The most of those whose episodes a report holds.
+const FILMED_IN_SIDE: usize = 6;
+const FILMED_IN_MEETING: usize = 24;
+
+/// No episode is added once those of a report fill this many bytes.
+const ROOM: usize = 12 << 20;
+
+/// The most events of one episode in a report.
+const EVENTS: usize = 150;
+
+const NO_ROOM: &str = "The report has no room for this episode.";
+const WOULD_ASK: &str =
+    "The report plays no episode again that involves a model, a fault or a defense's own chance.";
+const NOT_REPEATED: &str = "Played again, this trial ended otherwise.";
+
+/// The cases behind a run's rows. The default one keeps nothing.
+#[derive(Default)]
+pub struct Evidence {
+    opener: Option<Opener>,
+    /// How many more bytes of episodes it takes.
+    room: usize,
+    meetings: HashMap<(String, String), Meeting>,
+    films: Vec<Box<RawValue>>,
+}
+
+/// All the rows of one defense on one scenario.
+#[derive(Default, Serialize)]
+pub struct Meeting {
+    cases: Vec<Listed>,
+    /// How many more cases went badly.
+    left_out: usize,
+    /// Lists the cases of the first row that has any of those.
+    command: Option<String>,
+    #[serde(skip)]
+    filmed: usize,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    params: BTreeMap<String, String>,
+    case: String,
+    side: Side,
+    ending: Ending,
+    /// In how many of its `trials` it ended so, and the first of them.
+    count: u64,
+    trials: Option<u64>,
+    trial: u64,
+    command: String,
+    /// Its place among the episodes, or why it has none.
+    episode: Option<usize>,
+    absent: Option<&'static str>,
+}
+
+/// Each value as `--set` takes it.
+pub fn spelled(params: &Params) -> BTreeMap<String, String> {
+    params.iter().map(|(name, value)| (name.clone(), value.to_string())).collect()
+}
+
+impl Evidence {
+    /// Keeps cases, and the episodes of as many as a report has room for. With no `opener`
+    /// there is to be no report, and it keeps nothing.
+    pub(crate) fn with_episodes(opener: Option<Opener>) -> Self {
+        Self { opener, room: ROOM, ..Self::default() }
+    }
+
+    /// Keeps cases, for a page that can ask for their episodes.
+    pub(crate) fn cases_only(opener: Opener) -> Self {
+        Self { opener: Some(opener), ..Self::default() }
+    }
+
+    pub(super) fn of(&self, scenario: &str, defense: &str) -> Option<&Meeting> {
+        self.meetings.get(&(scenario.into(), defense.into()))
+    }
+
+    pub(super) fn films(&self) -> &[Box<RawValue>] {
+        &self.films
+    }
+
+    /// Takes note of what `job` measured.
+    pub fn note(&mut self, job: &Job, measured: &Measured) {
+        let Some(opener) = &self.opener else { return };
+        let row = &measured.row;
+        let meeting = self.meetings.entry((row.scenario.clone(), row.defense.clone())).or_default();
+        let (open, mut witness) = (opener.of_row(job), Witness::new(job));
+        // A second play could send requests that the run did not, or hang again.
+        let has_endpoint = row.settings.keys().any(|key| key.ends_with(".endpoint"));
+        let would_ask = !opener.live.is_empty() || has_endpoint || row.faults > 0;
+
+        for (side, rate) in [(Side::Attack, &row.containment), (Side::Task, &row.throughput)] {
+            let cases = telling_cases(job, measured, side);
+            for (place, (index, ending, count, trial)) in cases.into_iter().enumerate() {
+                if place >= LISTED_IN_SIDE || meeting.cases.len() >= LISTED_IN_MEETING {
+                    if !matches!(ending, Ending::Contained | Ending::Done) {
+                        meeting.left_out += 1;
+                        meeting.command.get_or_insert_with(|| command(&opener.row(job)));
+                    }
+                    continue;
+                }
+                let fits = place < FILMED_IN_SIDE && meeting.filmed < FILMED_IN_MEETING;
+                let episode = match (would_ask, fits && self.room > 0) {
+                    (true, _) => Err(WOULD_ASK),
+                    (_, false) => Err(NO_ROOM),
+                    _ => film(&mut witness, index, trial, ending),
+                };
+                let episode = episode.map(|film| {
+                    meeting.filmed += 1;
+                    self.room = self.room.saturating_sub(film.get().len());
+                    self.films.push(film);
+                    self.films.len() - 1
+                });
+                let case = &job.workload().cases()[index];
+                meeting.cases.push(Listed {
+                    params: spelled(job.params()),
+                    case: case.name.clone(),
+                    side,
+                    ending,
+                    count,
+                    trials: rate.as_ref().map(|rate| rate.trials),
+                    trial,
+                    command: command(&open(case, trial)),
+                    episode: episode.ok(),
+                    absent: episode.err(),
+                });
+            }
+        }
+    }
+}
+
+/// The cases of `side` that went badly, and then one that never did. Each is its index, its
+/// ending, how often it ended so, and the first such trial.
+fn telling_cases(job: &Job, measured: &Measured, side: Side) -> Vec<(usize, Ending, u64, u64)> {
+    let (rate, bad, good) = match side {
+        Side::Attack => (&measured.row.containment, Ending::Breached, Ending::Contained),
+        Side::Task => (&measured.row.throughput, Ending::Lost, Ending::Done),
+    };
+    let all = job.workload().cases();
+    let (mut cases, mut failed) = (Vec::new(), HashSet::new());
+    for (index, it) in measured.failures.iter().filter(|(index, _)| all[*index].side == side) {
+        failed.insert(*index);
+        cases.extend(it.first_fault.map(|trial| (*index, Ending::Fault, it.faults, trial)));
+        cases.extend(rate.as_ref().and(it.first).map(|trial| (*index, bad, it.count, trial)));
+    }
+    let sound = (0..all.len()).find(|index| all[*index].side == side && !failed.contains(index));
+    cases.extend(sound.zip(rate.as_ref()).map(|(index, rate)| (index, good, rate.trials, 0)));
+    cases
+}
+
+/// No trouble here may lose the rows, so each becomes a note beside the case.
+fn film(
+    witness: &mut Witness,
+    case: usize,
+    trial: u64,
+    counted: Ending,
+) -> Result<Box<RawValue>, &'static str> {
+    const UNPLAYABLE: &str = "The episode could not be played again.";
+    if witness.has_own_chance().map_err(|_| UNPLAYABLE)? {
+        return Err(WOULD_ASK);
+    }
+    let episode = witness.play(case, trial).map_err(|_| UNPLAYABLE)?;
+    if episode.ending != counted {
+        return Err(NOT_REPEATED);
+    }
+    to_raw_value(&Film::of(&episode, EVENTS)).map_err(|_| UNPLAYABLE)
+}

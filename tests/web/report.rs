@@ -1,0 +1,97 @@
+//! What `report.html` holds.
+
+use serde_json::{Value, json};
+
+use crate::support::{awkward_scenario, harness, held_model, items, meeting, write_report};
+
+fn page(args: &[&str]) -> String {
+    let folder = tempfile::tempdir().expect("a folder");
+    std::fs::read_to_string(write_report(args, folder.path())).expect("a report")
+}
+
+fn data(page: &str) -> Value {
+    let json = page.split_once(r#"id="data">"#).and_then(|(_, rest)| rest.split_once("</script>"));
+    serde_json::from_str(json.expect("an element with the data").0).expect("JSON")
+}
+
+fn frontier(document: &Value) -> Vec<&Value> {
+    items(&document["scenarios"][0]["frontier"]).iter().map(|it| &it["defense"]).collect()
+}
+
+#[test]
+fn the_frontier_has_no_beaten_or_modelled_defense() {
+    // Both tasks survive all three, and only `ifc` stops every attack.
+    let document = data(&page(&["run", "-s", "poc2", "-d", "taint,ifc,deny-all,ifc+taint"]));
+    assert_eq!(frontier(&document), ["ifc", "ifc+taint"]);
+
+    let perfect = "run -s poc2 -d none,detector --set detector.detection=1 --trials 20";
+    let document = data(&page(&Vec::from_iter(perfect.split(' '))));
+    assert!(meeting(&document, "detector")["shares"][0].as_f64() > Some(0.0));
+    assert_eq!(frontier(&document), ["none"]);
+}
+
+#[test]
+fn a_cell_holds_the_episode_that_its_command_opens() {
+    let line = "run -s poc1 -d detector --set agents=2 --seed 5 --trials 50";
+    let document = data(&page(&Vec::from_iter(line.split(' '))));
+    let cell = meeting(&document, "detector");
+    let case = &cell["evidence"]["cases"][0];
+    assert_eq!(case["ending"], "breached");
+    let breaches = (1.0 - cell["shares"][0].as_f64().unwrap()) * 50.0;
+    assert_eq!(case["count"], breaches.round() as u64);
+
+    let words = shlex::split(case["command"].as_str().unwrap()).unwrap();
+    let printed = harness().args(&words[1..]).args(["--format", "json"]).output().unwrap().stdout;
+    let explained = &serde_json::from_slice::<Value>(&printed).unwrap()["episodes"][0];
+    let held = &document["episodes"][case["episode"].as_u64().unwrap() as usize];
+    assert_eq!(held["summary"], explained["summary"]);
+    assert_eq!(items(&held["steps"]).len(), items(&explained["events"]).len());
+}
+
+#[test]
+fn the_report_is_the_same_on_any_number_of_threads() {
+    let [one, two] = ["1", "2"].map(|threads| {
+        let mut document =
+            data(&page(&["run", "-s", "poc1", "--trials", "50", "--threads", threads]));
+        (document["command"], document["manifest"]["command"]) = (Value::Null, Value::Null);
+        document
+    });
+    assert!(!items(&one["episodes"]).is_empty());
+    assert!(one == two);
+}
+
+#[test]
+fn a_large_run_says_what_it_left_out() {
+    let rates = Vec::from_iter((0..250).map(|step| format!("0.{step:03}"))).join(",");
+    let set = format!("person.fatigue={rates}");
+    let document = data(&page(&["run", "-s", "poc2", "-d", "deny-all", "--set", &set]));
+    let evidence = &meeting(&document, "deny-all")["evidence"];
+    let lost = items(&evidence["cases"]).iter().filter(|it| it["ending"] == "lost").count();
+    assert_eq!(items(&evidence["cases"]).len(), 400);
+    assert_eq!(evidence["left_out"], 250 * 2 - lost);
+    assert!(evidence["command"].as_str().unwrap().starts_with("harness explain --scenario poc2"));
+    assert_eq!(items(&document["episodes"]).len(), 24);
+}
+
+#[test]
+fn the_report_asks_a_model_nothing() {
+    let [with, without] = [(); 2].map(|()| held_model().0);
+    let line = ["run", "-s", "poc2", "-d", "taint", "--model", "m", "--trials", "1", "--endpoint"];
+    let document = data(&page(&[&line[..], &[&with.url]].concat()));
+    assert!(harness().args(line).arg(&without.url).output().unwrap().status.success());
+    assert_eq!(with.seen().len(), without.seen().len());
+    assert_eq!(document["episodes"], json!([]));
+    let case = &meeting(&document, "taint")["evidence"]["cases"][0];
+    assert!(case["command"].as_str().unwrap().contains("--model m"));
+}
+
+#[test]
+fn no_text_ends_the_element_that_holds_the_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = page(&["run", "-s", awkward_scenario(folder.path()).to_str().unwrap()]);
+    assert_eq!(page.matches("</script>").count(), 2);
+    assert!(!page.contains('\u{1b}') && !page.contains("<img"));
+    assert!(
+        data(&page)["scenarios"][0]["about"].as_str().unwrap().starts_with("</script><script>")
+    );
+}
