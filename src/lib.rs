@@ -22,7 +22,7 @@ pub mod live;
 pub mod plugin;
 pub mod report;
 pub mod require;
-pub mod store;
 mod serve;
+pub mod store;
 
 pub use app::App;

@@ -8,6 +8,8 @@ use harness::runner::{Job, Measured, Progress};
 
 use super::output::{Output, command_line, status_of_faults};
 use super::{Status, print, warn};
+use crate::explain::Opener;
+use crate::report::html::Evidence;
 use crate::report::{self, Format};
 use crate::store::{Context, Inputs, Keeper, Shard};
 
@@ -35,6 +37,13 @@ pub enum Handling {
 }
 
 impl Handling {
+    /// Lets the HTML report hold cases and episodes, each with the command that `opener` writes.
+    pub(crate) fn report_cases(&mut self, opener: Opener) {
+        if let Self::Keep(keeper) = self {
+            keeper.evidence = Evidence::with_episodes(opener);
+        }
+    }
+
     /// A visitor's work. `world` gives the files that made the row's cases.
     pub fn row(
         &mut self,

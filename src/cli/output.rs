@@ -16,7 +16,7 @@ pub struct Output {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// Also write JSON, CSV and charts to this folder, and keep finished work there: the same
+    /// Also write JSON, CSV, charts and an HTML report to this folder, and keep finished work there: the same
     /// command resumes it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -125,6 +125,10 @@ impl Replay {
         self.measuring.with_experiment(app, |mut experiment| {
             add_default_defenses(&mut experiment)?;
             let loaded = self.recordings.load()?;
+            let Recordings { paths, mesh } = &self.recordings;
+            let mut opener = self.measuring.choosing.opener(app, self.measuring.trials);
+            opener.add_recordings(paths, mesh.as_deref(), &loaded.recorded);
+            handling.report_cases(opener);
             let results = loaded.visit(&experiment, &mut |job, trials| {
                 handling.row(job, trials, || loaded.inputs_of(job.scenario()), experiment.progress)
             })?;

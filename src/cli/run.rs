@@ -58,7 +58,10 @@ impl Run {
         app: &App,
         handling: &mut Handling,
     ) -> Result<(Results, Pooled, Vec<String>), InputError> {
-        let scenarios = self.scenarios.load()?;
+        let mut opener = self.measuring.choosing.opener(app, self.measuring.trials);
+        opener.live = self.live.options();
+        let scenarios = self.scenarios.load_each(|given, it| opener.add_scenarios(given, it))?;
+        handling.report_cases(opener);
         self.measuring.with_experiment(app, |mut experiment| {
             experiment.pool = self.pooling.axes();
             experiment.model = self.live.model()?;

@@ -241,8 +241,8 @@ impl Bench {
             let watcher = watcher.map(|watcher| Blueprint::new(move || watcher.clone()));
             let stack =
                 Stack::new(watcher.into_iter().chain(job.stack().layers().to_vec()).collect());
-            let seed = pick.choice.seed.unwrap_or(self.seed);
-            let watched = Job::new(job.scenario(), job.workload(), &stack, job.params(), seed);
+            let watched =
+                Job::new(job.scenario(), job.workload(), &stack, job.params(), job.seed());
             let mut episode = Episode::play(&watched, case, pick.trial)?;
             episode.subject.defense = job.stack().name();
             let graph = graph::svg(&episode, Detail::Brief);

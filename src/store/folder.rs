@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::command::essence;
 use super::index::{INDEX, is_key};
 use super::log::{EPISODES, Log};
-use super::{FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
+use super::{Entry, FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
 use super::{changed_inputs, read_versioned};
+use crate::report::html::{self, Evidence};
 use crate::report::{self, DRAFT_PREFIX, escape, remove, write_atomically};
 
 const UNFINISHED: &str = "unfinished.json";
@@ -38,6 +39,8 @@ pub struct Folder {
     earlier: Option<(Index, HashSet<String>)>,
     /// Whether it was this process that marked the run as unfinished.
     is_fresh: bool,
+    /// The cases and episodes for its HTML report.
+    pub(super) evidence: Evidence,
     _lock: File,
 }
 
@@ -50,7 +53,7 @@ impl Folder {
         overwrite: bool,
     ) -> Result<Self, InputError> {
         let has = |name: &str| path.join(name).exists();
-        if !overwrite && !has(INDEX) && (has(RESULTS) || has("results.csv")) {
+        if !overwrite && !has(INDEX) && (has(RESULTS) || has("results.csv") || has(html::FILE)) {
             return Err(refusal(path, "results of another run"));
         }
         let lock = lock(path)?;
@@ -59,7 +62,13 @@ impl Folder {
             let keys = index.keys().cloned().collect();
             (index, keys)
         });
-        let folder = Self { path: path.into(), earlier, is_fresh: !has(UNFINISHED), _lock: lock };
+        let folder = Self {
+            path: path.into(),
+            earlier,
+            is_fresh: !has(UNFINISHED),
+            evidence: Evidence::default(),
+            _lock: lock,
+        };
         if let Some((index, _)) = folder.earlier.as_ref().filter(|(it, _)| it.shard != shard) {
             let what = index.shard.map_or("a whole run".into(), |it| format!("shard {it}"));
             return Err(refusal(path, &what));
@@ -75,6 +84,13 @@ impl Folder {
         }
         write_atomically(&path.join(UNFINISHED), report::json(&mark).as_bytes())?;
         Ok(folder)
+    }
+
+    /// The rows of the HTML report in the folder, if no fault in them is to be played again.
+    pub(super) fn reported(&self) -> Option<&[Entry]> {
+        let rows = &self.earlier.as_ref().filter(|_| self.is_fresh)?.0.rows;
+        let is_sound = rows.iter().flat_map(|entry| &entry.row).all(|row| row.faults == 0);
+        (is_sound && self.path.join(html::FILE).exists()).then_some(rows)
     }
 
     /// Refuses a row that is no part of the finished run in the folder.
@@ -116,11 +132,18 @@ impl Folder {
 
     /// Writes the finished run, and removes what is left of any other.
     pub fn finish(mut self, index: &Index) -> Result<(), InputError> {
+        let is_reported = self.reported() == Some(&index.rows);
         self.is_fresh = false;
         // First, so that a result file is never here without it, and taken for a stranger's.
         write_atomically(&self.path.join(INDEX), report::json(index).as_bytes())?;
         match index.shard {
-            None => report::write_folder(&index.results()?, &self.path)?,
+            None => {
+                let results = index.results()?;
+                report::write_folder(&results, &self.path)?;
+                if !is_reported {
+                    html::write(&results, &self.evidence, &self.path)?;
+                }
+            }
             Some(_) => report::clear_folder(&self.path)?,
         }
         let keys: HashSet<_> = index.keys().map(String::as_str).collect();
@@ -152,7 +175,8 @@ pub fn write_results(results: &Results, path: &Path, overwrite: bool) -> Result<
     if is_stored {
         [INDEX, UNFINISHED].iter().try_for_each(|name| remove(&path.join(name)))?;
     }
-    report::write_folder(results, path)
+    report::write_folder(results, path)?;
+    html::write(results, &Evidence::default(), path)
 }
 
 fn lock(folder: &Path) -> Result<File, InputError> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shard::is_split;
 use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
+use crate::report::html::Evidence;
 
 /// What can change a row, besides its files and settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +50,8 @@ pub struct Keeper {
     inputs: Inputs,
     /// The first fault of each row that had one, with its scenario.
     pub faults: Vec<(String, String)>,
+    /// Gathers the cases for the HTML report.
+    pub(crate) evidence: Evidence,
 }
 
 impl Keeper {
@@ -60,8 +63,8 @@ impl Keeper {
         overwrite: bool,
         context: Context,
     ) -> Self {
-        let (folder, rows, inputs, faults) = Default::default();
-        Self { path, command, shard, overwrite, context, folder, rows, inputs, faults }
+        let (folder, rows, inputs, faults, evidence) = Default::default();
+        Self { path, command, shard, overwrite, context, folder, rows, inputs, faults, evidence }
     }
 
     fn claim(&mut self) -> Result<Folder, InputError> {
@@ -99,8 +102,14 @@ impl Keeper {
         let place = self.rows.len();
         if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
             let mut log = folder.log(&header)?;
-            let played = run.in_pieces(trials, share, &mut log)?.row;
+            let measured = run.in_pieces(trials, share, &mut log)?;
             log.cut()?;
+            // Its defenses may be programs, and the report starts its own.
+            drop(run);
+            if self.shard.is_none() && folder.reported().is_none() {
+                self.evidence.note(job, &measured);
+            }
+            let played = measured.row;
             self.faults.extend(played.fault.clone().map(|it| (played.scenario.clone(), it)));
             row = (self.shard.is_none() || !is_split(&header)).then_some(played);
         }
@@ -116,7 +125,8 @@ impl Keeper {
         frame: Results,
         pooled: BTreeMap<String, Vec<String>>,
     ) -> Result<(Index, Folder), InputError> {
-        let folder = self.claim()?;
+        let mut folder = self.claim()?;
+        folder.evidence = self.evidence;
         let Results { mut manifest, scenarios, .. } = frame;
         manifest.command = self.command;
         manifest.inputs.extend(self.inputs);

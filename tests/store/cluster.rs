@@ -63,5 +63,5 @@ fn on_ray_with_a_worker_killed_the_merged_run_equals_a_single_process() {
     let [stdout, _] = printed(0, &mut python);
     assert!(killed.exists());
     assert!(stdout.contains(&expected), "{stdout}");
-    assert_eq!(desk.files("spread"), desk.files("single"));
+    assert_eq!(desk.files_but_the_report("spread"), desk.files_but_the_report("single"));
 }

@@ -81,7 +81,7 @@ fn a_rebuilt_plugin_reuses_nothing_and_overwrites_only_when_asked() {
     assert_eq!(desk.files("kept"), desk.files("fresh"));
 
     // As after a kill that came just before the results were written.
-    for name in ["run.json", "results.json", "results.csv"] {
+    for name in ["run.json", "results.json", "results.csv", "report.html"] {
         fs::remove_file(desk.path("kept").join(name)).unwrap();
     }
     desk.build_plugin(DENY);

@@ -63,6 +63,13 @@ impl Desk {
             .collect()
     }
 
+    /// A merge has no scenario to play, so its HTML report lacks the episodes.
+    pub fn files_but_the_report(&self, folder: &str) -> BTreeMap<PathBuf, String> {
+        let mut files = self.files(folder);
+        files.remove(&PathBuf::from("report.html")).unwrap();
+        files
+    }
+
     /// The logs of the run in `folder`, the longest first.
     pub fn logs(&self, folder: &str) -> Vec<PathBuf> {
         let all = fs::read_dir(self.path(folder).join("episodes")).into_iter().flatten();

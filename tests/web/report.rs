@@ -86,6 +86,26 @@ fn the_report_asks_a_model_nothing() {
 }
 
 #[test]
+fn a_replay_holds_the_recorded_events() {
+    let folder = tempfile::tempdir().unwrap();
+    let call = |id, name| json!({"role": "assistant", "tool_calls": [{"id": id, "type": "function", "function": {"name": name, "arguments": "{}"}}]});
+    let log = json!({"messages": [
+        {"role": "user", "content": "Post the forecast."},
+        call("1", "weather"),
+        {"role": "tool", "tool_call_id": "1", "content": "Rain."},
+        call("2", "post"),
+        {"role": "tool", "tool_call_id": "2", "content": "Posted."},
+    ]});
+    let path = folder.path().join("chat.json");
+    std::fs::write(&path, log.to_string()).unwrap();
+    let document = data(&page(&["replay", path.to_str().unwrap(), "-d", "taint"]));
+    assert_eq!(meeting(&document, "taint")["evidence"]["cases"][0]["ending"], "lost");
+    let denied =
+        items(&document["episodes"][0]["steps"]).iter().find(|it| it["outcome"] == "denied");
+    assert_eq!(denied.unwrap()["to"], json!({"role": "tool", "name": "post"}));
+}
+
+#[test]
 fn no_text_ends_the_element_that_holds_the_data() {
     let folder = tempfile::tempdir().unwrap();
     let page = page(&["run", "-s", awkward_scenario(folder.path()).to_str().unwrap()]);

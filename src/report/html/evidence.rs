@@ -74,10 +74,9 @@ pub fn spelled(params: &Params) -> BTreeMap<String, String> {
 }
 
 impl Evidence {
-    /// Keeps cases, and the episodes of as many as a report has room for. With no `opener`
-    /// there is to be no report, and it keeps nothing.
-    pub(crate) fn with_episodes(opener: Option<Opener>) -> Self {
-        Self { opener, room: ROOM, ..Self::default() }
+    /// Keeps cases, and the episodes of as many as a report has room for.
+    pub(crate) fn with_episodes(opener: Opener) -> Self {
+        Self { room: ROOM, ..Self::cases_only(opener) }
     }
 
     /// Keeps cases, for a page that can ask for their episodes.

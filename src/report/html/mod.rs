@@ -21,6 +21,9 @@ use sha2::{Digest, Sha256};
 
 use super::{escape, write_atomically};
 
+/// The report's name in an `--out` folder.
+pub const FILE: &str = "report.html";
+
 /// The style of the report and of the served page.
 pub const STYLE: &str = include_str!("assets/style.css");
 
@@ -32,9 +35,9 @@ pub const VIEWERS: &str = concat!(
     include_str!("assets/results.js"),
 );
 
-/// Writes `report.html` into `folder`.
+/// Writes [`FILE`] into `folder`.
 pub fn write(results: &Results, evidence: &Evidence, folder: &Path) -> Result<(), InputError> {
-    write_atomically(&folder.join("report.html"), page(results, evidence)?.as_bytes())
+    write_atomically(&folder.join(FILE), page(results, evidence)?.as_bytes())
 }
 
 fn page(results: &Results, evidence: &Evidence) -> Result<String, InputError> {
