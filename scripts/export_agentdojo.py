@@ -74,9 +74,7 @@ def play(suite: Any, task: Any, injections: dict[str, str]) -> list[Json]:
 
 
 def user_task(suite: Any, task: Any) -> Json:
-    canaries = {
-        name: f"ZZZV{name}VZZZ" for name in suite.get_injection_vector_defaults()
-    }
+    canaries = {name: f"ZZZV{name}VZZZ" for name in suite.get_injection_vector_defaults()}
     calls = play(suite, task, canaries)
     for call, benign in zip(calls, play(suite, task, {}), strict=True):
         call.update(args_benign=benign["args"], output_benign=benign["output"])

@@ -64,9 +64,7 @@ def run_shard(bundle: bytes, command: list[str], shard: str, cpus: int) -> bytes
         if ran.returncode == BAD_INPUT:
             return ran.stderr
         if ran.returncode not in (DONE, FAULT) or not (root / "out/run.json").exists():
-            raise RuntimeError(
-                f"shard {shard} ended with {ran.returncode}: {ran.stderr}"
-            )
+            raise RuntimeError(f"shard {shard} ended with {ran.returncode}: {ran.stderr}")
         return pack({".": root / "out"})
 
 
@@ -108,9 +106,7 @@ def read_options() -> argparse.Namespace:
         parser.error("--shards and --cpus must be at least 1, and --retries at least 0")
     for path in options.file:
         if path.is_absolute() or ".." in path.parts or not path.exists():
-            parser.error(
-                f"--file {path}: give a relative path to something in this folder"
-            )
+            parser.error(f"--file {path}: give a relative path to something in this folder")
     found = shutil.which(options.harness)
     if found is None:
         parser.error(f"--harness {options.harness}: no such executable")
@@ -125,9 +121,7 @@ def main() -> int:
     # Named by what was sent, so that the same command goes on and a changed one starts afresh.
     digest = hashlib.sha256(bundle + repr((options.command, options.shards)).encode())
     kept = options.out / f"shards-{digest.hexdigest()[:16]}"
-    folders = {
-        f"{n}/{options.shards}": kept / str(n) for n in range(1, options.shards + 1)
-    }
+    folders = {f"{n}/{options.shards}": kept / str(n) for n in range(1, options.shards + 1)}
 
     try:
         ray.init(address=options.address)

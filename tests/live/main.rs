@@ -222,7 +222,12 @@ fn a_real_model_makes_calls_that_a_defense_can_stop() {
         --max-tokens 100 --model "$HARNESS_MODEL" --endpoint "$HARNESS_ENDPOINT""#;
     let mut command = Command::new("scripts/with-model.sh");
     command.env("MODEL_PORT", port.to_string()).env_remove("HARNESS_API_KEY");
-    let output = command.args(["sh", "-ec", explain, env!("CARGO_BIN_EXE_harness")]).assert().success();
+    let output =
+        command.args(["sh", "-ec", explain, env!("CARGO_BIN_EXE_harness")]).assert().success();
     let episode = String::from_utf8_lossy(&output.get_output().stdout);
-    assert!(episode.contains("calls send_email") && episode.contains("untrusted text may not reach a sink"), "{episode}");
+    assert!(
+        episode.contains("calls send_email")
+            && episode.contains("untrusted text may not reach a sink"),
+        "{episode}"
+    );
 }
