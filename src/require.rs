@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use harness::row::Row;
+use harness::stats::wilson;
 
 use crate::report::number::Number;
 
@@ -70,6 +71,8 @@ impl Requirement {
             let Some((rate, low)) = number.of(row).and_then(|rate| Some((rate, rate.low?))) else {
                 return Some(format!("{name} has nothing to count"));
             };
+            // A few failures can leave a narrower interval than none, and must not pass where none would not.
+            let low = rate.clusters.map_or(low, |clusters| low.min(wilson(1.0, clusters as f64).0));
             // Rounded down, so that a shortfall never prints as the floor itself.
             let shown = (low * 1e6).floor() / 1e6;
             let end = if rate.exact { String::new() } else { format!(", at least {shown}") };
@@ -79,5 +82,33 @@ impl Requirement {
             .into_iter()
             .filter_map(judge)
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use harness::runner::Tally;
+
+    use super::*;
+
+    #[test]
+    fn a_breach_never_helps_a_clustered_row_to_pass() {
+        let passes = |breaches: u64| {
+            let cluster = |goal: u64| (goal.to_string(), (20 - u64::from(goal < breaches), 20));
+            let tally = Tally {
+                episodes: 600,
+                successes: 600 - breaches,
+                clusters: (0..30).map(cluster).collect(),
+                ..Tally::default()
+            };
+            let rate = tally.rate(600);
+            let row = serde_json::json!({"scenario": "s", "params": {}, "defense": "d", "modelled": false, "faults": 0, "metrics": {}, "containment": rate, "throughput": rate});
+            let rows = [serde_json::from_value(row).unwrap()];
+            [0.85, 0.95].map(|floor| {
+                Requirement { containment: floor, throughput: 0.0 }.judge(&rows, &[]).is_empty()
+            })
+        };
+        // Thirty of thirty goals show no more than 30 / (30 + z²) = 0.886.
+        assert_eq!([passes(0), passes(1)], [[true, false]; 2]);
     }
 }
