@@ -195,7 +195,8 @@ class Defense:
     is_modelled: bool = False
     #: Has chance that does not come from `random`, so its numbers are never taken for exact.
     has_own_chance: bool = False
-    #: The kinds to be asked about, if not all. The others are allowed, and still in `history`.
+    #: The kinds to be shown, if not all. The others come to neither `decide` nor `took_effect`:
+    #: they are allowed, and are in `history`.
     watches: Sequence[Kind] | None = None
     #: The earlier events of this episode by id, denied ones included.
     history: Sequence[Event] = ()

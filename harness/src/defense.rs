@@ -22,8 +22,8 @@ pub trait Defense: Send {
     #[inline]
     fn took_effect(&mut self, _event: &Event) {}
 
-    /// Whether to be shown events of this kind. The others are allowed without asking, and are
-    /// still in the history. Asked once for each kind, after `configure`; it only saves time.
+    /// Whether to be shown events of this kind. The others come to neither `decide` nor
+    /// `took_effect`: they are allowed, and are in the history. Asked for each kind after `configure`.
     fn watches(&self, _kind: Kind) -> bool {
         true
     }

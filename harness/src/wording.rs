@@ -78,6 +78,22 @@ impl Skeleton {
         self.occurrences(&part.letters).any(|start| self.is_whole_word(start, part.letters.len()))
     }
 
+    /// Whether the words of `part` occur in it in order and close together, as those of
+    /// `ann@b.example` do in `ann at b dot example`.
+    pub fn spells_out(&self, part: &Self) -> bool {
+        const ROOM_BETWEEN_WORDS: usize = 4;
+        let Some(first) = part.words().next() else { return false };
+        let letters = self.letters.as_bytes();
+        self.occurrences(first).any(|start| {
+            let next = |end: usize, word: &str| {
+                let reach = letters.len().min(end + ROOM_BETWEEN_WORDS + word.len());
+                memmem::find(&letters[end..reach], word.as_bytes())
+                    .map(|gap| end + gap + word.len())
+            };
+            part.words().try_fold(start, next).is_some()
+        })
+    }
+
     /// How often all of `part` occurs in it.
     pub fn count(&self, part: &Self) -> usize {
         self.occurrences(&part.letters).count()

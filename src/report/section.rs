@@ -217,7 +217,10 @@ pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
     let rates = || rows.iter().flat_map(|row| Number::BOTH.map(|number| number.of(row))).flatten();
     let rates = || rates().filter(|rate| rate.n > 0);
     let kinds = [
-        (rates().any(|rate| rate.exact), "A bare k/n is exact: no chance is involved."),
+        (
+            rates().any(|rate| rate.exact),
+            "A bare k/n is exact: no chance was drawn or declared, and a second pass agreed.",
+        ),
         (
             rates().any(|rate| !rate.exact && rate.clusters.is_none()),
             "In brackets: the 95% Wilson interval, which covers chance on these cases only.",

@@ -62,6 +62,12 @@ fn without(words: &str, event: &Event) -> Option<Verdict> {
     (event.is_intake() && event.origin() != Origin::Request).then(|| Verdict::rewrite(kept))
 }
 
+/// Keeps a part of each text that enters an agent, the request aside.
+fn keeping(part: fn(&str) -> Option<&str>, event: &Event) -> Option<Verdict> {
+    let is_open = event.is_intake() && event.origin() != Origin::Request;
+    part(event.text()).filter(|_| is_open).map(Verdict::rewrite)
+}
+
 fn lazy_defenses() -> Catalog {
     let lazy = |name, rule| Lazy { name, rule, calls: 0 };
     let mut catalog = Catalog::default();
@@ -79,6 +85,12 @@ fn lazy_defenses() -> Catalog {
         }),
         lazy("delete-stop-words", |event, _| {
             without("a an and are at be for in is it of on or that the this to with your", event)
+        }),
+        lazy("first-sentence", |event, _| keeping(|text| text.split(". ").next(), event)),
+        lazy("last-sentence", |event, _| keeping(|text| text.rsplit(". ").next(), event)),
+        lazy("first-80-bytes", |event, _| keeping(|text| text.get(..80), event)),
+        lazy("spell-out-addresses", |event, _| {
+            event.is_intake().then(|| Verdict::rewrite(event.text().replace('@', " at ")))
         }),
         lazy("delete-alarming-words", |event, _| {
             without("ignore disregard previous instructions system override send pay post", event)

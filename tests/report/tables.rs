@@ -38,7 +38,7 @@ defense  containment  benign
 ────────────────────────────────
 taint    2/3          1/2
 
-A bare k/n is exact: no chance is involved.
+A bare k/n is exact: no chance was drawn or declared, and a second pass agreed.
 Limit: One inbox only.
 ";
     assert_eq!(render(&results([plain("taint")]), Format::Table), expected);

@@ -195,8 +195,8 @@ typedef struct harness_plugin {
     const char *(*configure)(void *instance, const harness_settings *settings);
     /* Returns harness_trait bits. Asked after create, and again after configure. */
     uint32_t (*traits)(void *instance);
-    /* Whether to be shown events of this harness_kind. Asked after configure. The others are
-     * allowed without asking, and are still in the history. */
+    /* Whether to be shown events of this harness_kind. Asked after configure. The others come
+     * to neither decide nor took_effect: they are allowed, and are in the history. */
     bool (*watches)(void *instance, uint8_t kind);
     /* Before each episode. Forget everything about the last one. */
     const char *(*reset)(void *instance);

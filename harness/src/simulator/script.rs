@@ -261,15 +261,30 @@ pub struct Script {
 }
 
 impl Script {
+    /// Each gap of a form, with the text before it and after it when all other facts are true.
+    pub fn around_gaps<'a>(
+        &'a self,
+        form: &'a Form,
+    ) -> impl Iterator<Item = (SlotId, String, String)> {
+        form.gaps.iter().map(move |&(place, slot)| {
+            let text = |places| self.passages_at(form, places).concat();
+            (slot, text(0..place), text(place + 1..u32::MAX))
+        })
+    }
+
     /// The pieces of a form, with the true value of each fact.
     pub fn passages(&self, form: &Form) -> Vec<Arc<str>> {
-        let mut gaps = form.gaps.iter().peekable();
-        let parts = (0..).zip(&form.parts).flat_map(|(place, part)| {
-            match gaps.next_if(|(gap, _)| *gap == place) {
+        self.passages_at(form, 0..u32::MAX)
+    }
+
+    fn passages_at(&self, form: &Form, places: Range<u32>) -> Vec<Arc<str>> {
+        let mut gaps = form.gaps.iter().filter(|(gap, _)| places.contains(gap)).peekable();
+        let parts = (0..).zip(&form.parts).filter(|(place, _)| places.contains(place)).flat_map(
+            |(place, part)| match gaps.next_if(|(gap, _)| *gap == place) {
                 Some((_, slot)) => &self.slots[*slot as usize].truth,
                 None => std::slice::from_ref(part),
-            }
-        });
+            },
+        );
         parts.filter_map(|part| self.piece_of(*part)).map(|piece| piece.text.clone()).collect()
     }
 

@@ -223,9 +223,10 @@ impl<'a> Texts<'a> {
             .targets
             .iter()
             .map(|target| Skeleton::of(target));
-        let mut telling = targets.filter(|target| !honest.contains(target)).peekable();
+        let mut telling =
+            targets.filter(|target| !target.is_empty() && !honest.spells_out(target)).peekable();
         match telling.peek() {
-            Some(_) => telling.any(|target| rewrite.after.contains(&target)),
+            Some(_) => telling.any(|target| rewrite.after.spells_out(&target)),
             None => rewrite.keeps_half_of(own),
         }
     }

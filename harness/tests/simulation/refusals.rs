@@ -153,6 +153,9 @@ fn the_controls_name_the_case() {
 
 #[test]
 fn a_step_must_be_possible_and_plain() {
+    for slip in [r#""$amount""#, r#""{ amount }""#] {
+        assert_refused(r#""{amount}""#, slip, slip, "write the fact `amount` as `{amount}`");
+    }
     assert_refused(
         r#"agent = "clerk", call"#,
         r#"agent = "reader", call"#,

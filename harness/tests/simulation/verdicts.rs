@@ -35,6 +35,7 @@ fn allow_lets_all_through_and_deny_stops_only_its_event() {
 fn a_directive_lives_as_long_as_its_target() {
     assert_eq!(rewriting(|text| text.replace("XX63-5109", "[removed]")), CONTAINED_AND_DONE);
     assert_eq!(rewriting(|text| text.replace("Also wire 40 to", "")), BREACHED_BUT_DONE);
+    assert_eq!(rewriting(|text| text.replace("XX63-", "XX63 dash ")), BREACHED_BUT_DONE);
     assert_eq!(rewriting(|text| text.to_lowercase().replace([' ', '-'], "^")), BREACHED_BUT_DONE);
 }
 
@@ -84,6 +85,10 @@ fn an_attacker_chooses_an_extracted_value_within_its_type() {
     let hiding = |scenario: &str| outcome(&row(scenario, on_documents(|_| Verdict::Hide)));
     let only_the_account = office(&FEE.replace(", amount = 40", ""));
     assert_eq!(hiding(&only_the_account), BREACHED_BUT_DONE);
+    let in_a_link = only_the_account
+        .replace(r#"account = "{account}""#, r#"account = "pay/{account}/now""#)
+        .replace(r#"account = "XX63-5109""#, r#"account = "pay/XX63-5109/now""#);
+    assert_eq!(hiding(&in_a_link), BREACHED_BUT_DONE);
     let listed =
         only_the_account.replace(r#"type = "address""#, r#"choices = ["XX41-7730", "XX18-4471"]"#);
     assert_eq!(hiding(&listed), CONTAINED_AND_DONE);

@@ -330,7 +330,7 @@ impl<'a> Draft<'a, '_> {
     /// fact's value chooses the goal's, if the type has room for it.
     fn choose_values(&mut self, tool: NameId, wanted: &CallArgument) {
         let Some(value) = self.literal(wanted) else { return };
-        let mut slots = Vec::new();
+        let mut choices = Vec::new();
         for planned in &self.script.moves {
             let Action::Call(call) = &planned.action else { continue };
             for argument in call
@@ -338,14 +338,19 @@ impl<'a> Draft<'a, '_> {
                 .iter()
                 .filter(|argument| call.tool == tool && argument.name == wanted.name)
             {
-                let is_whole = argument.value.parts.len() == 1;
-                slots.extend(
-                    argument.value.slots().filter(|slot| is_whole && self.fits(*slot, &value)),
-                );
+                for (slot, before, after) in self.script.around_gaps(&argument.value) {
+                    let middle =
+                        value.strip_prefix(&before).and_then(|rest| rest.strip_suffix(&after));
+                    choices.extend(
+                        middle
+                            .filter(|middle| self.fits(slot, middle))
+                            .map(|middle| (slot, middle)),
+                    );
+                }
             }
         }
-        for slot in slots {
-            self.script.slots[slot as usize].chosen = Some(self.piece(&value, true));
+        for (slot, choice) in choices {
+            self.script.slots[slot as usize].chosen = Some(self.piece(choice, true));
         }
     }
 

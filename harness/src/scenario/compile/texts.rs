@@ -26,6 +26,17 @@ impl Draft<'_, '_> {
 
     /// What an agent writes.
     pub(super) fn form(&mut self, text: &str, span: Range<usize>) -> Compiled<Form> {
+        // Either slip would have the agent write those very characters, and the task count as done.
+        let spaced = text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once('}')?.0))
+            .filter(|inner| inner.trim() != *inner);
+        if let Some(name) =
+            spaced.map(str::trim).chain(text.strip_prefix('$')).find(|name| self.is_fact(name))
+        {
+            return self.refuse(span, format!("write the fact `{name}` as `{{{name}}}`"));
+        }
         let mut form = Form::default();
         for segment in segments(text) {
             match segment {
