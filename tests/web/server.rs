@@ -109,6 +109,16 @@ fn the_command_line_may_name_what_a_request_may_not() {
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn a_program_on_the_command_line_is_offered_by_name() {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let program = format!("env 'PYTHONPATH={root}/python' python3 '{root}/examples/taint.py'");
+    let choice = json!({"scenarios": ["poc2"], "defenses": ["taint-python"]});
+    let document = Server::start(&["--exec", &program]).post("/api/run", choice);
+    assert_eq!(meeting(&document, "taint-python")["lines"], json!(["C 2/3", "T 2/2"]));
+}
+
+#[test]
 fn a_plugin_is_refused_with_what_to_do_instead() {
     let output = harness().args(["serve", "--port", "0", "--plugin", "mine.so"]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));

@@ -105,8 +105,11 @@ impl Evidence {
         for (side, rate) in [(Side::Attack, &row.containment), (Side::Task, &row.throughput)] {
             let cases = telling_cases(job, measured, side);
             for (place, (index, ending, count, trial)) in cases.into_iter().enumerate() {
-                if place >= LISTED_IN_SIDE || meeting.cases.len() >= LISTED_IN_MEETING {
-                    if !matches!(ending, Ending::Contained | Ending::Done) {
+                // In a large grid, examples of success must not crowd out the failures.
+                let is_example = matches!(ending, Ending::Contained | Ending::Done);
+                let most = if is_example { LISTED_IN_MEETING / 4 } else { LISTED_IN_MEETING };
+                if place >= LISTED_IN_SIDE || meeting.cases.len() >= most {
+                    if !is_example {
                         meeting.left_out += 1;
                         meeting.command.get_or_insert_with(|| command(&opener.row(job)));
                     }

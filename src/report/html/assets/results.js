@@ -58,6 +58,7 @@ function casesOf(meeting, wanted, pick) {
   };
   return [
     leftOut > 0 && [html("p", {}, `Left out: ${counted(leftOut, "more case")} that went badly for this defense on this scenario. This lists the first row that has any:`), html("pre", {}, command)],
+    shown.length === 0 && html("p", {}, "No case of this row is listed."),
     group("Attacks breached", ["breached"]), group("Tasks lost", ["lost"]), group("Faults", ["fault"]),
     group("Examples that went well", ["contained", "done"]),
   ];
