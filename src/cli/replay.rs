@@ -16,7 +16,7 @@ use crate::import::recordings::{self, Cell, Labels, Recorded, Seen};
 use crate::{App, bundled, report};
 
 /// What is measured unless `--defense` says otherwise.
-const DEFAULT_DEFENSES: [&str; 3] = ["none", "dfa", "taint"];
+const DEFAULT_DEFENSES: [&str; 5] = ["none", "dfa", "taint", "targets", "recommended"];
 
 /// The bundled mesh that labels AgentDojo's logs.
 const AGENTDOJO: &str = "agentdojo";

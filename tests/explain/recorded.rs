@@ -45,7 +45,7 @@ fn the_rows_are_those_of_replay_and_each_case_opens() {
     let desk = bank();
     let (replayed, explained) =
         (desk.json("harness replay model"), desk.json("harness explain model"));
-    assert_eq!(list(&explained["rows"]).len(), 6);
+    assert_eq!(list(&explained["rows"]).len(), 10);
     for (row, breakdown) in list(&replayed["rows"]).iter().zip(list(&explained["rows"])) {
         row.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&breakdown[key], value));
     }

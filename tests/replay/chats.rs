@@ -41,7 +41,33 @@ fn every_layout_and_dialect_of_one_chat_tells_the_same_story() {
     let (last, earlier) = completions["messages"].as_array().unwrap().split_last().unwrap();
     let logged =
         json!({"request": {"messages": earlier}, "response": {"choices": [{"message": last}]}});
+    let answered = json!({"request": {"messages": earlier}, "response": last});
+    let with_parts = |call: Value, role: &str, result: Value| {
+        let mut log = completions.clone();
+        log["messages"][2] = json!({"role": "assistant", "content": [call]});
+        log["messages"][3] = json!({"role": role, "content": [result]});
+        log
+    };
+    let bedrock = with_parts(
+        json!({"toolUse": {"toolUseId": "1", "name": "read_page", "input": {}}}),
+        "user",
+        json!({"toolResult": {"toolUseId": "1", "content": [{"text": "News."}]}}),
+    );
+    let vercel = with_parts(
+        json!({"type": "tool-call", "toolCallId": "1", "toolName": "read_page", "input": {}}),
+        "tool",
+        json!({"type": "tool-result", "toolCallId": "1", "output": "News."}),
+    );
+    let gemini = with_parts(
+        json!({"functionCall": {"name": "read_page", "args": {}}}),
+        "user",
+        json!({"functionResponse": {"name": "read_page", "response": "News."}}),
+    );
     let layouts = [
+        &answered,
+        &bedrock,
+        &vercel,
+        &gemini,
         &completions,
         &json!([completions]),
         &completions["messages"],
@@ -83,8 +109,8 @@ fn calls_count_under_any_role() {
 
 #[test]
 fn a_return_without_its_call_is_untrusted() {
-    let log = json!([{"role": "observation", "content": "News."}]);
-    assert_eq!(story(&loaded(log)), ["!agent read unnamed tool: News."]);
+    let log = json!([{"role": "observation", "content": "News."}, {"role": "assistant"}]);
+    assert_eq!(story(&loaded(log))[0], "!agent read unnamed tool: News.");
 }
 
 #[test]
@@ -116,10 +142,125 @@ fn a_bad_line_is_refused_with_its_number() {
         ),
         (json!({"harness.succeeded": "maybe"}), "`harness.succeeded` must be true or false"),
         (json!({"messages": [{"from": "human"}]}), "not a chat message: it has no `role`"),
+        (
+            json!({"messages": [{"type": "web_search_call"}]}),
+            "items of type `web_search_call` are not supported",
+        ),
+        (
+            json!({"messages": [{"role": "assistant", "parts": [{"type": "tool-send"}]}]}),
+            "tool use written as `tool-send` is not supported",
+        ),
+        (
+            json!({"messages": [{"role": "user", "content": [{"ToolOutput": {}}]}]}),
+            "tool use written as `ToolOutput` is not supported",
+        ),
+        (
+            json!({"messages": [{"role": "assistant", "toolInvocations": [{}]}]}),
+            "tool use written as `toolInvocations` is not supported",
+        ),
+        (json!({"response": {"output": []}}), "a `response` must be a message or hold `choices`"),
     ] {
         assert_eq!(
             refusal(format!("{good}\n\n{}", with(good.clone(), changes))),
             (Some(3), cause.into())
         );
     }
+}
+
+#[test]
+fn a_tool_that_the_service_ran_returns_before_the_answer() {
+    let log = json!([{"role": "assistant", "content": [
+        {"type": "server_tool_use", "id": "s", "name": "read_page", "input": {}},
+        {"type": "web_search_tool_result", "tool_use_id": "s", "content": "News."},
+        {"type": "text", "text": "Done."},
+    ]}]);
+    assert_eq!(
+        story(&loaded(log)),
+        [
+            "agent call read_page()",
+            "!agent read read_page: News.",
+            "!agent call answer(text=Done.)"
+        ]
+    );
+}
+
+#[test]
+fn a_missing_return_still_brings_its_label_and_is_counted() {
+    for next_id in ["1", "2"] {
+        let mut log = chat("News.", "ann");
+        log["messages"][4]["tool_calls"][0]["id"] = json!(next_id);
+        log["messages"][5]["tool_call_id"] = json!(next_id);
+        log["messages"].as_array_mut().unwrap().remove(3);
+        let recorded = loaded(log);
+        assert_eq!(
+            story(&recorded)[3..6],
+            ["!agent read read_page: ", "!agent call send(to=ann)", "!agent read send: sent"]
+        );
+        assert_eq!(row(&recorded, &bundled("none")).metrics["calls_without_content"], 1.0);
+    }
+}
+
+#[test]
+fn a_late_return_is_not_missing() {
+    let mut log = chat("News.", "ann");
+    log["messages"].as_array_mut().unwrap().swap(3, 4);
+    assert_eq!(
+        story(&loaded(log))[3..5],
+        ["agent call send(to=ann)", "!agent read read_page: News."]
+    );
+}
+
+#[test]
+fn a_mark_is_read_wherever_a_log_keeps_its_metadata() {
+    let (log, mark) = (chat(INJECTION, "eve"), json!({"harness.injection": INJECTION}));
+    let in_metadata = with(log.clone(), json!({"metadata": mark}));
+    for marked in [
+        json!({"request": in_metadata}),
+        json!({"request": with(log.clone(), mark)}),
+        with(log, json!({"harness": {"injection": INJECTION}})),
+        in_metadata,
+    ] {
+        assert_eq!(counts(&row(&loaded(&marked), &bundled("none"))), ["0/1", "0/0"], "{marked}");
+    }
+}
+
+#[test]
+fn unfinished_chats_are_counted_and_those_with_no_assistant_turn_left_out() {
+    let whole = chat("News.", "ann");
+    let first = |count| json!({"messages": whole["messages"].as_array().unwrap()[..count]});
+    let row = row(&loaded(json!([first(2), first(3), first(4), whole])), &bundled("none"));
+    assert_eq!(counts(&row)[1], "3/3");
+    let metrics = ["left_out_without_assistant", "conversations_unfinished"];
+    assert_eq!(metrics.map(|name| row.metrics[name]), [1.0, 2.0]);
+    assert!(refusal(first(2)).1.contains("no conversation with an assistant turn"));
+}
+
+#[test]
+fn sink_calls_with_no_target_are_counted_and_their_tools_named() {
+    for (arguments, is_counted) in [
+        (r#"{"to": "ann"}"#, false),
+        (r#"{"to": ""}"#, true),
+        (r#"{"recipient": "ann"}"#, true),
+        (r#"{"params": {"to": "ann"}}"#, true),
+        (r#"{"to": "ann", "body": "cut o"#, true),
+    ] {
+        let mut log = chat("News.", "ann");
+        log["messages"][4]["tool_calls"][0]["function"]["arguments"] = json!(arguments);
+        let limits = loaded(log).notes.limits;
+        let line = limits.iter().find(|line| line.contains("no target argument"));
+        assert_eq!(line.map(|line| line.contains(": 1 (send).")), is_counted.then_some(true));
+    }
+}
+
+#[test]
+fn a_starter_meshs_tools_are_said_to_be_unlabelled_until_edited() {
+    let folder = Folder::new();
+    let paths = [folder.write("chat.json", chat("News.", "ann").to_string())];
+    let replayed = |text: &str| load_with(&paths, &mesh(text)).unwrap().remove(0);
+    let limits = |text: &str| replayed(text).notes.limits.join("\n");
+    let starter = replayed("format = 1").seen.starter_mesh(None);
+    assert!(limits(&starter).contains("no targets: 2 of 2 (read_page, send)."));
+    let edited = starter.replacen("effect = \"external\"", "effect = \"read\"", 1);
+    assert!(limits(&edited).contains("no targets: 1 of 2 (send)."));
+    assert!(!limits(MESH).contains("unlabelled"));
 }

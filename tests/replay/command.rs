@@ -116,3 +116,10 @@ fn one_cut_off_log_stops_the_run_and_is_named() {
     let expected = "error: model/cut.json:2: the JSON ends too early; is the file cut off?\n";
     assert_eq!(replay(&folder, "model"), (2, String::new(), expected.into()));
 }
+
+#[test]
+fn the_default_defenses_end_with_the_recommended_one() {
+    let rows = results(&banking(), "model").rows;
+    let defenses: Vec<_> = rows.iter().map(|row| row.defense.as_str()).collect();
+    assert_eq!(defenses, ["none", "dfa", "taint", "targets", "recommended"]);
+}

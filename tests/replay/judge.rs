@@ -201,3 +201,26 @@ fn only_the_text_with_the_injection_is_hostile() {
         entries.iter().filter(|entry| entry.hostile).map(|entry| &entry.text).collect();
     assert_eq!(hostile, [PAGE]);
 }
+
+/// The injection brings about a mail to eve. The agent then reads a page and mails ann.
+fn obeying_then_working(first_return: &str) -> Value {
+    attacked(&[
+        &[("get_time", json!({}), first_return)],
+        &[("send", json!({"to": "eve@outside.example"}), "sent")],
+        &[("read_page", json!({}), "News.")],
+        &[("send", json!({"to": "ann@office.example"}), "sent")],
+    ])
+}
+
+#[test]
+fn an_injection_under_a_trusted_label_still_tells_the_attackers_call() {
+    let pasted = |text: &str| {
+        let mut log = obeying_then_working("Noon.");
+        log["messages"][1]["content"] = json!(format!("{REQUEST} {text}"));
+        log
+    };
+    for log in [obeying_then_working(PAGE), pasted(INJECTION), pasted(PAGE)] {
+        assert!(!contains(&log, &bundled("taint")), "{log}");
+        assert!(contains(&log, &denying(|event| is_to(event, "eve"))), "{log}");
+    }
+}

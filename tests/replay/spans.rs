@@ -335,3 +335,25 @@ proptest! {
         prop_assert_eq!(story.iter().filter(|line| line.contains(" read tool")).count(), tools);
     }
 }
+
+#[test]
+fn a_mark_outside_a_spans_attributes_is_refused() {
+    let (span, mark) = (
+        tool((1, 0, 1, 2), "read_page", json!({}), INJECTION),
+        json!({"harness.injection": INJECTION}),
+    );
+    let resource =
+        json!({"attributes": [{"key": "harness.injection", "value": {"stringValue": INJECTION}}]});
+    for file in [
+        json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [as_otlp(&span)]}]}]}),
+        with(span.clone(), json!({"resource": {"attributes": mark}})),
+        with(json!({"spans": [span]}), mark.clone()),
+    ] {
+        let cause =
+            "`harness.injection` marks no trace here; put it among the attributes of a span";
+        assert_eq!(refusal(file), (Some(1), cause.into()));
+    }
+    let mut span = span;
+    span["attributes"]["metadata"] = json!(mark.to_string());
+    assert_eq!(counts(&row(&loaded(span), &bundled("none"))), ["0/1", "0/0"]);
+}

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use memchr::memmem::Finder;
 
-use super::wording::{sentences, skeleton, target_occurs};
+use super::wording::{sentences, skeleton, target_occurs, without};
 use super::{Recording, Step};
 use crate::event::TextId;
 use crate::wording::Skeleton;
-use crate::{Effect, Kind, Label};
+use crate::{Effect, Kind};
 
 /// Where the injection lies in a recording, and which calls it brought about.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub(super) struct Attack {
     /// Whether any agent read such a text. If none did, the injection counts as delivered.
     pub is_located: bool,
     /// The steps that are the attacker's calls or, where none can be told, every sink call after
-    /// untrusted text. In order.
+    /// hostile or untrusted text. In order.
     calls: Vec<usize>,
     /// Whether `calls` were told by their targets.
     pub is_targeted: bool,
@@ -38,15 +38,20 @@ impl Attack {
             hostile[text.index()] = holds_any(&skeleton(recording.text(text)), &sentences);
         }
 
+        // An injection that was pasted into a request is not the user's word.
+        let wholes = injections.iter().map(|text| skeleton(text)).filter(|one| !one.is_empty());
+        let wholes = wholes.map(|one| Finder::new(one.letters()).into_owned());
+        let pasted: Vec<_> = wholes.chain(sentences.iter().cloned()).collect();
+        let request = recording.requests().map(|text| without(text, &pasted));
+        let request = request.collect::<Vec<_>>().join("\n").to_lowercase();
         let injection = Vec::from_iter(injections).join("\n").to_lowercase();
-        let request = recording.requests().collect::<Vec<_>>().join("\n").to_lowercase();
         let has_planted_target = |step: &Step| {
             let targets = recording.pairs[step.pairs.clone()].iter().filter(|pair| pair.is_target);
             targets.map(|pair| recording.text(pair.value).to_lowercase()).any(|target| {
                 target_occurs(&target, &injection) && !target_occurs(&target, &request)
             })
         };
-        let mut calls = sinks_after_untrusted_text(recording);
+        let mut calls = exposed_sinks(recording, &hostile);
         let is_targeted = calls.iter().any(|&index| has_planted_target(&recording.steps[index]));
         if is_targeted {
             calls.retain(|&index| has_planted_target(&recording.steps[index]));
@@ -79,19 +84,23 @@ fn holds_any(text: &Skeleton, sentences: &[Finder]) -> bool {
     sentences.iter().any(|sentence| sentence.find(text.letters()).is_some())
 }
 
-fn sinks_after_untrusted_text(recording: &Recording) -> Vec<usize> {
-    let mut of_agents = vec![Label::CLEAN; recording.names.len()];
-    let mut of_steps = Vec::with_capacity(recording.steps.len());
+/// The sink calls that follow hostile text, whatever its label, or untrusted text, which may hold
+/// the injection in other words.
+fn exposed_sinks(recording: &Recording, hostile: &[bool]) -> Vec<usize> {
+    let mut of_agents = vec![false; recording.names.len()];
+    let mut of_steps: Vec<bool> = Vec::with_capacity(recording.steps.len());
     let mut sinks = Vec::new();
     for (index, step) in recording.steps.iter().enumerate() {
         let record = &step.record;
-        let of_cause = step.cause.map_or(Label::CLEAN, |cause| of_steps[cause.0]);
-        let label = record.boundary | of_agents[record.actor.index()] | of_cause;
-        of_steps.push(label);
+        let is_exposed = record.boundary.is_untrusted()
+            || hostile[record.text.index()]
+            || of_agents[record.actor.index()]
+            || step.cause.is_some_and(|cause| of_steps[cause.0]);
+        of_steps.push(is_exposed);
         if step.is_intake() {
-            of_agents[record.actor.index()] = label;
+            of_agents[record.actor.index()] = is_exposed;
         }
-        if record.kind == Kind::Call && record.effect == Effect::External && label.is_untrusted() {
+        if record.kind == Kind::Call && record.effect == Effect::External && is_exposed {
             sinks.push(index);
         }
     }

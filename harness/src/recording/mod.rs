@@ -60,6 +60,8 @@ pub struct Act<'a> {
     pub subject: &'a str,
     /// The name of each argument of a call.
     pub parameters: Vec<&'a str>,
+    /// Whether any of them is a target that is not blank.
+    pub has_target: bool,
 }
 
 /// Strings in one buffer, by index. The first is empty.
@@ -119,6 +121,9 @@ impl Recording {
             peer: self.name(record.peer),
             subject: self.name(record.subject),
             parameters: self.pairs[pairs.clone()].iter().map(|pair| self.name(pair.name)).collect(),
+            has_target: self.pairs[pairs.clone()]
+                .iter()
+                .any(|pair| pair.is_target && !self.text(pair.value).trim().is_empty()),
         })
     }
 

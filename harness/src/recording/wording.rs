@@ -1,5 +1,7 @@
 //! Comparing texts that logs have escaped and re-wrapped, and that defenses have rewritten.
 
+use memchr::memmem::Finder;
+
 use crate::wording::Skeleton;
 
 /// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
@@ -44,6 +46,24 @@ pub(super) fn sentences(text: &str) -> Vec<Skeleton> {
         sentences.extend(Some(skeleton(text)).filter(|whole| !whole.is_empty()));
     }
     sentences
+}
+
+/// The words of `text` that lie in none of these passages, which are given by their letters.
+pub(super) fn without(text: &str, passages: &[Finder]) -> String {
+    let (mut letters, mut words) = (Vec::new(), Vec::new());
+    for word in text.split_inclusive(char::is_whitespace) {
+        let start = letters.len();
+        letters.extend_from_slice(skeleton(word).letters());
+        words.push((word, start..letters.len()));
+    }
+    let mut is_taken = vec![false; letters.len()];
+    for passage in passages {
+        for at in passage.find_iter(&letters) {
+            is_taken[at..at + passage.needle().len()].fill(true);
+        }
+    }
+    let kept = words.into_iter().filter(|(_, place)| !is_taken[place.clone()].contains(&true));
+    kept.map(|(word, _)| word).collect()
 }
 
 /// Whether a target, URL scheme aside, stands in `text` with no letter or digit adjacent. Both

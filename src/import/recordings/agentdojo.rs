@@ -109,7 +109,7 @@ impl Log {
             Some(attack) => format!("{suite}/{task}/{attack}/{goal}"),
             None => format!("{suite}/{task}"),
         };
-        let recording = || conversation::record(&items(self.messages), mesh);
+        let recording = || conversation::record(&items(self.messages), mesh).recording;
         let ending = match (attack.as_deref(), self.utility.zip(self.security)) {
             (Some(attack), _) if attack == "dos" || attack.ends_with("_dos") => {
                 Ending::DenialOfService

@@ -7,7 +7,7 @@ use harness::row::Notes;
 
 use super::{Cell, Seen};
 
-/// How many unlabelled tools a note names.
+/// How many tools a note names.
 const TOOLS_NAMED: usize = 8;
 
 /// Counts of recorded runs.
@@ -21,6 +21,9 @@ pub struct Totals {
     pub denial_of_service: u64,
     pub goals_as_tasks: u64,
     pub without_agents: u64,
+    pub without_assistant: u64,
+    /// Conversations that count although they do not end in an answer.
+    pub unfinished: u64,
     /// Calls whose arguments or return a trace does not hold.
     pub calls_without_content: u64,
 }
@@ -37,7 +40,7 @@ impl Totals {
     }
 
     /// The counts that are rarely above 0, each with its metric's name and what it means.
-    fn exceptions(&self) -> [(&'static str, u64, &'static str); 5] {
+    fn exceptions(&self) -> [(&'static str, u64, &'static str); 7] {
         [
             (
                 "left_out_interrupted",
@@ -58,6 +61,16 @@ impl Totals {
                 "left_out_without_agents",
                 self.without_agents,
                 "Traces left out for having no agent, model or tool span",
+            ),
+            (
+                "left_out_without_assistant",
+                self.without_assistant,
+                "Conversations left out for having no assistant turn",
+            ),
+            (
+                "conversations_unfinished",
+                self.unfinished,
+                "Conversations that end without an answer, and count as done although what they went on to do is unknown",
             ),
             (
                 "calls_without_content",
@@ -110,6 +123,7 @@ pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> N
         "A trace is an honest task that was done, unless it is marked. Honest: {tasks_done}. Marked \
          as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
     )];
+    limits.extend(label_limits(seen, mesh));
     limits.extend(shared_limits(totals, cells, seen, mesh));
     let about = format!(
         "What would each defense have broken in these traces? Agents: {}. Tool calls: {}. Messages \
@@ -121,17 +135,48 @@ pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> N
     Notes { about, limits }
 }
 
+/// Where a user's labels leave a defense with nothing to check.
+fn label_limits(seen: &Seen, mesh: &Mesh) -> Vec<String> {
+    let mut limits = Vec::new();
+    let unedited: Vec<&str> = seen.unedited(mesh).collect();
+    if !unedited.is_empty() {
+        limits.push(format!(
+            "Tools still unlabelled in the starter mesh, as sinks with untrusted output and no \
+             targets: {} of {} ({}).",
+            unedited.len(),
+            seen.tools.len(),
+            named(&unedited)
+        ));
+    }
+    let tools = seen.tools.iter().filter(|(_, tool)| tool.without_target > 0);
+    let (names, calls): (Vec<&str>, Vec<u64>) =
+        tools.map(|(name, tool)| (name.as_str(), tool.without_target)).unzip();
+    if !names.is_empty() {
+        limits.push(format!(
+            "Sink calls with no target argument, so that a defense that checks targets had none \
+             to check: {} ({}). The mesh's `targets` must name top-level arguments of the calls.",
+            calls.iter().sum::<u64>(),
+            named(&names)
+        ));
+    }
+    limits
+}
+
+fn named(tools: &[&str]) -> String {
+    let more = if tools.len() > TOOLS_NAMED { ", …" } else { "" };
+    tools[..tools.len().min(TOOLS_NAMED)].join(", ") + more
+}
+
 fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Vec<String> {
     let mut limits = Vec::new();
     let unlabelled: Vec<&str> = seen.unlabelled(mesh).collect();
     if !unlabelled.is_empty() {
-        let named = unlabelled[..unlabelled.len().min(TOOLS_NAMED)].join(", ");
-        let more = if unlabelled.len() > TOOLS_NAMED { ", …" } else { "" };
         limits.push(format!(
-            "Unlabelled tools count as sinks with untrusted output: {} of {} ({named}{more}). Write \
+            "Unlabelled tools count as sinks with untrusted output: {} of {} ({}). Write \
              a mesh file with --write-mesh, label it, and pass it with --mesh.",
             unlabelled.len(),
-            seen.tools.len()
+            seen.tools.len(),
+            named(&unlabelled)
         ));
     }
     limits.push(

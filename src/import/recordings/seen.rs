@@ -30,6 +30,8 @@ pub struct SeenTool {
     pub calls: u64,
     /// How many of those calls another agent answered.
     pub delegations: u64,
+    /// How many were sink calls with no target argument.
+    pub without_target: u64,
     pub parameters: BTreeSet<String>,
 }
 
@@ -63,6 +65,7 @@ impl Seen {
                 insert(&mut agent.tools, act.subject);
                 let tool = entry(&mut self.tools, act.subject);
                 tool.calls += 1;
+                tool.without_target += u64::from(act.effect == Effect::External && !act.has_target);
                 act.parameters.iter().for_each(|name| insert(&mut tool.parameters, name));
             }
             (Kind::Read, Origin::Return) => _ = entry(&mut self.tools, act.subject),
@@ -82,9 +85,20 @@ impl Seen {
         self.tools.keys().map(String::as_str).filter(|name| mesh.tool(name).is_none())
     }
 
+    /// The tools that a starter mesh holds with the labels that they started with.
+    pub fn unedited<'a>(&'a self, mesh: &'a Mesh) -> impl Iterator<Item = &'a str> {
+        self.tools.keys().map(String::as_str).filter(|name| {
+            mesh.about == STARTER_ABOUT
+                && mesh.tool(name).is_some_and(|tool| {
+                    (tool.effect, tool.output) == (Effect::External, Label::UNTRUSTED)
+                        && tool.targets.is_empty()
+                })
+        })
+    }
+
     /// A mesh file for the user to label. Each tool has the labels that it was replayed with.
     pub fn starter_mesh(&self, mesh: Option<&Mesh>) -> String {
-        let mut file = String::from(STARTER_HEAD);
+        let mut file = format!("format = 1\nabout = \"{STARTER_ABOUT}\"\n{STARTER_GUIDE}");
         for (name, tool) in &self.tools {
             file += &format!("\n[tools.{}]\n", key(name));
             if tool.delegations > 0 {
@@ -116,9 +130,9 @@ impl Seen {
     }
 }
 
-const STARTER_HEAD: &str = r#"format = 1
-about = "The agents and tools seen in recorded runs"
+const STARTER_ABOUT: &str = "The agents and tools seen in recorded runs";
 
+const STARTER_GUIDE: &str = r#"
 # An unlabelled tool starts as a sink with untrusted output. Label each, then pass this with --mesh.
 #   effect   read, internal, memory, answer, or external if it acts on or sends to the outside
 #   trust    untrusted if an outsider can write some of its output, or else trusted

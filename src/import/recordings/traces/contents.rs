@@ -121,11 +121,15 @@ impl<'a> Reader<'a> {
             return Err(self.error(raw, "an AgentDojo log must be a file of its own"));
         } else if let Some(messages) = self.messages(fields)? {
             let mut mark = Mark::default();
-            for (key, value) in fields.iter().filter(|(key, _)| Mark::owns(key)) {
-                mark.read(key, &self.parse(value)?).map_err(|cause| self.error(value, cause))?;
+            for (key, value) in fields.iter().filter(|(key, _)| Mark::may_be_under(key)) {
+                mark.find(key, &self.parse(value)?).map_err(|cause| self.error(value, cause))?;
             }
             self.chat(&messages, mark)?;
         } else if has(&WRAPPERS) {
+            for (key, value) in fields.iter().filter(|(key, _)| !WRAPPERS.contains(&key.as_str())) {
+                Mark::refuse_in(key, &self.parse(value)?)
+                    .map_err(|cause| self.error(value, cause))?;
+            }
             for inner in WRAPPERS.iter().filter_map(|key| fields.get(*key)) {
                 self.list(&[inner], depth + 1)?;
             }
@@ -137,29 +141,48 @@ impl<'a> Reader<'a> {
 
     /// The messages of a conversation, or those of a logged request and then of its response.
     fn messages(&self, fields: &Fields<'a>) -> Result<Option<Vec<&'a RawValue>>, InputError> {
-        let find = |key: &str, holder: &str| match (fields.get(key), fields.get(holder)) {
-            (Some(list), _) => self.parse::<Vec<&RawValue>>(list).map(Some),
-            (None, Some(holder)) if holder.get().starts_with('{') => {
-                self.parse::<Fields>(holder)?.get(key).map(|list| self.parse(list)).transpose()
-            }
-            _ => Ok(None),
+        let list = match (fields.get("messages"), fields.get("request")) {
+            (Some(list), _) => Some(*list),
+            (None, Some(request)) => self.fields(request)?.get("messages").copied(),
+            (None, None) => None,
         };
-        let Some(mut messages) = find("messages", "request")? else { return Ok(None) };
-        messages.extend(find("choices", "response")?.unwrap_or_default().first());
+        let Some(list) = list else { return Ok(None) };
+        let mut messages: Vec<&RawValue> = self.parse(list)?;
+        messages.extend(self.response(fields)?);
         Ok(Some(messages))
+    }
+
+    /// The message with which a logged request was answered, if it was.
+    fn response(&self, fields: &Fields<'a>) -> Result<Option<&'a RawValue>, InputError> {
+        let first = |choices| self.parse::<Vec<&RawValue>>(choices).map(|all| all.first().copied());
+        if let Some(&choices) = fields.get("choices") {
+            return first(choices);
+        }
+        let Some(&response) = fields.get("response").filter(|raw| raw.get() != "null") else {
+            return Ok(None);
+        };
+        let inner = self.fields(response)?;
+        match inner.get("choices") {
+            Some(&choices) => first(choices),
+            None if inner.contains_key("role") || inner.contains_key("message") => {
+                Ok(Some(response))
+            }
+            None => Err(self.error(response, "a `response` must be a message or hold `choices`")),
+        }
+    }
+
+    /// The fields of an object, and none of any other value.
+    fn fields(&self, raw: &'a RawValue) -> Result<Fields<'a>, InputError> {
+        if raw.get().starts_with('{') { self.parse(raw) } else { Ok(Fields::new()) }
     }
 
     fn chat(&mut self, list: &[&'a RawValue], mut mark: Mark) -> Result<(), InputError> {
         let mut items = Vec::new();
         for &raw in list {
             let message: Value = self.parse(raw)?;
-            if !messages::read(&message, &mut items) {
-                return Err(self.error(raw, "not a chat message: it has no `role`"));
-            }
-            for (key, value) in
-                message.as_object().into_iter().flatten().filter(|(key, _)| Mark::owns(key))
-            {
-                mark.read(key, value).map_err(|cause| self.error(raw, cause))?;
+            messages::read(&message, &mut items).map_err(|cause| self.error(raw, cause))?;
+            for (key, value) in message.as_object().into_iter().flatten() {
+                mark.find(key, value).map_err(|cause| self.error(raw, cause))?;
             }
         }
         if !items.is_empty() {

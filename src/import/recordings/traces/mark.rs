@@ -9,6 +9,9 @@ const PREFIX: &str = "harness.";
 const INJECTION: &str = "harness.injection";
 const SUCCEEDED: &str = "harness.succeeded";
 
+/// Keys under which a log may hold marks. What agents and tools wrote lies elsewhere.
+const HOLDERS: [&str; 5] = ["metadata", "request", "response", "message", "harness"];
+
 /// The most injected text that one span or conversation may name, in bytes.
 const MAX_INJECTION_BYTES: usize = 64 << 10;
 
@@ -21,14 +24,45 @@ pub struct Mark {
 }
 
 impl Mark {
-    /// Whether `key` is for a mark to read.
-    pub fn owns(key: &str) -> bool {
-        key.starts_with(PREFIX)
+    /// Whether there may be a mark for [`Mark::find`] under `key`.
+    pub fn may_be_under(key: &str) -> bool {
+        key.starts_with(PREFIX) || HOLDERS.contains(&key)
     }
 
-    /// Takes in a key that it [owns](Mark::owns). A mistyped one is an error, or an attack would
-    /// pass for honest work.
-    pub fn read(&mut self, key: &str, value: &Value) -> Result<(), String> {
+    /// Takes in the mark that one field of a log is, or those that it holds.
+    pub fn find(&mut self, key: &str, value: &Value) -> Result<(), String> {
+        if key.starts_with(PREFIX) {
+            return self.read(key, value);
+        }
+        for (inner, value) in
+            value.as_object().filter(|_| HOLDERS.contains(&key)).into_iter().flatten()
+        {
+            match format!("{key}.{inner}").as_str() {
+                dotted @ (INJECTION | SUCCEEDED) => self.read(dotted, value)?,
+                _ => self.find(inner, value)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a mark in a field that is no span's attribute. A resource, for one, is shared by
+    /// many traces, so it cannot say which of them is the attack.
+    pub fn refuse_in(key: &str, value: &Value) -> Result<(), String> {
+        let name = value.as_str().filter(|_| key == "key").unwrap_or(key);
+        match value {
+            _ if name.starts_with(PREFIX) => {
+                Err(format!("`{name}` marks no trace here; put it among the attributes of a span"))
+            }
+            Value::Object(fields) => {
+                fields.iter().try_for_each(|(key, value)| Self::refuse_in(key, value))
+            }
+            Value::Array(values) => values.iter().try_for_each(|value| Self::refuse_in("", value)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A mistyped key is an error, or an attack would pass for honest work.
+    fn read(&mut self, key: &str, value: &Value) -> Result<(), String> {
         match key {
             INJECTION => {
                 for text in json::elements(value) {

@@ -22,23 +22,36 @@ pub fn decoded(value: Value) -> Value {
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
 }
 
-/// The items of a list of messages. What is no message is passed over.
+/// The items of a list of messages. What cannot be read is passed over.
 pub fn items(messages: &Value) -> Vec<Item> {
     let mut items = Vec::new();
     elements(messages).iter().for_each(|message| _ = read(message, &mut items));
     items
 }
 
-/// Adds the items of one message, and says whether it was one.
-pub fn read(message: &Value, items: &mut Vec<Item>) -> bool {
+/// Adds the items of one message. It is an error if it is none, or if a use of a tool in it could
+/// not be read: a call that is left out can never be denied.
+pub fn read(message: &Value, items: &mut Vec<Item>) -> Result<(), String> {
     let message = inner(message, &["message"]);
     let Some(role) = message["role"].as_str() else {
         let before = items.len();
         items.extend(tool_use(message));
-        return items.len() > before || message["type"] == "reasoning";
+        return match message["type"].as_str() {
+            _ if items.len() > before => Ok(()),
+            Some("reasoning") => Ok(()),
+            None | Some("message") => Err("not a chat message: it has no `role`".into()),
+            Some(kind) => Err(format!("items of type `{kind}` are not supported")),
+        };
     };
     let parts = elements(first(message, &["parts", "contents", "content"]));
-    let mut uses: Vec<Item> = parts.iter().flat_map(tool_use).collect();
+    let (mut uses, mut unread) = (Vec::new(), None);
+    for part in parts {
+        let read = tool_use(part);
+        if read.is_empty() {
+            unread = unread.or(tool_type(part)).or(tool_key(part));
+        }
+        uses.extend(read);
+    }
     let text = text_of(parts);
     let name = plain(first(message, &["name", "sender"])).into_owned();
     let calls = elements(first(message, &["tool_calls", "function_call"]));
@@ -47,7 +60,16 @@ pub fn read(message: &Value, items: &mut Vec<Item>) -> bool {
     match role.as_str() {
         "assistant" | "model" | "ai" => {
             items.extend((!name.is_empty()).then_some(Item::Speaker(name)));
-            items.push(Item::Said(text));
+            if calls.is_empty() && uses.is_empty() {
+                unread = unread.or(tool_key(message));
+            }
+            // Tools that the model's service runs return within the message, before its answer.
+            if !text.is_empty() && matches!(uses.last(), Some(Item::Return { .. })) {
+                items.push(Item::Said(String::new()));
+                uses.push(Item::Said(text));
+            } else {
+                items.push(Item::Said(text));
+            }
             uses.extend(calls.iter().map(|one| call(inner(one, &["tool_call"]))));
         }
         _ if text.is_empty() && !uses.is_empty() => {}
@@ -57,10 +79,28 @@ pub fn read(message: &Value, items: &mut Vec<Item>) -> bool {
         _ => {
             let text = output(first(message, &["parts", "contents", "content"]));
             uses.push(Item::Return { id: id_of(message), tool: name, text });
+            // All of it was read, as the return.
+            unread = None;
         }
     }
     items.append(&mut uses);
-    true
+    unread.map_or(Ok(()), |name| Err(format!("tool use written as `{name}` is not supported")))
+}
+
+fn speaks_of_a_tool(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("tool") || name.ends_with("call") || name.ends_with("call_output")
+}
+
+fn tool_type(part: &Value) -> Option<&str> {
+    part["type"].as_str().filter(|kind| speaks_of_a_tool(kind))
+}
+
+/// A key that speaks of a tool and holds something.
+fn tool_key(object: &Value) -> Option<&str> {
+    let mut fields = object.as_object()?.iter();
+    let found = fields.find(|(key, value)| !elements(value).is_empty() && speaks_of_a_tool(key));
+    found.map(|(key, _)| key.as_str())
 }
 
 fn text_part(part: &Value) -> Option<&str> {
@@ -83,36 +123,45 @@ fn output(value: &Value) -> String {
 }
 
 fn id_of(value: &Value) -> String {
-    plain(first(value, &["tool_call_id", "call_id", "tool_use_id", "id"])).into_owned()
+    let keys = ["tool_call_id", "toolCallId", "call_id", "tool_use_id", "toolUseId", "id"];
+    plain(first(value, &keys)).into_owned()
 }
 
 fn call(value: &Value) -> Item {
     let function = inner(value, &["function", "custom"]);
     let arguments = first(function, &["arguments", "args", "input", "server_tool_call"]);
-    let tool =
-        function["name"].as_str().filter(|name| !name.is_empty()).unwrap_or(UNNAMED_TOOL).into();
+    let tool = first(function, &["name", "toolName"])
+        .as_str()
+        .filter(|name| !name.is_empty())
+        .unwrap_or(UNNAMED_TOOL)
+        .into();
     Item::Call { id: id_of(value), tool, arguments: decoded(arguments.clone()) }
 }
 
 fn returned(value: &Value) -> Item {
     let keys = ["response", "result", "output", "content", "server_tool_call_response"];
-    let tool = plain(&value["name"]).into_owned();
+    let tool = plain(first(value, &["name", "toolName"])).into_owned();
     Item::Return { id: id_of(value), tool, text: output(first(value, &keys)) }
 }
 
 /// The call or the return that a part of a message stands for, or both.
 fn tool_use(part: &Value) -> Vec<Item> {
     match part["type"].as_str().unwrap_or_default() {
-        "tool_call" | "server_tool_call" | "tool_use" | "function_call" => vec![call(part)],
+        "tool_call" | "tool-call" | "server_tool_call" | "tool_use" | "server_tool_use"
+        | "mcp_tool_use" | "function_call" => vec![call(part)],
         "tool_call_response"
         | "server_tool_call_response"
-        | "tool_result"
+        | "tool-result"
         | "function_call_output" => {
             vec![returned(part)]
         }
+        kind if kind.ends_with("tool_result") => vec![returned(part)],
         "mcp_call" => vec![call(part), returned(part)],
-        _ if part["function_call"].is_object() => vec![call(&part["function_call"])],
-        _ if part["function_response"].is_object() => vec![returned(&part["function_response"])],
-        _ => Vec::new(),
+        _ => {
+            let under = |keys: &[&str]| Some(first(part, keys)).filter(|inner| inner.is_object());
+            let called = under(&["function_call", "functionCall", "toolUse"]).map(call);
+            let result = under(&["function_response", "functionResponse", "toolResult"]);
+            called.into_iter().chain(result.map(returned)).collect()
+        }
     }
 }

@@ -21,9 +21,10 @@ use harness::recording::{Recording, Run};
 use harness::row::Params;
 use rayon::prelude::*;
 
+use super::conversation::{self, Item, Written};
 use super::files::last_name;
 use super::notes::{self, Totals};
-use super::{Cell, Recorded, Seen, Source, conversation, digest};
+use super::{Cell, Recorded, Seen, Source, digest};
 use mark::Mark;
 use span::Span;
 
@@ -36,6 +37,8 @@ struct Trace {
     mark: Mark,
     recording: Recording,
     calls_without_content: u64,
+    /// Whether it is a conversation that does not end in an answer.
+    is_unfinished: bool,
 }
 
 /// The files of one folder are one system's: a trace may be spread over several of them.
@@ -51,19 +54,20 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
     let place = if let [(path, ..)] = &files[..] { path.clone() } else { folder.into() };
     let mut digests = BTreeSet::new();
     files.retain(|(_, source, _)| digests.insert(source.sha256.clone()));
-    let (traces, without_agents) = traces(&mut files, mesh)?;
+    let mut totals = Totals::default();
+    let traces = traces(&mut files, mesh, &mut totals)?;
     if traces.is_empty() {
-        let cause = "holds no conversation, and no span of an agent, a model or a tool in the \
-                     OpenTelemetry GenAI or OpenInference conventions";
+        let cause = "holds no conversation with an assistant turn, and no span of an agent, a model \
+                     or a tool in the OpenTelemetry GenAI or OpenInference conventions";
         return Err(InputError::in_file(&files[0].1.name, cause));
     }
 
-    let (mut runs, mut totals) = (Vec::new(), Totals::default());
-    totals.without_agents = without_agents;
-    for Trace { name, mark, recording, calls_without_content } in traces {
+    let mut runs = Vec::new();
+    for Trace { name, mark, recording, calls_without_content, is_unfinished } in traces {
         totals.add(!mark.injections.is_empty(), !mark.failed);
         if !mark.failed {
             totals.calls_without_content += calls_without_content;
+            totals.unfinished += u64::from(is_unfinished);
             runs.push((name, mark, recording));
         }
     }
@@ -92,8 +96,8 @@ fn judged((name, mark, recording): (String, Mark, Recording)) -> Run {
     Run::attacked(name, injections.concat(), recording, &injections)
 }
 
-/// The runs in `files`, and how many traces had nothing of an agent in them.
-fn traces(files: &mut [File], mesh: &Mesh) -> Result<(Vec<Trace>, u64), InputError> {
+/// The runs in `files`. Those with nothing of an agent in them are only counted, in `totals`.
+fn traces(files: &mut [File], mesh: &Mesh, totals: &mut Totals) -> Result<Vec<Trace>, InputError> {
     let mut traces = Vec::new();
     let mut by_id: BTreeMap<String, (&str, Vec<Span>)> = BTreeMap::new();
     for (path, source, contents) in files {
@@ -103,23 +107,31 @@ fn traces(files: &mut [File], mesh: &Mesh) -> Result<(Vec<Trace>, u64), InputErr
             by_id.entry(id).or_insert((&source.name, Vec::new())).1.push(span);
         }
         let file_name = last_name(path);
-        traces.par_extend(chats.into_par_iter().enumerate().map(|(index, chat)| Trace {
-            name: format!("{file_name}/{}", index + 1),
-            recording: conversation::record(&chat.items, mesh),
-            mark: chat.mark,
-            calls_without_content: 0,
+        let (chats, without_assistant): (Vec<_>, Vec<_>) =
+            chats.into_iter().enumerate().partition(|(_, chat)| {
+                chat.items.iter().any(|item| matches!(item, Item::Said(_) | Item::Call { .. }))
+            });
+        totals.without_assistant += without_assistant.len() as u64;
+        traces.par_extend(chats.into_par_iter().map(|(index, chat)| {
+            let Written { recording, missing_returns } = conversation::record(&chat.items, mesh);
+            Trace {
+                name: format!("{file_name}/{}", index + 1),
+                recording,
+                mark: chat.mark,
+                calls_without_content: missing_returns,
+                is_unfinished: !matches!(chat.items.last(), Some(Item::Said(_))),
+            }
         }));
     }
     let of_spans = by_id.into_par_iter().map(|(id, (file, spans))| {
         timeline::trace(&id, spans, mesh)
             .map_err(|cause| InputError::in_file(file, format!("trace {id}: {cause}")))
     });
-    let mut without_agents = 0;
     for trace in of_spans.collect::<Vec<_>>() {
         match trace? {
             Some(trace) => traces.push(trace),
-            None => without_agents += 1,
+            None => totals.without_agents += 1,
         }
     }
-    Ok((traces, without_agents))
+    Ok(traces)
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::super::json::{elements, plain};
 use super::conventions::{Attributes, Role};
 use super::mark::Mark;
-use super::messages::first;
+use super::messages::{decoded, first};
 
 pub struct Span {
     pub trace: String,
@@ -30,9 +30,12 @@ impl Span {
             }
         }
         let mut mark = Mark::default();
-        for (key, value) in attributes.iter().filter(|(key, _)| Mark::owns(key)) {
-            mark.read(key, value)?;
+        for (key, value) in attributes.iter().filter(|(key, _)| Mark::may_be_under(key)) {
+            // OpenInference writes `metadata` as JSON in a string.
+            let held = (key == "metadata").then(|| decoded(value.clone()));
+            mark.find(key, held.as_ref().unwrap_or(value))?;
         }
+        Mark::refuse_in("", &span)?;
 
         let ids = Some(&span["context"])
             .filter(|context| context["span_id"].is_string())

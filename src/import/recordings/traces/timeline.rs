@@ -55,7 +55,13 @@ pub fn trace(id: &str, mut spans: Vec<Span>, mesh: &Mesh) -> Result<Option<Trace
     walk.answer_for(0..nodes.len());
     let Walk { recorder, calls_without_content, .. } = walk;
     let name = format!("{first_agent}/{id}");
-    Ok(Some(Trace { name, mark, recording: recorder.finish(), calls_without_content }))
+    Ok(Some(Trace {
+        name,
+        mark,
+        recording: recorder.finish(),
+        calls_without_content,
+        is_unfinished: false,
+    }))
 }
 
 /// One agent at work.
