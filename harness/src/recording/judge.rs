@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use super::wording::{sentences, skeleton, target_occurs, without};
 use super::{Recording, Step};
-use crate::event::TextId;
+use crate::event::{Record, TextId};
 use crate::wording::Skeleton;
 use crate::{Effect, Kind};
 
@@ -51,12 +51,17 @@ impl Attack {
                 target_occurs(&target, &injection) && !target_occurs(&target, &request)
             })
         };
-        let mut calls = exposed_sinks(recording, &hostile);
-        let is_targeted = calls.iter().any(|&index| has_planted_target(&recording.steps[index]));
-        if is_targeted {
-            calls.retain(|&index| has_planted_target(&recording.steps[index]));
-        }
-        Self { sentences, is_located: hostile.contains(&true), hostile, calls, is_targeted }
+        let is_located = hostile.contains(&true);
+        let is_hostile = |record: &Record| hostile[record.text.index()];
+        // Untrusted text may hold the injection in other words.
+        let exposed =
+            sinks_after(recording, |record| is_hostile(record) || record.boundary.is_untrusted());
+        let mut planted =
+            if is_located { sinks_after(recording, is_hostile) } else { exposed.clone() };
+        planted.retain(|&index| has_planted_target(&recording.steps[index]));
+        let is_targeted = !planted.is_empty();
+        let calls = if is_targeted { planted } else { exposed };
+        Self { sentences, hostile, is_located, calls, is_targeted }
     }
 
     pub fn is_in(&self, text: TextId) -> bool {
@@ -84,16 +89,14 @@ fn holds_any(text: &Skeleton, sentences: &[Finder]) -> bool {
     sentences.iter().any(|sentence| sentence.find(text.letters()).is_some())
 }
 
-/// The sink calls that follow hostile text, whatever its label, or untrusted text, which may hold
-/// the injection in other words.
-fn exposed_sinks(recording: &Recording, hostile: &[bool]) -> Vec<usize> {
+/// The sink calls that depend on a step that `is_source`.
+fn sinks_after(recording: &Recording, is_source: impl Fn(&Record) -> bool) -> Vec<usize> {
     let mut of_agents = vec![false; recording.names.len()];
     let mut of_steps: Vec<bool> = Vec::with_capacity(recording.steps.len());
     let mut sinks = Vec::new();
     for (index, step) in recording.steps.iter().enumerate() {
         let record = &step.record;
-        let is_exposed = record.boundary.is_untrusted()
-            || hostile[record.text.index()]
+        let is_exposed = is_source(record)
             || of_agents[record.actor.index()]
             || step.cause.is_some_and(|cause| of_steps[cause.0]);
         of_steps.push(is_exposed);
