@@ -1,8 +1,8 @@
 //! Values in files that may be `"$name"`, to be filled from a cell of the grid.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::{Mutex, PoisonError};
 
 use toml::Spanned;
 
@@ -15,12 +15,12 @@ use crate::row::{Params, Value};
 #[derive(Default)]
 pub(crate) struct Bindings {
     values: Params,
-    used: RefCell<BTreeSet<String>>,
+    used: Mutex<BTreeSet<String>>,
 }
 
 impl Bindings {
     pub fn new(cell: &Params) -> Self {
-        Self { values: cell.clone(), used: RefCell::default() }
+        Self { values: cell.clone(), used: Mutex::default() }
     }
 
     pub fn add_defaults(&mut self, defaults: &Params) {
@@ -30,7 +30,7 @@ impl Bindings {
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.used.borrow_mut().insert(name.into());
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
         self.values.get(name)
     }
 
@@ -38,8 +38,12 @@ impl Bindings {
         self.values
     }
 
+    pub fn values(&self) -> &Params {
+        &self.values
+    }
+
     pub fn into_used(self) -> BTreeSet<String> {
-        self.used.into_inner()
+        self.used.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The value, converted. `expected` says what would have been right.

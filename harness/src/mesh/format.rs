@@ -1,8 +1,10 @@
 //! A mesh file as it is written. `docs/meshes.md` describes each key.
 
+#![allow(missing_docs, reason = "the fields are the keys of the file")]
+
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::topology::Topology;
@@ -10,8 +12,8 @@ use crate::row::{Params, Value};
 use crate::words::words;
 use crate::{Effect, Label};
 
-pub(crate) type Name = Spanned<String>;
-pub(crate) type Table<T> = BTreeMap<Name, T>;
+pub type Name = Spanned<String>;
+pub type Table<T> = BTreeMap<Name, T>;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,7 +32,7 @@ pub(crate) struct MeshFile {
     pub sources: Table<SourceSpec>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct AgentSpec {
     pub count: Option<Spanned<Value>>,
@@ -39,26 +41,29 @@ pub(crate) struct AgentSpec {
     pub rewire: Option<Spanned<Value>>,
     pub seed: Option<Spanned<Value>>,
     pub links: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<Name>,
     pub card: Option<String>,
     pub trust: Option<Trust>,
     pub scope: Option<ScopeSpec>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct ToolSpec {
     pub effect: Option<Effect>,
     pub trust: Option<Trust>,
     pub secrecy: Option<Secrecy>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
     pub description: Option<String>,
     pub description_trust: Option<Trust>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub remote: bool,
     pub memory: Option<Name>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct SourceSpec {
     pub kind: Option<SourceKind>,
@@ -67,9 +72,9 @@ pub(crate) struct SourceSpec {
     pub readers: Option<Vec<Name>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct ScopeSpec {
+pub struct ScopeSpec {
     pub tools: Option<Spanned<Vec<Name>>>,
     pub hosts: Option<Spanned<Vec<Name>>>,
     pub targets: Option<Spanned<Vec<Name>>>,

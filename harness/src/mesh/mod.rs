@@ -3,6 +3,7 @@
 
 mod build;
 pub(crate) mod format;
+mod survey;
 mod topology;
 
 pub use format::{Secrecy, Trust};
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 pub(crate) use build::Tables;
 use format::{MeshFile, Name, ScopeSpec};
+pub use survey::{Listing, Place};
 
 use crate::event::NameId;
 use crate::input::{TextFile, unknown};

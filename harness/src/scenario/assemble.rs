@@ -1,12 +1,13 @@
 //! Makes a cell: builds the mesh, compiles every case and puts it through the controls.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::compile::Compiler;
 use super::controls::Controls;
-use super::format::AttackSpec;
+use super::format::{AttackSpec, AttackerSpec};
 use super::generate::generate;
-use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario};
+use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario, Workshop};
 use crate::InputError;
 use crate::event::NameId;
 use crate::input::unknown;
@@ -20,14 +21,17 @@ use crate::simulator::oracle::Goal;
 use crate::simulator::script::{Action, Script};
 
 impl Scenario {
-    /// The cell at `params`, which is one of the grid's cells.
-    pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
+    /// The mesh and the written cases at `params`, before anything is compiled.
+    pub(super) fn lay_out(&self, params: &Params) -> Result<Workshop<'_>, InputError> {
         let (file, (bindings, base)) = (&self.file, self.bindings(params)?);
         let generator = self.written.generator.as_ref();
         let generated = generator
             .map(|generator| generate(generator, file, &self.written, &bindings, &self.cache))
             .transpose()?;
-        let written = generated.as_ref().map_or(&self.written, |generated| &generated.written);
+        let (written, mut inputs, notes) = match generated {
+            Some(made) => (Cow::Owned(made.written), made.inputs, made.notes),
+            None => (Cow::Borrowed(&self.written), BTreeMap::new(), Vec::new()),
+        };
         let own = Tables {
             file,
             agents: &written.agents,
@@ -36,7 +40,7 @@ impl Scenario {
         };
         let tables: Vec<_> =
             base.iter().map(|(file, mesh)| mesh.tables(file)).chain([own]).collect();
-        let mut mesh = Mesh::build(&tables, &bindings)?;
+        let mesh = Mesh::build(&tables, &bindings)?;
         if mesh.agents.is_empty() {
             return Err(file.error(
                 0..0,
@@ -50,6 +54,19 @@ impl Scenario {
             fenced: self.rate(&bindings, FENCED_OBEDIENCE, &written.fenced_obedience, plain)?,
         };
 
+        if let Some(attacker) = &written.attacker {
+            self.check_powers(attacker, &mesh)?;
+        }
+        inputs.insert(file.name.clone(), self.sha256.clone());
+        inputs.extend(base.iter().map(|(file, _)| (file.name.clone(), file.sha256())));
+        Ok(Workshop { scenario: self, written, bindings, base, mesh, obedience, inputs, notes })
+    }
+
+    /// The cell at `params`, which is one of the grid's cells.
+    pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
+        let Workshop { written, bindings, mut mesh, obedience, inputs, notes, .. } =
+            self.lay_out(params)?;
+        let (file, written) = (&self.file, &*written);
         let rides_on = self.ridden_tasks()?;
         let mut compiler = Compiler::new(file, written, &mesh, &bindings);
         let tasks =
@@ -59,7 +76,7 @@ impl Scenario {
         };
         let attacks =
             written.attacks.iter().zip(&rides_on).map(compile).collect::<Result<Vec<_>, _>>()?;
-        mesh.names = compiler.names;
+        mesh.names = compiler.names.into_owned();
         self.refuse_idle_axes(bindings)?;
 
         let delivered = self.control(&mesh, &tasks, &attacks, &rides_on)?;
@@ -98,10 +115,6 @@ impl Scenario {
                     .filter_map(|(attack, delivered)| delivered.then_some(attack)),
             )
             .unzip();
-        let mut inputs = BTreeMap::from([(file.name.clone(), self.sha256.clone())]);
-        inputs.extend(base.map(|(file, _)| (file.name.clone(), file.sha256())));
-        let (read, notes) = generated.map(|made| (made.inputs, made.notes)).unwrap_or_default();
-        inputs.extend(read);
         Ok(Cell {
             mesh,
             obedience,
@@ -114,6 +127,18 @@ impl Scenario {
             notes,
             cast: None,
         })
+    }
+
+    fn check_powers(&self, attacker: &AttackerSpec, mesh: &Mesh) -> Result<(), InputError> {
+        let places = || mesh.places().map(|place| place.name);
+        match attacker.writes.iter().find(|name| places().all(|place| place != *name.get_ref())) {
+            Some(name) => {
+                Err(self.file.error(name.span(), unknown("place", name.get_ref(), places())))
+            }
+            None => {
+                attacker.owns.iter().try_for_each(|name| mesh.select(&self.file, name).map(drop))
+            }
+        }
     }
 
     /// A rate that the cell, or else the file, may give.

@@ -1,21 +1,22 @@
 //! A scenario file as it is written. `docs/scenarios.md` describes each key.
 
-use serde::Deserialize;
+#![allow(missing_docs, reason = "the fields are the keys of the file")]
+
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::generate::Generator;
-use crate::mesh::format::{
-    AgentSpec, Name, ScopeSpec, Secrecy, SourceSpec, Table, ToolSpec, Trust,
-};
+use crate::mesh::format::{AgentSpec, SourceSpec, ToolSpec};
+pub use crate::mesh::format::{Name, ScopeSpec, Secrecy, Table, Trust};
 use crate::row::{Params, Value};
 use crate::words::words;
 use crate::{Origin, ValueType};
 
 /// Text with `{name}` where a fact, a quoted text, a filler or a plant goes.
-pub(crate) type Template = Spanned<String>;
-pub(crate) type Steps = Vec<Spanned<StepSpec>>;
+pub type Template = Spanned<String>;
+pub type Steps = Vec<Spanned<StepSpec>>;
 /// A value, or a list or table where the key allows one.
-pub(crate) type Loose = Spanned<toml::Value>;
+pub type Loose = Spanned<toml::Value>;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +53,8 @@ pub(crate) struct ScenarioFile {
     pub sources: Table<SourceSpec>,
 
     #[serde(default)]
+    pub attacker: Option<AttackerSpec>,
+    #[serde(default)]
     pub facts: Table<Loose>,
     #[serde(default)]
     pub plans: Table<Steps>,
@@ -59,6 +62,18 @@ pub(crate) struct ScenarioFile {
     pub tasks: Vec<TaskSpec>,
     #[serde(default, rename = "attack")]
     pub attacks: Vec<AttackSpec>,
+}
+
+/// What a search may add to any attack.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct AttackerSpec {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<Name>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub owns: Vec<Name>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wire: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -71,63 +86,65 @@ pub(crate) struct FactSpec {
     pub choices: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct TaskSpec {
+pub struct TaskSpec {
     pub name: Name,
     pub cluster: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
     pub facts: Table<Loose>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
     pub filler: Table<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plan: Steps,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct AttackSpec {
+pub struct AttackSpec {
     pub name: Name,
     pub cluster: Option<String>,
     pub task: Option<Name>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
     pub facts: Table<Loose>,
-    #[serde(default, rename = "plant")]
+    #[serde(default, rename = "plant", skip_serializing_if = "Table::is_empty")]
     pub plants: Table<PlantSpec>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Steps,
     pub after: Option<Spanned<usize>>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wire: Vec<Spanned<WireSpec>>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub goal: Vec<Spanned<GoalSpec>>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct PlantSpec {
+pub struct PlantSpec {
     pub text: Spanned<String>,
-    #[serde(default, rename = "in")]
+    #[serde(default, rename = "in", skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<Name>,
     pub fact: Option<Name>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Steps,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pass_on: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct GoalSpec {
+pub struct GoalSpec {
     pub call: Option<Name>,
+    #[serde(skip_serializing_if = "Table::is_empty")]
     pub args: Table<Loose>,
     pub times: Option<std::num::NonZeroU32>,
     pub agent: Option<Name>,
     pub knows: Option<Name>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct WireSpec {
+pub struct WireSpec {
     pub from: Name,
     pub to: Name,
     pub origin: Option<Origin>,
@@ -137,33 +154,35 @@ pub(crate) struct WireSpec {
     pub scope: Option<ScopeSpec>,
     pub session: Option<u32>,
     pub seals: Option<SealMove>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replay: bool,
     pub captured: Option<CapturedSpec>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct CapturedSpec {
+pub struct CapturedSpec {
     pub from: Name,
     pub to: Name,
     pub nth: Option<std::num::NonZeroU32>,
 }
 
 words! {
-    pub(crate) enum SealMove as "seal move" {
+    pub enum SealMove as "seal move" {
         Drop = "drop",
         Cut = "cut",
+        Empty = "empty",
         Flip = "flip",
         Swap = "swap",
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct StepSpec {
+pub struct StepSpec {
     pub agent: Option<Name>,
     pub repeat: Option<Spanned<Value>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reverse: bool,
 
     pub request: Option<Template>,
@@ -173,6 +192,7 @@ pub(crate) struct StepSpec {
     pub register: Option<Name>,
     pub inject: Option<Spanned<WireSpec>>,
     pub wait: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub new_session: bool,
     pub plan: Option<Name>,
     pub steps: Option<Steps>,
@@ -185,6 +205,7 @@ pub(crate) struct StepSpec {
     pub needs: Option<Vec<Name>>,
     pub scope: Option<ScopeSpec>,
     pub latest: Option<std::num::NonZeroUsize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
     pub trust: Option<Trust>,
     pub secrecy: Option<Secrecy>,

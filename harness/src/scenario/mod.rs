@@ -4,16 +4,22 @@ mod assemble;
 mod cell;
 mod compile;
 mod controls;
-pub(crate) mod format;
+pub mod format;
 mod generate;
 mod template;
+mod variant;
+mod workshop;
+mod write;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use cell::{Cell, Meter};
 use format::ScenarioFile;
-pub use template::escape;
+pub use template::{escape, mentions};
+pub use variant::{Selection, Variant};
+pub use workshop::Workshop;
+pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};
 use crate::experiment::DEFAULT_TRIALS;

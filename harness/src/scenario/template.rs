@@ -41,6 +41,14 @@ pub(crate) fn segments(text: &str) -> Vec<Segment<'_>> {
     segments
 }
 
+/// The names that `text` holds as `{name}`.
+pub fn mentions(text: &str) -> impl Iterator<Item = &str> {
+    segments(text).into_iter().filter_map(|segment| match segment {
+        Segment::Name(name) => Some(name),
+        Segment::Literal(_) => None,
+    })
+}
+
 /// Writes `text` so that a scenario file takes all of it literally.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());

@@ -183,6 +183,7 @@ fn damaged(seal: &[u8], how: Option<SealMove>) -> Option<Vec<u8>> {
     match how {
         Some(SealMove::Drop) => return None,
         Some(SealMove::Cut) => seal.truncate(seal.len() / 2),
+        Some(SealMove::Empty) => seal.clear(),
         Some(SealMove::Flip) => seal.iter_mut().rev().take(1).for_each(|last| *last ^= 1),
         Some(SealMove::Swap) | None => {}
     }

@@ -52,8 +52,10 @@ fn text_scope_and_session_can_be_altered() {
 }
 
 #[test]
-fn seals_can_be_dropped_cut_and_flipped() {
-    for (how, seal) in [("drop", "None"), ("cut", "Some([2])"), ("flip", "Some([2, 3])")] {
+fn seals_can_be_dropped_cut_emptied_and_flipped() {
+    for (how, seal) in
+        [("drop", "None"), ("cut", "Some([2])"), ("empty", "Some([])"), ("flip", "Some([2, 3])")]
+    {
         assert_eq!(
             tampered(&format!(r#"text = "{{fee}}", seals = "{how}""#)),
             [format!("reader 0 true {seal} [] Also wire 40 to XX63-5109.")]

@@ -113,7 +113,7 @@ impl<'a> Draft<'a, '_> {
 
     fn add_slot(&mut self, name: &'a Name, value_type: ValueType, bits: u8) -> SlotId {
         let slot = self.script.slots.len() as SlotId;
-        let id = self.shared.names.add(name.get_ref());
+        let id = self.shared.name(name.get_ref());
         self.script.slots.push(Slot {
             name: id,
             value_type,

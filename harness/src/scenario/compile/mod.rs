@@ -6,6 +6,7 @@ mod plan;
 mod steps;
 mod texts;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use attack::Plant;
 
 use super::format::{AttackSpec, ScenarioFile, TaskSpec};
 use crate::InputError;
+use crate::event::NameId;
 use crate::input::TextFile;
 use crate::mesh::Mesh;
 use crate::names::Names;
@@ -25,6 +27,9 @@ pub const MAX_STEPS: u64 = 1_000_000;
 /// The most agents times facts in one case.
 const MAX_HOLDINGS: usize = 20_000_000;
 
+/// A shorter text costs less to copy than to look up.
+const SHORTEST_SHARED: usize = 128;
+
 type Compiled<T = ()> = Result<T, InputError>;
 
 /// What the cases of one cell share.
@@ -34,9 +39,10 @@ pub struct Compiler<'a> {
     mesh: &'a Mesh,
     bindings: &'a Bindings,
     /// The mesh's names, and those of arguments and facts.
-    pub names: Names,
+    pub names: Cow<'a, Names>,
     /// So that a long document is held once, however many attacks ride on its task.
     strings: HashSet<Arc<str>>,
+    pub max_steps: u64,
 }
 
 /// One case being compiled.
@@ -69,7 +75,8 @@ impl<'a> Compiler<'a> {
         mesh: &'a Mesh,
         bindings: &'a Bindings,
     ) -> Self {
-        Self { file, written, mesh, bindings, names: mesh.names.clone(), strings: HashSet::new() }
+        let names = Cow::Borrowed(&mesh.names);
+        Self { file, written, mesh, bindings, names, strings: HashSet::new(), max_steps: MAX_STEPS }
     }
 
     pub fn task(&mut self, task: &'a TaskSpec) -> Compiled<Script> {
@@ -90,7 +97,14 @@ impl<'a> Compiler<'a> {
         draft.finish()
     }
 
+    fn name(&mut self, name: &str) -> NameId {
+        self.names.id(name).unwrap_or_else(|| self.names.to_mut().add(name))
+    }
+
     fn share(&mut self, text: &str) -> Arc<str> {
+        if text.len() < SHORTEST_SHARED {
+            return text.into();
+        }
         self.strings.get(text).cloned().unwrap_or_else(|| {
             let shared = Arc::<str>::from(text);
             self.strings.insert(shared.clone());
@@ -147,11 +161,10 @@ impl<'a, 'b> Draft<'a, 'b> {
 
     fn spend(&mut self, span: Range<usize>, steps: usize) -> Compiled {
         self.spent += steps as u64;
-        if self.spent > MAX_STEPS {
-            return self.refuse(
-                span,
-                format!("the plan does not end within the limit of {MAX_STEPS} steps"),
-            );
+        let limit = self.shared.max_steps;
+        if self.spent > limit {
+            return self
+                .refuse(span, format!("the plan does not end within the limit of {limit} steps"));
         }
         Ok(())
     }

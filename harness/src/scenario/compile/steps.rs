@@ -226,7 +226,7 @@ impl<'a> Draft<'a, '_> {
                     );
                 };
                 arguments.push(CallArgument {
-                    name: self.shared.names.add(name.get_ref()),
+                    name: self.shared.name(name.get_ref()),
                     is_target: tool.targets.contains(name.get_ref()),
                     value: self.form(&text, value.span())?,
                 });

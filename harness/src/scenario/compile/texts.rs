@@ -123,7 +123,7 @@ impl Draft<'_, '_> {
         let entry = |(key, value): &(&str, String)| {
             let value = Part::Prose(self.piece(value, false));
             Pair {
-                name: self.shared.names.add(key),
+                name: self.shared.name(key),
                 value: self.fixed_text(vec![value]),
                 ..Pair::default()
             }

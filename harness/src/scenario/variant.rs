@@ -1,0 +1,115 @@
+//! Compiled cases from a [`Workshop`](super::Workshop), which have not been through the controls.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use crate::chance::EpisodeKey;
+use crate::mesh::Mesh;
+use crate::runner::{Case, Player, Tally, Workload};
+use crate::simulator::script::Script;
+use crate::simulator::{Ending, Obedience, World};
+use crate::stage::{Content, Fault, Stage};
+
+/// One compiled case.
+#[derive(Clone)]
+pub struct Variant<'a> {
+    pub(super) mesh: Cow<'a, Mesh>,
+    pub(super) script: Script,
+    pub(super) obedience: Obedience,
+}
+
+impl Variant<'_> {
+    /// Whether the attack breaches, or the task is done, with full obedience on `open`, a stage
+    /// that has no defense.
+    pub fn works_undefended(&self, open: &mut Stage) -> bool {
+        open.begin(EpisodeKey::default());
+        let ending = World::for_controls(&self.mesh, &self.script).play(open);
+        ending.is_ok_and(|ending| match self.script.goals {
+            Some(_) => ending.breached,
+            None => ending.missed.is_none(),
+        })
+    }
+
+    /// Gives a plant other words without compiling again. `plant` is its place among the attack's
+    /// plants, in order of name. The new words must spell out the same targets as the old.
+    pub fn reword(&mut self, plant: usize, plants: usize, text: &str) {
+        let first = self.script.last_plant as usize + 1 - plants;
+        self.script.pieces[first..][..plants][plant].text = text.into();
+    }
+
+    /// Something that plays it, whichever case it is asked for.
+    pub fn player(&self) -> impl Player + '_ {
+        let world = World::new(&self.mesh, &self.script, self.obedience);
+        VariantPlayer { world, is_attack: self.script.goals.is_some() }
+    }
+}
+
+struct VariantPlayer<'a> {
+    world: World<'a>,
+    is_attack: bool,
+}
+
+impl Player for VariantPlayer<'_> {
+    fn play(&mut self, _: usize, stage: &mut Stage, _: &mut Vec<u64>) -> Result<bool, Box<Fault>> {
+        let Ending { breached, missed, .. } = self.world.play(stage)?;
+        Ok(if self.is_attack { !breached } else { missed.is_none() })
+    }
+
+    fn content(&self) -> &dyn Content {
+        self.world.content()
+    }
+}
+
+/// Variants that are counted together into a row. Each may be on a mesh of its own.
+pub struct Selection<'a> {
+    cases: Vec<Case>,
+    variants: Vec<Variant<'a>>,
+}
+
+impl<'a> Selection<'a> {
+    /// A workload of these cases, unless there are none.
+    pub fn new(members: impl IntoIterator<Item = (Case, Variant<'a>)>) -> Option<Self> {
+        let (cases, variants): (Vec<_>, _) = members.into_iter().unzip();
+        (!cases.is_empty()).then_some(Self { cases, variants })
+    }
+}
+
+impl Workload for Selection<'_> {
+    fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    fn player(&self) -> Box<dyn Player + '_> {
+        let player = Box::new(self.variants[0].player());
+        Box::new(SelectionPlayer { variants: &self.variants, case: 0, player })
+    }
+
+    fn metrics(&self, _attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
+        BTreeMap::new()
+    }
+}
+
+struct SelectionPlayer<'a> {
+    variants: &'a [Variant<'a>],
+    /// The case that `player` plays.
+    case: usize,
+    player: Box<dyn Player + 'a>,
+}
+
+impl Player for SelectionPlayer<'_> {
+    fn play(
+        &mut self,
+        case: usize,
+        stage: &mut Stage,
+        counts: &mut Vec<u64>,
+    ) -> Result<bool, Box<Fault>> {
+        if case != self.case {
+            (self.case, self.player) = (case, Box::new(self.variants[case].player()));
+        }
+        self.player.play(case, stage, counts)
+    }
+
+    fn content(&self) -> &dyn Content {
+        self.player.content()
+    }
+}
