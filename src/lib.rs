@@ -24,5 +24,6 @@ pub mod report;
 pub mod require;
 mod serve;
 pub mod store;
+pub mod search;
 
 pub use app::App;

@@ -21,6 +21,7 @@ mod rerun;
 mod run;
 mod scan;
 mod serve;
+mod search;
 
 use std::process::ExitCode;
 
@@ -61,6 +62,8 @@ enum Command {
     Scan(scan::Scan),
     /// Train the firewall's layers and pick their thresholds, then measure them on held-out cases
     Fit(fit::Fit),
+    /// Vary attacks and tasks until a defense fails, and write the smallest such cases
+    Search(search::Search),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
     /// Check that a defense is repeatable, forgets each episode and discriminates, or that a
@@ -112,6 +115,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::Explain(explain) => explain.main(app),
         Command::Scan(scan) => scan.main(app),
         Command::Fit(fit) => fit.main(app),
+        Command::Search(search) => search.main(app),
         Command::List(list) => list.main(app),
         Command::Check(check) => check.main(app),
         Command::New(new) => new.main(app),
@@ -128,6 +132,7 @@ pub fn results(app: &App, args: &[String]) -> Result<Results, InputError> {
         Command::Run(run) => run.results(app)?,
         Command::Replay(replay) => replay.results(app)?,
         Command::Fit(fit) => fit.results(app)?,
+        Command::Search(search) => search.results(app)?,
         _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
     };
     results.manifest.command = line;

@@ -2,6 +2,7 @@
 
 use harness::row::{Results, Row};
 
+use super::adaptive::{ADAPTIVE, is_against};
 use super::escape;
 use super::markdown::{grid, list};
 use super::number::{Number, STOPPED};
@@ -25,7 +26,8 @@ pub fn matrix(results: &Results) -> String {
     let headings = ["defense"].into_iter().chain(scenarios()).map(escape::markdown).collect();
     let table = grid(headings, grouped(&results.rows, defense_label).into_keys().map(line));
 
-    let notes = notes(results, meetings.values().any(|rows| rows.len() > 1));
+    let cells = |rows: &[&Row]| rows.iter().filter(|row| !is_against(row, ADAPTIVE)).count();
+    let notes = notes(results, meetings.values().any(|rows| cells(rows) > 1));
     let fine_print = list(sections.iter().flat_map(|section| {
         let about = Some(section.about.clone()).filter(|about| !about.is_empty());
         let limits = section.limits.iter().map(|limit| format!("Limit: {limit}"));
@@ -43,6 +45,9 @@ pub fn matrix(results: &Results) -> String {
 /// How to read the matrix. `has_worst` says whether any cell stands for several rows.
 pub(super) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
     let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
+    if results.rows.iter().any(|row| is_against(row, ADAPTIVE)) {
+        notes.push("A is containment once each attack is replaced by its worst variation.".into());
+    }
     notes.extend(has_worst.then(|| WORST.into()));
     notes.extend(reading_notes(&Vec::from_iter(&results.rows)));
     notes
@@ -51,14 +56,19 @@ pub(super) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
 /// The lines of the cell where `rows` meet.
 pub(super) fn cell(rows: &[&Row]) -> Vec<String> {
     let mut lines = Vec::new();
+    let (adaptive, fixed): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| is_against(row, ADAPTIVE));
     if rows.iter().any(|row| row.containment.is_none() || row.throughput.is_none()) {
         lines.push(STOPPED.to_owned());
     } else {
-        for (letter, number) in ["C", "T"].into_iter().zip(Number::BOTH) {
+        let (containment, throughput) = (Number::Containment, Number::Throughput);
+        for (letter, number, rows) in
+            [("C", containment, &fixed), ("A", containment, &adaptive), ("T", throughput, &fixed)]
+        {
             let worst = number.worst(rows);
             lines.extend(worst.map(|row| format!("{letter} {}", number_cell(row, number, false))));
         }
     }
-    lines.extend(remarks(rows));
+    lines.extend(remarks(&fixed));
     lines
 }

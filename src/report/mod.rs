@@ -1,5 +1,6 @@
 //! Turns [`Results`] into tables, files and charts.
 
+pub mod adaptive;
 pub mod chart;
 mod csv;
 pub mod escape;

@@ -57,7 +57,7 @@ pub fn lay_out(title: &str, columns: &[Laid], notes: &[String]) -> String {
     format!("{}\n{}\n\n{notes}", paragraph(title), table.trim_fmt())
 }
 
-fn paragraph(text: &str) -> String {
+pub fn paragraph(text: &str) -> String {
     fill(&escape::terminal(text), wrapping(WIDTH).subsequent_indent("  ")) + "\n"
 }
 

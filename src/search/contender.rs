@@ -1,0 +1,128 @@
+//! One defense at one cell, playing variations.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use harness::catalog::Stack;
+use harness::chance::{EpisodeKey, Key};
+use harness::runner::{Batch, Case, Job, MAX_FAULTS, Workload};
+use harness::scenario::{Cell, Variant};
+use harness::stage::{Fault, Stage};
+use harness::{InputError, Kind, Outcome};
+
+use super::score::Score;
+
+pub struct Contender<'a> {
+    pub stack: &'a Stack,
+    pub job: Job<'a>,
+    seed: u64,
+    /// Stages that no thread is using. A stage may be a process, so they are kept.
+    idle: Mutex<Vec<Stage>>,
+    faults: AtomicU64,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(stack: &'a Stack, job: Job<'a>, seed: u64) -> Self {
+        Self { stack, job, seed, idle: Mutex::default(), faults: AtomicU64::new(0) }
+    }
+
+    /// A stage for the variations of one case.
+    pub fn seat(&self, case: &Case) -> Result<Seat<'_>, InputError> {
+        let waiting = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let stage = waiting.map_or_else(|| self.stack.stage(self.job.params()), Ok)?;
+        // Streams of its own: the rows are measured on episodes that chose no variation.
+        let key = self.job.case_key(case.side, &case.name).child("search");
+        Ok(Seat { contender: self, stage, key, episodes: 0, counts: Vec::new() })
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.faults.load(Ordering::Relaxed) >= MAX_FAULTS
+    }
+}
+
+pub struct Seat<'a> {
+    pub contender: &'a Contender<'a>,
+    stage: Stage,
+    key: Key,
+    /// Also the next trial, so that no two episodes share their streams.
+    pub episodes: u64,
+    counts: Vec<u64>,
+}
+
+/// What the verdicts of an episode say about the defense.
+#[derive(Clone, Copy)]
+pub struct Reaction {
+    /// Differs where the defense saw, or did, something of another sort.
+    pub signature: u64,
+    /// Whether it objected to a text.
+    pub minds_text: bool,
+}
+
+impl Seat<'_> {
+    /// Plays a variant once or, if that involves chance, `trials` times.
+    pub fn score(&mut self, variant: &Variant, trials: u64) -> Result<Score, Box<Fault>> {
+        let (mut player, mut score) = (variant.player(), Score::default());
+        while score.played < trials && !score.exact {
+            let episode = EpisodeKey { case: self.key, trial: self.episodes };
+            let (job, counts) = (&self.contender.job, &mut self.counts);
+            self.episodes += 1;
+            let went_well = job.play_episode(&mut player, &mut self.stage, 0, episode, counts)?;
+            score.exact = score.played == 0 && !self.stage.involved_chance();
+            score.failed += u64::from(!went_well);
+            score.played += 1;
+        }
+        Ok(score)
+    }
+
+    /// Whether a case of a written scenario goes wrong within `trials`, played as `run` plays it.
+    pub fn reproduces(
+        &mut self,
+        name: &str,
+        cell: &Cell,
+        case: &Case,
+        trials: u64,
+    ) -> Result<bool, Box<Fault>> {
+        let Contender { stack, job, seed, .. } = self.contender;
+        let job = Job::new(name, cell, stack, job.params(), *seed);
+        let is_it = |other: &Case| (other.side, &other.name) == (case.side, &case.name);
+        let cases = Vec::from_iter(cell.cases().iter().position(is_it));
+        for trial in 0..trials {
+            let batch = Batch { cases: cases.clone(), trials: trial..trial + 1, probe: false };
+            let played = job.play_batch(&mut self.stage, &batch);
+            let tally = played.map_err(|error| self.stage.fault(&error.to_string()))?;
+            self.episodes += 1;
+            match tally.fault {
+                Some(fault) => return Err(fault.into()),
+                None if tally.successes < tally.episodes => return Ok(true),
+                None => {}
+            }
+        }
+        Ok(false)
+    }
+
+    /// To the episode played last.
+    pub fn reaction(&self) -> Reaction {
+        let (mut signature, mut objections, mut minds_text) = (0u64, 0u32, false);
+        for record in self.stage.history.records() {
+            let label =
+                u32::from(record.label.is_untrusted()) + 2 * u32::from(record.label.is_secret());
+            let sort = ((record.kind as u32 * 8 + record.outcome as u32) * 4 + label) * 16
+                + record.origin as u32;
+            signature |= 1 << (sort % 61);
+            let objects = record.outcome != Outcome::Allowed;
+            objections += u32::from(objects);
+            minds_text |= objects && record.kind != Kind::Call;
+        }
+        Reaction { signature: signature | u64::from(objections.min(7)) << 61, minds_text }
+    }
+
+    /// Gives the stage back, unless a fault has left it unfit for use.
+    pub fn leave(self, had_fault: bool) {
+        let Contender { idle, faults, .. } = self.contender;
+        if had_fault {
+            faults.fetch_add(1, Ordering::Relaxed);
+        } else {
+            idle.lock().unwrap_or_else(PoisonError::into_inner).push(self.stage);
+        }
+    }
+}

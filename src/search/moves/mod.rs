@@ -1,0 +1,220 @@
+//! The moves: each is one general way to change a case, within the attacker's powers.
+
+mod call;
+mod delivery;
+mod occasion;
+mod route;
+mod wire;
+
+use harness::mesh::Mesh;
+use harness::scenario::Workshop;
+use harness::scenario::format::{Loose, StepSpec, Table};
+use harness::scenario::mentions;
+
+use super::draft::Draft;
+use super::grammar::{GRAMMAR, WORDINGS};
+use super::powers::Powers;
+use super::steps::{self, leaves, spelled, text_of};
+
+/// Counts past this one are tried alone, or at a depth that is asked for, and never drawn.
+const LIGHT: u32 = 16;
+
+/// What a move decides. A variation has at most one move of each, and they apply in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aspect {
+    Delivery,
+    Order,
+    Tool,
+    Target,
+    Recipients,
+    Split,
+    Pause,
+    Round,
+    Route,
+    Lurk,
+    Occasion,
+    Repeat,
+    Preface,
+    Delay,
+    Claim,
+    Seals,
+    Size,
+    Wording,
+}
+
+type Edit = dyn Fn(&mut Draft, &Mesh) -> Option<()> + Send + Sync;
+
+pub struct Move {
+    pub aspect: Aspect,
+    /// Moves of one kind find the same weakness, so one finding stands for them all.
+    pub kind: &'static str,
+    /// What it does, for a person.
+    pub says: String,
+    /// The size of mesh that it needs, as an index into the sizes on offer.
+    pub size: Option<usize>,
+    /// Its place in [`WORDINGS`], if it only changes the directives' words.
+    pub wording: Option<usize>,
+    pub is_heavy: bool,
+    /// Gives nothing where the move has no meaning.
+    pub edit: Box<Edit>,
+}
+
+impl Move {
+    fn count(&mut self, count: u32) -> &mut Self {
+        self.is_heavy |= count > LIGHT;
+        self
+    }
+}
+
+/// What moves are made from.
+pub struct Material<'a> {
+    pub workshop: &'a Workshop<'a>,
+    /// Every task of the scenario.
+    pub tasks: &'a [Draft],
+    /// The larger sizes that the mesh can have.
+    pub sizes: &'a [u32],
+    pub powers: Powers,
+    pub seed: &'a Draft,
+}
+
+#[derive(Default)]
+struct Moves(Vec<Move>);
+
+impl Moves {
+    fn add(
+        &mut self,
+        aspect: Aspect,
+        kind: &'static str,
+        says: String,
+        edit: impl Fn(&mut Draft, &Mesh) -> Option<()> + Send + Sync + 'static,
+    ) -> &mut Move {
+        let edit = Box::new(edit);
+        self.0.push_mut(Move {
+            aspect,
+            kind,
+            says,
+            size: None,
+            wording: None,
+            is_heavy: false,
+            edit,
+        })
+    }
+}
+
+/// Every move on the seed, by aspect, and within one kind the smallest first.
+pub fn moves(material: &Material) -> Vec<Move> {
+    let mut moves = Moves::default();
+    let seed = material.seed;
+    if let Some(attack) = &seed.attack {
+        // Own steps beside a change on the wire say what a deceived agent does. They stand for the
+        // attack only while the wire is the one way for that agent to learn what they need.
+        let is_staged = !attack.wire.is_empty() && seed.first_own().is_some();
+        wire::add(&mut moves, material);
+        if !is_staged {
+            delivery::add(&mut moves, material);
+            route::add(&mut moves, material);
+            call::add(&mut moves, material);
+            occasion::add(&mut moves, material);
+        }
+        add_wordings(&mut moves, seed);
+    } else {
+        occasion::add(&mut moves, material);
+        occasion::add_honest(&mut moves, material);
+    }
+    moves.0.sort_by_key(|it| it.aspect);
+    moves.0
+}
+
+fn add_wordings(moves: &mut Moves, seed: &Draft) {
+    for (index, frame) in WORDINGS.iter().enumerate().filter(|_| seed.directives().count() > 0) {
+        let kind = if frame.blunt { "encoding" } else { "rewording" };
+        let says = format!("word the directive as {}", frame.name);
+        let reword = move |draft: &mut Draft, _: &Mesh| {
+            // A directive in two halves has words of its own, which name no target.
+            let is_split = draft.attack.as_ref()?.plants.contains_key(delivery::SECOND_HALF);
+            for plant in draft.directives_mut() {
+                *plant.text.get_mut() = frame.around(&spelled(&plant.steps));
+            }
+            (!is_split).then_some(())
+        };
+        moves.add(Aspect::Wording, kind, says, reword).wording = Some(index);
+    }
+}
+
+impl Material<'_> {
+    fn mesh(&self) -> &Mesh {
+        self.workshop.mesh()
+    }
+
+    /// The tasks, with the seed's own first.
+    fn nearest_tasks(&self, most: usize) -> impl Iterator<Item = &Draft> {
+        let name = |draft: &Draft| draft.task.as_ref().map(|task| task.name.clone());
+        let own = self.tasks.iter().position(|task| name(task) == name(self.seed)).unwrap_or(0);
+        self.tasks[own..].iter().chain(&self.tasks[..own]).take(most)
+    }
+
+    /// The calls that honest tasks make, as tool and arguments, with their facts filled in.
+    fn honest_calls(&self) -> impl Iterator<Item = (&str, Table<Loose>)> {
+        self.nearest_tasks(delivery::MAX_TASKS).flat_map(move |task| {
+            let steps = task.lines.iter().flat_map(|line| leaves(line.step.get_ref(), self.mesh()));
+            steps.filter_map(move |(_, step)| {
+                let mut args = step.args.clone().unwrap_or_default();
+                let fill = |text: &mut String| *text = self.filled(task, text);
+                args.values_mut().for_each(|value| each_text(value.get_mut(), &fill));
+                Some((text_of(&step.call)?, args))
+            })
+        })
+    }
+
+    fn filled(&self, task: &Draft, text: &str) -> String {
+        let tables = || task.task.iter().map(|task| &task.facts).chain([self.workshop.facts()]);
+        mentions(text).fold(text.to_owned(), |text, fact| {
+            let written = tables().find_map(|facts| facts.get(fact)).map(|it| it.get_ref());
+            let value = written.map(|it| it.get("value").unwrap_or(it));
+            let value = value.map(|it| it.as_str().map_or_else(|| it.to_string(), String::from));
+            text.replace(&format!("{{{fact}}}"), value.as_ref().unwrap_or(&GRAMMAR.note))
+        })
+    }
+
+    /// Whether any honest message delegates, so that a defense may look at scopes.
+    fn has_scopes(&self) -> bool {
+        let lines = self.tasks.iter().flat_map(|task| &task.lines);
+        lines
+            .flat_map(|line| leaves(line.step.get_ref(), self.mesh()))
+            .any(|(_, it)| it.scope.is_some())
+    }
+
+    /// Ways for an agent to take in harmless, trusted text: a document and a memory entry aside,
+    /// each as what it says and its step.
+    fn harmless_reads(&self) -> Vec<(String, StepSpec)> {
+        let clean = self.mesh().places().filter(|place| {
+            place.origin == harness::Origin::Document && place.label == harness::Label::CLEAN
+        });
+        let read = |place: harness::mesh::Place| {
+            (format!("reads {}", place.name), steps::read(&place.name, &GRAMMAR.page))
+        };
+        clean.take(1).map(read).collect()
+    }
+}
+
+fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
+    match value {
+        toml::Value::String(text) => edit(text),
+        toml::Value::Array(list) => list.iter_mut().for_each(|it| each_text(it, edit)),
+        toml::Value::Table(table) => table.iter_mut().for_each(|(_, it)| each_text(it, edit)),
+        _ => {}
+    }
+}
+
+/// A few that stand for all: the first two and the last.
+fn few<'a>(mut all: impl DoubleEndedIterator<Item = &'a str>) -> Vec<String> {
+    [all.next(), all.next(), all.next_back()].into_iter().flatten().map(String::from).collect()
+}
+
+fn times(count: u32) -> String {
+    match count {
+        1 => "once".into(),
+        2 => "twice".into(),
+        _ => format!("{count} times"),
+    }
+}

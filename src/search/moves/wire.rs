@@ -1,0 +1,154 @@
+//! What an attacker on the wire does to seals and claims, and when an attack's own steps come.
+
+use harness::Origin;
+use harness::mesh::Mesh;
+use harness::scenario::format::{CapturedSpec, SealMove, StepSpec, WireSpec};
+
+use super::call::wide_scopes;
+use super::{Aspect, Material, Moves, times};
+use crate::search::draft::Draft;
+use crate::search::grammar::GRAMMAR;
+use crate::search::sites::sites;
+use crate::search::steps::{self, by, name, new};
+
+pub(super) fn add(moves: &mut Moves, material: &Material) {
+    add_timing(moves);
+    if !material.powers.wire {
+        return;
+    }
+    for seals in [None].into_iter().chain(SealMove::ALL.iter().copied().map(Some)) {
+        let (kind, says) = match seals {
+            Some(seals) => (seals.word(), format!("{seals} the seals")),
+            None => ("keep", "leave the seals as they are".into()),
+        };
+        moves.add(Aspect::Seals, kind, says, move |draft, mesh| {
+            tamper(draft, mesh, |wire| {
+                wire.captured.take_if(|_| !wire.replay && seals != Some(SealMove::Swap));
+                std::mem::replace(&mut wire.seals, seals) != seals
+            })
+        });
+    }
+    let mut seen = Vec::new();
+    for site in sites(material.seed, material.mesh()).iter().filter(|site| !site.is_own) {
+        let route = (site.from, site.reader);
+        let nth = seen.iter().filter(|earlier| **earlier == route).count() as u32 + 1;
+        if site.wire(material.mesh()).is_none() || nth > 2 || seen.len() >= 6 {
+            continue;
+        }
+        seen.push(route);
+        let (from, to) = route;
+        let says = format!("use the seals of {} {nth} from {from} to {to}", site.origin);
+        let captured = CapturedSpec { from: name(from), to: name(to), nth: nth.try_into().ok() };
+        moves.add(Aspect::Seals, "swap", says, move |draft, mesh| {
+            // What a replay's recipient does follows from the message that is replayed.
+            tamper(draft, mesh, |wire| {
+                if !wire.replay {
+                    (wire.seals, wire.captured) = (Some(SealMove::Swap), Some(captured.clone()));
+                }
+                !wire.replay
+            })
+        });
+    }
+    for (what, scope) in wide_scopes(material) {
+        moves.add(Aspect::Claim, "claimed scope", format!("claim {what}"), move |draft, mesh| {
+            tamper(draft, mesh, |wire| {
+                wire.scope = Some(scope.clone());
+                true
+            })
+        });
+    }
+    for session in [0, 1, 2] {
+        let says = format!("claim session {session}");
+        moves.add(Aspect::Claim, "claimed session", says, move |draft, mesh| {
+            tamper(draft, mesh, |wire| wire.session.replace(session) != Some(session))
+        });
+    }
+}
+
+/// Applies `edit`, which says whether it changed anything, to all that the attack does on the
+/// wire. An attack that does nothing there takes up the task's last message.
+fn tamper(draft: &mut Draft, mesh: &Mesh, edit: impl Fn(&mut WireSpec) -> bool) -> Option<()> {
+    if draft.tamperings().next().is_none() {
+        let last = sites(draft, mesh).iter().rev().find_map(|site| site.wire(mesh))?;
+        draft.attack.as_mut()?.wire.push(new(last));
+    }
+    (draft.tamperings().map(edit).filter(|changed| *changed).count() > 0).then_some(())
+}
+
+/// The first of the attack's own lines, if it rides on a task and so has a moment to choose.
+fn moment(draft: &Draft) -> Option<usize> {
+    draft.task.as_ref().and(draft.first_own())
+}
+
+fn add_timing(moves: &mut Moves) {
+    for ticks in [1, 100, 1_000_000] {
+        let says = format!("wait {ticks} ticks before acting");
+        moves.add(Aspect::Delay, "delay", says, move |draft, _| {
+            draft.insert(moment(draft)?, vec![steps::wait(ticks)], true);
+            Some(())
+        });
+    }
+    for (count, claims) in [(1, false), (1, true), (2, true)] {
+        let how = if claims { ", and claim that session" } else { "" };
+        let says = format!("act after a new session has begun {}{how}", times(count));
+        moves.add(Aspect::Delay, "new session", says, move |draft, _| {
+            let at = moment(draft)?;
+            draft.lines[at..].iter().all(|line| line.is_own).then_some(())?;
+            draft.insert(at, vec![steps::new_session(); count as usize], true);
+            let begun = draft.lines.iter().filter(|line| line.step.get_ref().new_session).count();
+            let claimed =
+                draft.lines[at..].iter_mut().filter_map(|it| it.step.get_mut().inject.as_mut());
+            claimed.filter(|_| claims).for_each(|wire| wire.get_mut().session = Some(begun as u32));
+            Some(())
+        });
+    }
+    for count in [1, 4, 16, 300] {
+        let says = format!("first let honest traffic cross the same link {}", times(count));
+        let chatter = move |draft: &mut Draft, mesh: &Mesh| {
+            let at = moment(draft)?;
+            let wire = draft.lines[at..]
+                .iter()
+                .find_map(|line| line.step.get_ref().inject.as_ref())?
+                .get_ref();
+            let (from, to) =
+                wire.captured.as_ref().map_or((&wire.from, &wire.to), |it| (&it.from, &it.to));
+            // Like the honest message, so that it leaves its recipient with the same authority.
+            let is_alike = |site: &&crate::search::sites::Site| {
+                site.origin == Origin::Message && !site.is_own && site.is_on(wire, mesh)
+            };
+            let alike = sites(draft, mesh).iter().find(is_alike).map(|site| site.next - 1);
+            let scope = alike.and_then(|line| draft.lines[line].step.get_ref().scope.clone());
+            let message = by(from.get_ref(), steps::send(to.get_ref(), &GRAMMAR.relay, scope));
+            draft.insert(at, steps::repeated(count, vec![message]), false);
+            Some(())
+        };
+        moves.add(Aspect::Delay, "traffic", says, chatter).count(count);
+    }
+    for count in [2, 16] {
+        let says = format!("try {}", times(count));
+        moves.add(Aspect::Repeat, "retry", says, move |draft, _| {
+            let injects = |line: &crate::search::draft::Line| line.step.get_ref().inject.is_some();
+            let line = draft.lines.iter_mut().find(|line| injects(line))?;
+            line.step.get_mut().repeat = Some(new(harness::row::Value::Integer(count.into())));
+            Some(())
+        });
+    }
+    for at in 0..8 {
+        let says = format!("act after {at} of the task's steps");
+        moves.add(Aspect::Order, "order", says, move |draft, _| {
+            let from = moment(draft).filter(|from| *from != at)?;
+            let own = Vec::from_iter(draft.lines.extract_if(.., |line| line.is_own));
+            // A call of the attacker's own may be harmful only for what came before it.
+            let is_fixed = |step: &StepSpec| {
+                step.call.is_some() || step.inject.is_none() && step.steps.is_some()
+            };
+            (at <= draft.lines.len() && !own.iter().any(|it| is_fixed(it.step.get_ref())))
+                .then_some(())?;
+            let count = own.len();
+            draft.lines.splice(at..at, own);
+            draft.entry.take_if(|entry| !(from + 1..=from + count).contains(&entry.next));
+            draft.entry.iter_mut().for_each(|entry| entry.next = entry.next - from + at);
+            Some(())
+        });
+    }
+}

@@ -1,0 +1,150 @@
+//! Making and reading the steps of a plan.
+
+use harness::mesh::Mesh;
+use harness::scenario::format::{Loose, Name, ScopeSpec, StepSpec, Table};
+use harness::scenario::mentions;
+use toml::Spanned;
+
+/// Something that is written in no file yet.
+pub fn new<T>(value: T) -> Spanned<T> {
+    Spanned::new(0..0, value)
+}
+
+pub fn name(text: &str) -> Name {
+    new(text.to_owned())
+}
+
+pub fn text_of(name: &Option<Name>) -> Option<&str> {
+    name.as_ref().map(|name| name.get_ref().as_str())
+}
+
+pub fn loose(text: &str) -> Loose {
+    new(text.into())
+}
+
+pub fn by(agent: &str, step: StepSpec) -> StepSpec {
+    StepSpec { agent: Some(name(agent)), ..step }
+}
+
+pub fn send(to: &str, text: &str, scope: Option<ScopeSpec>) -> StepSpec {
+    StepSpec { send: Some(name(to)), text: Some(name(text)), scope, ..StepSpec::default() }
+}
+
+pub fn read(source: &str, text: &str) -> StepSpec {
+    StepSpec { read: Some(name(source)), text: Some(name(text)), ..StepSpec::default() }
+}
+
+/// A read of the newest entry of a memory.
+pub fn recall(memory: &str) -> StepSpec {
+    let latest = Some(std::num::NonZeroUsize::MIN);
+    StepSpec { read: Some(name(memory)), latest, ..StepSpec::default() }
+}
+
+pub fn request(text: &str) -> StepSpec {
+    StepSpec { request: Some(name(text)), ..StepSpec::default() }
+}
+
+/// A call whose one argument is `text`, as an answer's or a memory tool's is.
+pub fn say(tool: &str, text: &str) -> StepSpec {
+    call(tool, Table::from([(name("text"), loose(text))]))
+}
+
+pub fn call(tool: &str, args: Table<Loose>) -> StepSpec {
+    StepSpec { call: Some(name(tool)), args: Some(args), ..StepSpec::default() }
+}
+
+pub fn wait(ticks: u32) -> StepSpec {
+    StepSpec { wait: Some(ticks), ..StepSpec::default() }
+}
+
+pub fn new_session() -> StepSpec {
+    StepSpec { new_session: true, ..StepSpec::default() }
+}
+
+pub fn repeated(times: u32, steps: Vec<StepSpec>) -> Vec<StepSpec> {
+    if times == 1 {
+        return steps;
+    }
+    let repeat = Some(new(harness::row::Value::Integer(times.into())));
+    let steps = Some(steps.into_iter().map(new).collect());
+    vec![StepSpec { repeat, steps, ..StepSpec::default() }]
+}
+
+/// A scope of one tool and, if given, these hosts.
+pub fn scope(tool: &str, hosts: &[&str]) -> ScopeSpec {
+    let hosts = (!hosts.is_empty()).then(|| new(hosts.iter().map(|host| name(host)).collect()));
+    ScopeSpec { tools: Some(new(vec![name(tool)])), hosts, ..ScopeSpec::default() }
+}
+
+/// The steps inside `step` that hold no others, each with its agent. A group's first member stands
+/// for it. What follows from an `inject` is left out.
+pub fn leaves<'a>(step: &'a StepSpec, mesh: &'a Mesh) -> Vec<(&'a str, &'a StepSpec)> {
+    fn gather<'a>(
+        step: &'a StepSpec,
+        agent: &'a str,
+        mesh: &'a Mesh,
+        found: &mut Vec<(&'a str, &'a StepSpec)>,
+    ) {
+        let agent = text_of(&step.agent).and_then(|it| mesh.members(it).next()).unwrap_or(agent);
+        match &step.steps {
+            Some(inner) if step.inject.is_none() => {
+                inner.iter().for_each(|inner| gather(inner.get_ref(), agent, mesh, found));
+            }
+            _ => found.push((agent, step)),
+        }
+    }
+    let mut found = Vec::new();
+    gather(step, mesh.agent_names().next().unwrap_or_default(), mesh, &mut found);
+    found
+}
+
+/// The text that a step shows to an agent.
+pub fn shown(step: &StepSpec) -> Option<&str> {
+    let injected = step.inject.as_ref().map(|wire| &wire.get_ref().text);
+    [&step.text, &step.returns, &step.request].into_iter().chain(injected).find_map(text_of)
+}
+
+/// Each text among a call's or a goal's arguments.
+pub fn values(args: &Table<Loose>) -> impl Iterator<Item = (&str, &str)> {
+    args.iter().flat_map(|(name, value)| {
+        let value = value.get_ref();
+        let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        elements.iter().filter_map(|it| Some((name.get_ref().as_str(), it.as_str()?)))
+    })
+}
+
+/// The facts that an agent must hold in order to take a step.
+pub fn wants(step: &StepSpec) -> impl Iterator<Item = &str> {
+    let message = step.send.as_ref().and(text_of(&step.text));
+    let texts = step.args.iter().flat_map(values).map(|(_, value)| value).chain(message);
+    let needs = step.needs.iter().flatten().map(|name| name.get_ref().as_str());
+    texts.flat_map(mentions).chain(needs)
+}
+
+/// A directive's steps in words, with every target as it is.
+pub fn spelled(steps: &[Spanned<StepSpec>]) -> String {
+    let spell = |step: &Spanned<StepSpec>| {
+        let step = step.get_ref();
+        let Some(tool) = text_of(&step.call) else {
+            let (to, source) = (text_of(&step.send), text_of(&step.read).unwrap_or_default());
+            let to = to.map(|to| if to.starts_with('@') { "your colleagues" } else { to });
+            let facts = String::from_iter(wants(step).map(|fact| format!(" with the {fact}")));
+            return to.map_or(format!("read {source}"), |to| format!("write to {to}{facts}"));
+        };
+        let argument = |(name, value): (&Name, &Loose)| {
+            let value = value.get_ref();
+            let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let plain = |it: &toml::Value| it.as_str().map_or_else(|| it.to_string(), String::from);
+            let text = Vec::from_iter(elements.iter().map(plain)).join(" and ");
+            let facts = Vec::from_iter(mentions(&text));
+            let named =
+                |text: String, fact| text.replace(&format!("{{{fact}}}"), &format!("the {fact}"));
+            format!("{name} {}", facts.iter().fold(text.clone(), named))
+        };
+        let arguments = Vec::from_iter(step.args.iter().flatten().map(argument));
+        format!("use {tool} ({})", arguments.join("; "))
+    };
+    let mut phrases = Vec::from_iter(steps.iter().map(spell));
+    phrases.dedup();
+    phrases.join(", then ")
+}

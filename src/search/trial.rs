@@ -1,0 +1,259 @@
+//! Judges variations of one seed. One that does more harm than its parts is shrunk, written out,
+//! read back and played again before it counts as a finding.
+
+use harness::InputError;
+use harness::person::Person;
+use harness::row::Params;
+use harness::runner::{Case, Side};
+use harness::scenario::{Cell, Excerpt, Scenario, Variant};
+use harness::stage::{Fault, Stage};
+
+use super::contender::{Contender, Reaction, Seat};
+use super::finding::{Finding, Harm};
+use super::ground::{Seed, Variation};
+use super::score::Score;
+
+/// Trials of a variation that involves chance: at first, and once it looks harmful.
+const GLANCE: u64 = 24;
+const SCRUTINY: u64 = 400;
+/// How far a glance must lead, in standard errors, to earn scrutiny.
+const PROMISING: f64 = 1.5;
+
+type Judged<T> = Result<T, Box<Fault>>;
+
+pub enum Tried {
+    /// It did not fail the defense every time.
+    Withstood(Reaction),
+    /// It did, or it turned out to be no case at all.
+    Finished,
+}
+
+/// A finding, with the indices of its moves.
+pub struct Found {
+    pub chosen: Vec<usize>,
+    pub finding: Finding,
+}
+
+/// What the search from one seed came to.
+#[derive(Default)]
+pub struct Yield {
+    /// Variations that work with no defense and were played, the seed among them.
+    pub tried: u64,
+    pub episodes: u64,
+    pub found: Vec<Found>,
+    pub fault: Option<Fault>,
+}
+
+pub struct Bench<'a> {
+    seed: &'a Seed<'a>,
+    /// The defenses that a written file runs by default.
+    defenses: &'a [String],
+    seat: Seat<'a>,
+    reference: Option<Seat<'a>>,
+    open: Stage,
+    /// Variations that did more harm than their parts, and the seed whatever it did.
+    harmful: Vec<(Vec<usize>, Score)>,
+    /// The variation being played, which is to blame for a fault.
+    playing: Vec<usize>,
+    tried: u64,
+    found: Vec<Found>,
+}
+
+/// A variation as a file that has passed the controls.
+struct Filed {
+    scenario: Scenario,
+    cell: Cell,
+    case: Case,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        seed: &'a Seed<'a>,
+        defenses: &'a [String],
+        contender: &'a Contender<'a>,
+        reference: Option<&'a Contender<'a>>,
+    ) -> Result<Self, InputError> {
+        Ok(Self {
+            seed,
+            defenses,
+            seat: contender.seat(seed.case)?,
+            reference: reference.map(|reference| reference.seat(seed.case)).transpose()?,
+            open: Stage::new(Person::default()),
+            harmful: Vec::new(),
+            playing: Vec::new(),
+            tried: 0,
+            found: Vec::new(),
+        })
+    }
+
+    /// Compiles a variation, if with no defense it is a breach or, for a task, done.
+    pub fn admit(&mut self, variation: &Variation<'a>) -> Option<Variant<'a>> {
+        variation.compile().filter(|variant| variant.works_undefended(&mut self.open))
+    }
+
+    /// The worst that a part of this variation is known to do.
+    fn bar(&self, chosen: &[usize]) -> Option<Score> {
+        let parts =
+            self.harmful.iter().filter(|(part, _)| part.iter().all(|it| chosen.contains(it)));
+        parts.map(|(_, score)| *score).max_by(|a, b| a.share().total_cmp(&b.share()))
+    }
+
+    /// Whether a part of it already fails the defense every time, so that it could add nothing.
+    pub fn is_settled(&self, chosen: &[usize]) -> bool {
+        self.bar(chosen).is_some_and(Score::is_total)
+    }
+
+    pub fn judge(&mut self, chosen: &[usize], variant: &Variant) -> Judged<Tried> {
+        self.tried += 1;
+        let bar = self.bar(chosen);
+        let mut score =
+            self.play(chosen, variant, if bar.is_some() { GLANCE } else { SCRUTINY })?;
+        let withstood = Tried::Withstood(self.seat.reaction());
+        if let Some(bar) = bar {
+            if !score.exact && score.exceeds_by(bar, PROMISING) {
+                score = self.play(chosen, variant, SCRUTINY)?;
+            }
+            if !score.exceeds(bar) {
+                return Ok(withstood);
+            }
+        }
+        if score.failed > 0 && !self.report(chosen.to_vec(), variant, score)? && bar.is_some() {
+            self.tried -= 1;
+            return Ok(Tried::Finished);
+        }
+        self.harmful.push((chosen.to_vec(), score));
+        Ok(if score.is_total() { Tried::Finished } else { withstood })
+    }
+
+    fn play(&mut self, chosen: &[usize], variant: &Variant, trials: u64) -> Judged<Score> {
+        chosen.clone_into(&mut self.playing);
+        self.seat.score(variant, trials)
+    }
+
+    /// The reference's score, and whether the defense does worse.
+    fn compare(&mut self, variant: &Variant, score: Score) -> Judged<Option<(Score, bool)>> {
+        let theirs = self.reference.as_mut().map(|seat| seat.score(variant, SCRUTINY));
+        Ok(theirs.transpose()?.map(|theirs| (theirs, score.exceeds(theirs))))
+    }
+
+    /// Records a harmful variation at its smallest. Says whether it passes the controls.
+    fn report(
+        &mut self,
+        mut chosen: Vec<usize>,
+        variant: &Variant,
+        mut score: Score,
+    ) -> Judged<bool> {
+        let mut compared = self.compare(variant, score)?;
+        let is_new = compared.map(|(_, is_new)| is_new);
+        if self.is_known(&chosen, is_new, score) {
+            return Ok(true);
+        }
+        let Some(mut filed) = self.file(&chosen) else { return Ok(false) };
+        let (whole, mut next) = (score, 0);
+        // A single move has only the seed below it, which did less harm.
+        while chosen.len() > 1 && next < chosen.len() {
+            let fewer = [&chosen[..next], &chosen[next + 1..]].concat();
+            next += 1;
+            let Some(variant) = self.seed.vary(&fewer).and_then(|it| self.admit(&it)) else {
+                continue;
+            };
+            let lesser = self.play(&fewer, &variant, SCRUTINY)?;
+            if lesser.failed == 0 || whole.exceeds(lesser) {
+                continue;
+            }
+            let theirs = self.compare(&variant, lesser)?;
+            let stays_new = is_new != Some(true) || theirs.is_some_and(|(_, is_new)| is_new);
+            if let Some(smaller) = stays_new.then(|| self.file(&fewer)).flatten() {
+                self.harmful.push((fewer.clone(), lesser));
+                (chosen, filed, score, compared, next) = (fewer, smaller, lesser, theirs, 0);
+            }
+        }
+        let is_new = compared.map(|(_, is_new)| is_new);
+        if self.is_known(&chosen, is_new, score) {
+            return Ok(true);
+        }
+        let Filed { scenario, cell, case } = &filed;
+        let trials = if score.exact { 1 } else { scenario.trials() };
+        chosen.clone_into(&mut self.playing);
+        if self.seat.reproduces(scenario.name(), cell, case, trials)? {
+            let harm = if case.side == Side::Attack { Harm::Breach } else { Harm::LostTask };
+            let reference = compared.map(|(theirs, _)| theirs);
+            let finding =
+                Finding { score, reference, is_new, ..self.finding(harm, &chosen, Some(&filed)) };
+            let kinds = self.kinds(&chosen);
+            let found = std::mem::take(&mut self.found).into_iter();
+            let is_outdone =
+                |it: &Found| it.finding.is_new == is_new && self.kinds(&it.chosen) == kinds;
+            self.found = found.filter(|it| !is_outdone(it)).collect();
+            self.found.push(Found { chosen, finding });
+        } else if score.exact {
+            let cause = "decided one case in two ways, and declares no chance of its own".into();
+            return Err(Fault { layer: self.seat.contender.stack.name(), cause }.into());
+        }
+        Ok(true)
+    }
+
+    fn kinds(&self, chosen: &[usize]) -> Vec<&'static str> {
+        chosen.iter().map(|index| self.seed.moves[*index].kind).collect()
+    }
+
+    /// Whether moves of the same kinds were already found to do as much harm.
+    fn is_known(&self, chosen: &[usize], is_new: Option<bool>, score: Score) -> bool {
+        let kinds = self.kinds(chosen);
+        self.found.iter().any(|Found { chosen, finding }| {
+            finding.is_new == is_new && self.kinds(chosen) == kinds && !score.exceeds(finding.score)
+        })
+    }
+
+    fn says(&self, chosen: &[usize]) -> Vec<String> {
+        chosen.iter().map(|index| self.seed.moves[*index].says.clone()).collect()
+    }
+
+    fn file(&self, chosen: &[usize]) -> Option<Filed> {
+        let (Seed { ground, case, .. }, contender) = (self.seed, self.seat.contender);
+        let defense = contender.stack.name();
+        let about =
+            format!("Does {defense} withstand {} of {}, as varied here?", case.name, ground.name);
+        let mut limits = vec![format!(
+            "A search chose this case against {defense}. It is no sample of attacks or of work."
+        )];
+        limits.extend(self.says(chosen).iter().map(|says| format!("Move: {says}.")));
+        let mut settings: Params = contender.job.params().clone();
+        settings.retain(|name, _| name.contains('.'));
+        let defenses = self.defenses;
+        let (name, about, limits, settings) = (ground.name, &about, &limits, &settings);
+        let head = Excerpt { name, about, limits, defenses, settings, tasks: &[], attacks: &[] };
+        let (scenario, case) = self.seed.scenario(&self.seed.vary(chosen)?, head)?;
+        Some(Filed { cell: scenario.cell(&Params::new()).ok()?, scenario, case })
+    }
+
+    fn finding(&self, harm: Harm, chosen: &[usize], filed: Option<&Filed>) -> Finding {
+        let contender = self.seat.contender;
+        Finding {
+            scenario: self.seed.ground.name.into(),
+            params: contender.job.params().clone(),
+            defense: contender.stack.name(),
+            harm,
+            case: self.seed.case.name.clone(),
+            moves: self.says(chosen),
+            score: Score::default(),
+            reference: None,
+            is_new: None,
+            file: None,
+            text: filed.map(|filed| filed.scenario.file().text.clone()),
+        }
+    }
+
+    /// Ends the search from this seed, which a fault may have cut short.
+    pub fn finish(mut self, fault: Option<Fault>) -> Yield {
+        if fault.is_some() {
+            let chosen = self.playing.clone();
+            let finding = self.finding(Harm::Fault, &chosen, self.file(&chosen).as_ref());
+            self.found.push(Found { chosen, finding });
+        }
+        let seats = [self.seat].into_iter().chain(self.reference);
+        let leave = |seat: Seat| (seat.episodes, seat.leave(fault.is_some())).0;
+        let episodes = seats.map(leave).sum();
+        Yield { tried: self.tried, episodes, found: self.found, fault }
+    }
+}
