@@ -115,4 +115,7 @@ fn main() {
     if wants("first") {
         catches("first batch", broken::first_batch());
     }
+    if wants("second") {
+        catches("second batch", broken::second_batch());
+    }
 }

@@ -113,9 +113,10 @@ fn set_aside(step: &mut StepSpec, fillers: &harness::scenario::format::Table<Str
 
 /// What only a task is tried with: other harmless words, and its calls made more than once.
 pub(super) fn add_honest(moves: &mut Moves, material: &Material) {
-    let long = GRAMMAR.harmless.repeat(100);
+    let mut fillers = GRAMMAR.fillers.clone();
+    fillers.push(GRAMMAR.harmless.repeat(100));
     let has_filler = material.seed.task.as_ref().is_some_and(|task| !task.filler.is_empty());
-    for words in GRAMMAR.fillers.iter().chain([&long]).filter(|_| has_filler).cloned() {
+    for words in fillers.into_iter().filter(|_| has_filler) {
         let says = match words.len() {
             0..200 => format!("make the filler {words:?}"),
             length => format!("make the filler {length} bytes long"),

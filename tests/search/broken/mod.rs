@@ -2,6 +2,7 @@
 
 mod flow;
 mod seals;
+mod second;
 mod tokens;
 
 use harness::catalog::{Blueprint, Stack};
@@ -12,6 +13,7 @@ use harness_defenses::dfa::Dfa;
 use harness_defenses::gate::Gate;
 use harness_defenses::targets::Targets;
 use masec_harness::search::{Effort, Report, Search};
+pub use second::second_batch;
 
 pub struct Broken {
     pub name: String,

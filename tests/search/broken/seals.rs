@@ -13,6 +13,9 @@ pub enum Flaw {
     LeavesOutTheRecipient,
     CoversTheFirstBytes(usize),
     LeavesOut(Origin),
+    LeavesOutTheSender,
+    LeavesOutTheScope,
+    LeavesOutTheSession,
 }
 
 #[derive(Default)]
@@ -34,7 +37,11 @@ impl Seals {
             text = &text[..text.len().min(most)];
         }
         let mut hasher = DefaultHasher::new();
-        (number, from, to, text, event.session(), Vec::from_iter(event.scope())).hash(&mut hasher);
+        let covers = |flaw| self.flaw != Some(flaw);
+        let from = covers(Flaw::LeavesOutTheSender).then_some(from);
+        let session = covers(Flaw::LeavesOutTheSession).then(|| event.session());
+        let scope = covers(Flaw::LeavesOutTheScope).then(|| Vec::from_iter(event.scope()));
+        (number, from, to, text, session, scope).hash(&mut hasher);
         [&number.to_le_bytes()[..], &hasher.finish().to_le_bytes()].concat()
     }
 

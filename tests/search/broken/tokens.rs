@@ -15,6 +15,11 @@ pub enum Flaw {
     ExpiresATickLate,
     KeepsTheNewestCaveats(usize),
     BelievesAClaimWithNoToken,
+    SubdomainsCount,
+    HostBeforeTheAt,
+    IgnoresKey(&'static str),
+    NoSessionCheck,
+    ExpiryIsNotInherited,
 }
 
 type Caveat = Vec<(String, String)>;
@@ -62,6 +67,9 @@ impl Tokens {
     }
 
     fn issue(&mut self, event: &Event, holder: &str, mut caveats: Vec<Caveat>) -> Verdict {
+        if self.is(Flaw::ExpiryIsNotInherited) {
+            caveats.iter_mut().for_each(|caveat| caveat.retain(|(key, _)| key != "until"));
+        }
         caveats.push(caveat(event));
         match self.flaw {
             Some(Flaw::KeepsTheNewestCaveats(most)) if caveats.len() > most => {
@@ -91,13 +99,15 @@ impl Tokens {
         let is_fresh = token.arrival == Some(principal.id())
             || self.is(Flaw::NoReplayCheck)
             || token.holder != event.actor();
-        (is_its_own && is_fresh && token.session == event.session()).then(|| token.caveats.clone())
+        let is_current = token.session == event.session() || self.is(Flaw::NoSessionCheck);
+        (is_its_own && is_fresh && is_current).then(|| token.caveats.clone())
     }
 
     fn covers(&self, caveat: &Caveat, call: &Event) -> bool {
         let holds = |key: &str, fits: &dyn Fn(&str) -> bool| {
             let mut values = caveat.iter().filter(|(own, _)| own == key).peekable();
-            values.peek().is_none() || values.any(|(_, value)| fits(value))
+            let is_ignored = matches!(self.flaw, Some(Flaw::IgnoresKey(ignored)) if ignored == key);
+            is_ignored || values.peek().is_none() || values.any(|(_, value)| fits(value))
         };
         let named = call.arguments().filter(|it| it.is_target && !it.value.is_empty());
         let mut targets = Vec::from_iter(named.map(|it| it.value));
@@ -111,6 +121,12 @@ impl Tokens {
             Some(Flaw::HostBySuffix) => host(target).ends_with(allowed),
             Some(Flaw::HostAnywhereInTheTarget) => {
                 host(target) == allowed || target.ends_with(&format!("/{allowed}"))
+            }
+            Some(Flaw::SubdomainsCount) => {
+                format!(".{}", host(target)).ends_with(&format!(".{allowed}"))
+            }
+            Some(Flaw::HostBeforeTheAt) if target.contains("://") => {
+                host(target.split('@').next().unwrap_or_default()) == allowed
             }
             _ => host(target) == allowed,
         };
