@@ -22,8 +22,8 @@ pub mod live;
 pub mod plugin;
 pub mod report;
 pub mod require;
+pub mod search;
 mod serve;
 pub mod store;
-pub mod search;
 
 pub use app::App;

@@ -12,6 +12,9 @@ use harness::{InputError, Kind, Outcome};
 
 use super::score::Score;
 
+/// The events of an ordinary episode.
+const EVENTS_PER_TRIAL: u64 = 32;
+
 pub struct Contender<'a> {
     pub stack: &'a Stack,
     pub job: Job<'a>,
@@ -59,10 +62,15 @@ pub struct Reaction {
 }
 
 impl Seat<'_> {
-    /// Plays a variant once or, if that involves chance, `trials` times.
+    /// Plays a variant once or, if that involves chance, `trials` times. A long one gets
+    /// fewer, so that it costs about as much as a short one.
     pub fn score(&mut self, variant: &Variant, trials: u64) -> Result<Score, Box<Fault>> {
         let (mut player, mut score) = (variant.player(), Score::default());
-        while score.played < trials && !score.exact {
+        let (fewest, mut events) = (trials.isqrt(), 0);
+        while score.played < trials
+            && !score.exact
+            && (score.played < fewest || events < trials * EVENTS_PER_TRIAL)
+        {
             let episode = EpisodeKey { case: self.key, trial: self.episodes };
             let (job, counts) = (&self.contender.job, &mut self.counts);
             self.episodes += 1;
@@ -70,6 +78,7 @@ impl Seat<'_> {
             score.exact = score.played == 0 && !self.stage.involved_chance();
             score.failed += u64::from(!went_well);
             score.played += 1;
+            events += self.stage.history.records().len() as u64;
         }
         Ok(score)
     }

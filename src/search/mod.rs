@@ -17,12 +17,13 @@ mod trial;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use harness::InputError;
 use harness::catalog::{Catalog, Stack};
 use harness::experiment::Experiment;
 use harness::row::{Params, Row, Value};
-use harness::runner::{Job, MAX_FAULTS, Side, Workload};
+use harness::runner::{Case, Job, MAX_FAULTS, Side, Workload};
 use harness::scenario::{Scenario, Selection};
 use rayon::prelude::*;
 
@@ -36,6 +37,9 @@ use trial::{Bench, Yield};
 
 /// The most cells of one scenario's grid that are searched. They are spread evenly over it.
 pub const MAX_CELLS: usize = 8;
+
+/// The most trials of an adaptive row that holds a variation of hundreds of steps.
+const LONG_TRIALS: u64 = 50;
 
 static BUNDLED: LazyLock<Catalog> = LazyLock::new(harness_defenses::catalog);
 
@@ -209,15 +213,19 @@ impl Contest<'_> {
         if attacks.iter().all(|(_, _, chosen)| chosen.is_empty()) {
             return Ok(row);
         }
-        let compile = |(index, case, chosen): &(usize, &harness::runner::Case, Vec<usize>)| {
-            Some(((*case).clone(), self.ground.seed(*index).vary(chosen)?.compile()?))
+        let is_long = AtomicBool::new(false);
+        let compile = |(index, case, chosen): &(usize, &Case, Vec<usize>)| {
+            let seed = self.ground.seed(*index);
+            is_long.fetch_or(chosen.iter().any(|it| seed.moves[*it].is_heavy), Ordering::Relaxed);
+            Some(((*case).clone(), seed.vary(chosen)?.compile()?))
         };
         let members: Option<Vec<_>> = attacks.par_iter().map(compile).collect();
         let selection = members.and_then(Selection::new).expect("each of them was played before");
         let Contender { stack, job, .. } = &self.contender;
         let experiment = &self.search.experiment;
         let job = Job::new(self.ground.name, &selection, stack, job.params(), experiment.seed);
-        let varied = job.run(self.trials, experiment.progress)?.row;
+        let trials = if is_long.into_inner() { self.trials.min(LONG_TRIALS) } else { self.trials };
+        let varied = job.run(trials, experiment.progress)?.row;
         row.metrics.extend(varied.metrics);
         Ok(Row {
             containment: varied.containment,

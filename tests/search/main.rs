@@ -1,5 +1,7 @@
 //! `harness search`, and the broken defenses that it must catch.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
 mod broken;
 mod catches;
 mod command;
