@@ -48,9 +48,3 @@ fn a_correct_defense_has_nothing_that_it_does_not_share_with_itself() {
         assert!(!report.has_failure(), "{name}: {:?}", report.findings);
     }
 }
-
-#[test]
-#[ignore = "a miss costs a whole search, which is slow without optimisation"]
-fn the_second_batch_is_caught_but_for_its_known_misses() {
-    assert_eq!(missed(broken::second_batch()), [""; 0]);
-}

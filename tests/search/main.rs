@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+#[allow(dead_code, unused_imports, reason = "the benchmark plays the second batch")]
 mod broken;
 mod catches;
 mod command;
