@@ -20,8 +20,8 @@ mod report;
 mod rerun;
 mod run;
 mod scan;
-mod serve;
 mod search;
+mod serve;
 
 use std::process::ExitCode;
 
