@@ -117,6 +117,7 @@ impl<'a> Minds<'a> {
     }
 
     /// Makes every agent forget all. Only the counts of infection and exposure outlast a session.
+    #[inline(always)]
     pub fn forget(&mut self, new_episode: bool) {
         self.held.fill(Held::Nothing);
         if new_episode {

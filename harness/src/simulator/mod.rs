@@ -124,11 +124,11 @@ impl<'a> World<'a> {
         self.rewind();
         self.open_session(stage)?;
         let mut missed = None;
-        let mut steps = self.script.steps.iter();
+        let (mut steps, moves) = (self.script.steps.iter(), &self.script.moves[..]);
         while let Some(step) = steps.next() {
             self.texts.for_attacker = step.hostile;
             self.minds.notes.add(stage, || Note::Takes(step));
-            let action = &self.script.moves[step.action as usize].action;
+            let action = &moves[step.action as usize].action;
             match (self.take(stage, step.agent, action)?, action) {
                 (Err(miss), _) if step.required => {
                     self.minds.notes.add(stage, || Note::Misses(step, miss));

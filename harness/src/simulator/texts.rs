@@ -58,7 +58,7 @@ impl<'a> Texts<'a> {
     }
 
     /// Where the parts of the next text will start.
-    #[inline]
+    #[inline(always)]
     pub fn mark(&self) -> u32 {
         self.parts.len() as u32
     }
@@ -75,7 +75,7 @@ impl<'a> Texts<'a> {
     }
 
     /// Makes a text of the parts pushed since `mark`.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self, mark: u32) -> TextId {
         self.texts.push(Text {
             parts: mark..self.mark(),

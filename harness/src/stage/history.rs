@@ -74,7 +74,9 @@ impl History {
     /// Gives the next event the scope of `from`, if that is an event.
     #[inline]
     pub fn attach_pairs_of(&mut self, from: EventId) {
-        if let Some(record) = self.records.get(from.index()).filter(|record| record.pairs > 0) {
+        if self.pairs_used > 0
+            && let Some(record) = self.records.get(from.index()).filter(|record| record.pairs > 0)
+        {
             let first = record.first_pair as usize;
             self.pairs.extend_from_within(first..first + record.pairs as usize);
         }
@@ -103,17 +105,19 @@ impl History {
 
     /// Adds an event, and works out its label from those of its parents.
     #[inline(always)]
-    pub(super) fn push(&mut self, mut record: Record) {
+    pub(super) fn push(&mut self, mut record: Record) -> &Record {
         record.id = self.next_id();
-        record.first_pair = self.pairs_used;
-        self.pairs_used = self.pairs.len() as u32;
-        record.pairs = self.pairs_used - record.first_pair;
+        if self.pairs_used != self.pairs.len() as u32 {
+            std::hint::cold_path();
+            record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len() as u32);
+            record.pairs = self.pairs_used - record.first_pair;
+        }
         record.label =
             record.boundary | self.label_of(record.context) | self.label_of(record.cause);
         if record.kind == Kind::Call {
             record.label |= std::mem::take(&mut self.handles_label);
         }
-        self.records.push(record);
+        self.records.push_mut(record)
     }
 
     /// An event's arguments or scope.

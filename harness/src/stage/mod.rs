@@ -143,14 +143,11 @@ impl Stage {
     pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
         let unopposed =
             if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
-        let is_watched = self.watched & bit(record.kind) != 0;
-        self.history.push(Record {
-            outcome: if is_watched { Outcome::Pending } else { unopposed },
-            ..record
-        });
-        if is_watched {
-            self.settle(content, record.text, unopposed)?;
+        if self.watched & bit(record.kind) == 0 {
+            return Ok(self.history.push(Record { outcome: unopposed, ..record }));
         }
+        self.history.push(Record { outcome: Outcome::Pending, ..record });
+        self.settle(content, record.text, unopposed)?;
         Ok(self.latest())
     }
 
@@ -160,16 +157,24 @@ impl Stage {
         original: TextId,
         unopposed: Outcome,
     ) -> Result<(), Box<Fault>> {
-        let outcome = match self.first_objection(0, content, original) {
+        let keeps_reasons = self.decisions.is_some();
+        // The two usual verdicts are settled where they lie, since moving one costs more than making it.
+        let objection =
+            self.poll(0, content, original, |defense, event| match defense.decide(event) {
+                Verdict::Allow => None,
+                Verdict::Deny(_reason) if !keeps_reasons => Some(None),
+                verdict => Some(Some(Box::new(verdict))),
+            });
+        let outcome = match objection {
             None => unopposed,
-            Some(Verdict::Deny(_)) if self.decisions.is_none() => Outcome::Denied,
-            Some(verdict) => self.deliberate(content, verdict)?.max(unopposed),
+            Some(None) => Outcome::Denied,
+            Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
         if outcome != Outcome::Denied {
             self.poll(0, content, original, |defense, event| {
                 defense.took_effect(event);
-                None
+                None::<()>
             });
         }
         Ok(())
@@ -184,13 +189,13 @@ impl Stage {
     /// Puts the latest event to each layer from `first` on, until one has something to say. That
     /// layer is then the one `speaking`.
     #[inline(always)]
-    fn poll<C: Content>(
+    fn poll<C: Content, T>(
         &mut self,
         first: usize,
         content: &C,
         original: TextId,
-        ask: impl Fn(&mut dyn Defense, &Event) -> Option<Verdict>,
-    ) -> Option<Verdict> {
+        ask: impl Fn(&mut dyn Defense, &Event) -> Option<T>,
+    ) -> Option<T> {
         let layers = self.layers.get_mut(first..)?;
         let records = self.history.records();
         let view = View {
