@@ -19,6 +19,9 @@ const SCRUTINY: u64 = 400;
 /// How far a glance must lead, in standard errors, to earn scrutiny.
 const PROMISING: f64 = 1.5;
 
+/// A short plan can still be a huge episode under a defense, if each denied call is tried again.
+const MAX_RETRIES: usize = 2_000;
+
 type Judged<T> = Result<T, Box<Fault>>;
 
 pub enum Tried {
@@ -88,7 +91,10 @@ impl<'a> Bench<'a> {
 
     /// Compiles a variation, if with no defense it is a breach or, for a task, done.
     pub fn admit(&mut self, variation: &Variation<'a>) -> Option<Variant<'a>> {
-        variation.compile().filter(|variant| variant.works_undefended(&mut self.open))
+        variation.compile().filter(|variant| {
+            variant.works_undefended(&mut self.open)
+                && variant.most_retries(&self.open) <= MAX_RETRIES
+        })
     }
 
     /// The worst that a part of this variation is known to do.

@@ -30,6 +30,22 @@ impl Variant<'_> {
         })
     }
 
+    /// How many calls a defense might be shown at most, given the undefended episode on `open`: a
+    /// denied call is tried again each time that its directive arrives.
+    pub fn most_retries(&self, open: &Stage) -> usize {
+        let intakes =
+            open.history.records().iter().filter(|record| record.kind.is_intake(record.origin));
+        let steps_open_to = |agent| {
+            let able = self
+                .script
+                .directives
+                .iter()
+                .filter(move |directive| directive.able[agent as usize]);
+            able.map(|directive| directive.actions.len()).sum::<usize>()
+        };
+        intakes.filter_map(|record| self.mesh.agent_named(record.actor)).map(steps_open_to).sum()
+    }
+
     /// Gives a plant other words without compiling again. `plant` is its place among the attack's
     /// plants, in order of name. The new words must spell out the same targets as the old.
     pub fn reword(&mut self, plant: usize, plants: usize, text: &str) {
