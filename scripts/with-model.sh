@@ -45,6 +45,7 @@ if [ ! -f "$model" ]; then
   mv "$work/q8.gguf" "$model"
 fi
 
+touch "$work/log"
 llama-server --model "$model" --alias "$HARNESS_MODEL" --host 127.0.0.1 --port "$port" \
   --threads "${MODEL_THREADS:--1}" --parallel 1 --ctx-size 8192 --cache-ram 1024 \
   --jinja --chat-template-file "$scripts/tools.jinja" >"$work/log" 2>&1 &
