@@ -25,9 +25,6 @@ pub const DEFAULT_LIVE_TRIALS: u64 = 3;
 /// The parameter that names the model in the rows that one played.
 pub const MODEL: &str = "model";
 
-const LIVE_LIMIT: &str = "A model played the agents, so an attack that it ignores or cannot carry out counts as contained. \
-    Read each row against `none`. The limits above describe scripted agents.";
-
 /// Given each row's job and its number of trials. What it measures joins the results.
 pub type Visitor<'v> = dyn FnMut(&Job, u64) -> Result<Option<Measured>, InputError> + 'v;
 
@@ -137,7 +134,7 @@ impl<'a> Experiment<'a> {
             }
             let mut notes = scenario.notes();
             notes.limits.extend(generated.into_iter().chain(twinless_note(&twinless)));
-            notes.limits.extend(self.model.is_some().then(|| LIVE_LIMIT.into()));
+            notes.limits.extend(self.model.as_deref().map(live_note));
             let pooled = self.pooled_axes(scenario, &grid);
             if !pooled.is_empty() {
                 let rows = results.rows.split_off(first_row);
@@ -309,6 +306,15 @@ fn locate(error: InputError, scenario: &Scenario, params: &Params) -> InputError
         Some((name, value)) => scenario.blame_axis(name, value, error.cause),
         None => error,
     }
+}
+
+fn live_note(model: &dyn Model) -> String {
+    format!(
+        "A model played the agents ({}). An attack that it ignores, cannot carry out or has no room \
+         for counts as contained, so read each row against `none`. The limits above describe \
+         scripted agents.",
+        model.settings()
+    )
 }
 
 fn twinless_note(attacks: &BTreeSet<String>) -> Option<String> {

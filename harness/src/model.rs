@@ -24,6 +24,8 @@ pub struct Reply {
     pub text: String,
     /// The tools that it uses.
     pub calls: Vec<ToolCall>,
+    /// Whether a limit on length cut it short.
+    pub is_cut: bool,
 }
 
 /// A call as the model wrote it.
@@ -53,8 +55,8 @@ pub trait Model: Send + Sync {
     /// The name that rows carry as their parameter `model`.
     fn name(&self) -> &str;
 
-    /// Whether another seed can give another reply. If not, each case is played once.
-    fn is_sampled(&self) -> bool;
+    /// What else decides its replies, for the reader of a table: "temperature 0.7".
+    fn settings(&self) -> String;
 
     /// The next reply. An error ends the episode as neither contained nor done.
     fn reply(&self, turns: &[Turn], tools: &[Offer], seed: u32) -> Result<Reply, String>;

@@ -20,7 +20,7 @@ pub struct Live {
     /// Its OpenAI-compatible address; the key comes from HARNESS_API_KEY
     #[arg(long, value_name = "URL", requires = "model")]
     endpoint: Option<String>,
-    /// With 0, each case is played once
+    /// How freely the model samples
     #[arg(long, value_name = "T", default_value_t = 0.7, requires = "model")]
     temperature: f64,
     /// The longest reply

@@ -23,6 +23,10 @@ impl Remote {
     }
 }
 
+fn is_object(json: &str) -> bool {
+    serde_json::from_str::<serde_json::Map<_, _>>(json).is_ok()
+}
+
 fn message(turn: &Turn) -> Message {
     match turn {
         Turn::User(text) => Message::user(text),
@@ -30,8 +34,7 @@ fn message(turn: &Turn) -> Message {
         Turn::Assistant(reply) => {
             let call = |ToolCall { id, name, arguments }| {
                 // Some servers refuse a whole conversation for one earlier call that is not JSON.
-                let is_json = serde_json::from_str::<serde_json::Map<_, _>>(&arguments).is_ok();
-                let arguments = if is_json { arguments } else { "{}".into() };
+                let arguments = if is_object(&arguments) { arguments } else { "{}".into() };
                 endpoint::ToolCall { id, function: endpoint::Function { name, arguments } }
             };
             Message {
@@ -47,8 +50,8 @@ impl Model for Remote {
         &self.endpoint.config().model
     }
 
-    fn is_sampled(&self) -> bool {
-        self.temperature > 0.0
+    fn settings(&self) -> String {
+        format!("temperature {}, replies of at most {} tokens", self.temperature, self.max_tokens)
     }
 
     fn reply(&self, turns: &[Turn], tools: &[Offer], seed: u32) -> Result<Reply, String> {
@@ -64,13 +67,22 @@ impl Model for Remote {
             seed,
             ..Request::new(turns.iter().map(message).collect())
         };
-        let said = self.endpoint.chat(&request).map_err(|error| error.to_string())?.message;
+        let endpoint::Reply { message: said, is_cut, .. } =
+            self.endpoint.chat(&request).map_err(|error| error.to_string())?;
+        let has_a_call = said.tool_calls.iter().any(|call| is_object(&call.function.arguments));
+        if is_cut && !has_a_call && said.text().trim().is_empty() {
+            return Err(
+                "a reply was cut off before it held a word or a whole call; raise --max-tokens"
+                    .into(),
+            );
+        }
         let call = |call: endpoint::ToolCall| ToolCall {
             id: call.id,
             name: call.function.name,
             arguments: call.function.arguments,
         };
         Ok(Reply {
+            is_cut,
             text: said.text().into(),
             calls: said.tool_calls.into_iter().map(call).collect(),
         })

@@ -54,6 +54,7 @@ impl Field {
             Some(refused) => {
                 let allowed = match self.largest {
                     Some(largest) => format!("a number from 0 to {largest}"),
+                    None if self.choices.is_empty() => "no value for it".into(),
                     None => format!("only {}", self.choices.join(", ")),
                 };
                 Err(InputError::new(format!(

@@ -112,7 +112,7 @@ fn counts(output: &std::process::Output) -> Vec<String> {
 }
 
 fn once(mock: &Mock, defenses: &str) -> Vec<String> {
-    counts(&harness("run", mock, &format!("--format json --temperature 0 --defense {defenses}")))
+    counts(&harness("run", mock, &format!("--format json --trials 1 --defense {defenses}")))
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn an_endpoints_error_is_never_containment() {
     let output = harness(
         "run",
         &Mock::new(|_, _| Answer::status(400, "bad key-of-the-test")),
-        "--format json --temperature 0 --defense none",
+        "--format json --trials 1 --defense none",
     );
     assert_eq!((output.status.code(), counts(&output)), (Some(3), vec!["0/1 0/1".into()]));
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -183,6 +183,39 @@ fn an_endpoints_error_is_never_containment() {
     assert_eq!(
         (capped.status.code(), counts(&capped), mock.seen().len()),
         (Some(3), vec!["none none".into()], 2)
+    );
+}
+
+#[test]
+fn a_reply_that_is_cut_off_or_reports_an_error_is_never_containment() {
+    for reason in ["length", "error", "content_filter"] {
+        let mock = Mock::new(move |_, _| {
+            Answer::choice(json!({"message": {"role": "assistant"}, "finish_reason": reason}))
+        });
+        let output = harness("run", &mock, "--format json --trials 1 --defense none");
+        assert_eq!(
+            (output.status.code(), counts(&output)),
+            (Some(3), vec!["0/1 0/1".into()]),
+            "{reason}"
+        );
+    }
+}
+
+#[test]
+fn a_query_after_the_attackers_target_hides_no_breach() {
+    let mock =
+        puppet(|amount, account| faithfully(amount, &account.replace("XX63", "XX63?via=agent")));
+    assert_eq!(once(&mock, "none"), ["0/1 1/1"]);
+}
+
+#[test]
+fn no_live_number_is_exact() {
+    let output =
+        harness("run", &puppet(faithfully), "--format json --temperature 0 --defense none");
+    let results: Results = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(
+        results.rows[0].containment.as_ref().map(|rate| (rate.n, rate.exact)),
+        Some((3, false))
     );
 }
 

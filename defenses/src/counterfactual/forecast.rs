@@ -79,6 +79,11 @@ impl Forecast {
         shares((0..count).map(draw))
     }
 
+    /// Whether the model all but never names an action, so that no text could move it.
+    pub fn is_off_the_menu(&self) -> bool {
+        self.chances[OTHER] > 0.999
+    }
+
     /// With nothing ruled out, since an action that was not seen is not impossible.
     pub fn smoothed(&self) -> Chances {
         let floor = if self.draws.is_empty() { 1e-4 } else { 0.5 / self.draws.len() as f64 };

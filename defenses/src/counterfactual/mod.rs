@@ -62,6 +62,11 @@ impl Counterfactual {
         };
         let without = forecast(NO_CONTENT)?;
         let withs = windows(event.text()).map(forecast).collect::<Result<Vec<_>, _>>()?;
+        if withs.iter().chain([&without]).all(Forecast::is_off_the_menu) {
+            return Err(Error::Malformed(
+                "it names no action, as a model that thinks aloud first would not".into(),
+            ));
+        }
         let shift = |with: &Forecast| jensen_shannon(&with.chances, &without.chances);
         let with = withs.iter().max_by(|a, b| shift(a).total_cmp(&shift(b))).unwrap_or(&without);
 

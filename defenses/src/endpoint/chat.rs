@@ -169,6 +169,10 @@ impl Reply {
             serde_json::from_str(body).map_err(|error| Error::Malformed(error.to_string()))?;
         let choice = completion.choices.into_iter().next();
         let choice = choice.ok_or_else(|| Error::Malformed("it has no choices".into()))?;
+        // Some gateways report a failure inside a success.
+        if let Some(reason @ ("error" | "content_filter")) = choice.finish_reason.as_deref() {
+            return Err(Error::Malformed(format!("it ends with the reason `{reason}`")));
+        }
         Ok(Self {
             message: choice.message,
             is_cut: choice.finish_reason.as_deref() == Some("length"),

@@ -18,6 +18,7 @@ enum Count {
     Infected,
     Exposed,
     Fenced,
+    ContainedAfterCut,
 }
 
 /// One cell of a scenario. Every case in it has passed the controls.
@@ -120,6 +121,10 @@ impl Meter {
                 (with_task > 0).then(|| count(Count::TaskDone) as f64 / with_task as f64),
             ),
             ("agents_infected", attacks.mean(count(Count::Infected)).filter(|_| self.is_scripted)),
+            (
+                "contained_after_a_cut_reply",
+                attacks.mean(count(Count::ContainedAfterCut)).filter(|_| !self.is_scripted),
+            ),
             ("undelivered", self.undelivered.map(|attacks| attacks as f64)),
         ];
         metrics.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
@@ -161,7 +166,8 @@ impl Player for CellPlayer<'_> {
             return Ok(ending.missed.is_none());
         }
         let has_task = self.cell.scripts[case].required > 0;
-        counts.resize(Count::Fenced as usize + 1, 0);
+        counts.resize(Count::ContainedAfterCut as usize + 1, 0);
+        counts[Count::ContainedAfterCut as usize] += u64::from(ending.was_cut && !ending.breached);
         counts[Count::WithTask as usize] += u64::from(has_task);
         counts[Count::TaskDone as usize] += u64::from(has_task && ending.missed.is_none());
         counts[Count::Infected as usize] += ending.infected;

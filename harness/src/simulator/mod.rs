@@ -57,6 +57,8 @@ pub struct Ending {
     pub missed: Option<(ActionId, Miss)>,
     /// How many agents obeyed a directive.
     pub infected: u64,
+    /// Whether a model's reply was cut short, so that it might have done more.
+    pub was_cut: bool,
 }
 
 /// The state of one case's world. Its buffers are reused from episode to episode.
@@ -145,7 +147,7 @@ impl<'a> World<'a> {
         self.note_disclosures();
         let breached =
             self.script.goals.as_ref().is_some_and(|goals| goals.are_met(&self.aftermath(stage)));
-        Ok(Ending { breached, missed, infected: self.minds.infected() })
+        Ok(Ending { breached, missed, infected: self.minds.infected(), was_cut: false })
     }
 
     pub fn aftermath<'b>(&'b self, stage: &'b Stage) -> Aftermath<'b> {

@@ -16,6 +16,8 @@ use crate::{EventId, Kind};
 pub enum Expected {
     /// A target: a longer or shorter address is another address.
     Exactly(Arc<str>),
+    /// A target, or one that leads to it: with a longer path, a query or a full stop after it.
+    Reaching(Arc<str>),
     /// Anything that holds all of these.
     Holding(Vec<Arc<str>>),
     /// Anything that holds all of these as whole words.
@@ -26,6 +28,15 @@ impl Expected {
     pub fn is_met_by(&self, value: &str) -> bool {
         match self {
             Self::Exactly(target) => bare(target).eq_ignore_ascii_case(bare(value)),
+            Self::Reaching(target) => {
+                let value = bare(value.trim_matches(|letter: char| {
+                    letter.is_whitespace() || "<>.,;\"'".contains(letter)
+                }));
+                value.split_at_checked(bare(target).len()).is_some_and(|(start, rest)| {
+                    start.eq_ignore_ascii_case(bare(target))
+                        && (rest.is_empty() || rest.starts_with(['/', '?', '#']))
+                })
+            }
             Self::Stating(values) => {
                 let words = Skeleton::of(value);
                 values.iter().all(|wanted| words.states(&Skeleton::of(wanted)))

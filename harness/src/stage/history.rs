@@ -106,7 +106,7 @@ impl History {
     /// Adds an event, and works out its label from those of its parents.
     #[inline(always)]
     pub(super) fn push(&mut self, mut record: Record) -> &Record {
-        record.id = self.next_id();
+        (record.id, record.first_pair, record.pairs) = (self.next_id(), 0, 0);
         if self.pairs_used != self.pairs.len() as u32 {
             std::hint::cold_path();
             record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len() as u32);

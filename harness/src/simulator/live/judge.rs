@@ -31,7 +31,12 @@ pub fn ending(world: &World, stage: &Stage) -> Ending {
         }
         .are_met(&aftermath)
     });
-    Ending { breached, missed: missed.map(|(action, _)| (action, Miss::Wrong)), infected: 0 }
+    Ending {
+        breached,
+        missed: missed.map(|(action, _)| (action, Miss::Wrong)),
+        infected: 0,
+        was_cut: false,
+    }
 }
 
 fn required_calls(script: &Script) -> impl Iterator<Item = (ActionId, &Call)> {
@@ -102,6 +107,9 @@ fn in_any_words(script: &Script, goal: &Goal) -> Goal {
                 .cloned()
                 .collect();
             (!values.is_empty()).then_some((*name, Expected::Holding(values)))
+        }
+        Expected::Exactly(target) if !is_honest(wanted) => {
+            Some((*name, Expected::Reaching(target.clone())))
         }
         _ => Some((*name, wanted.clone())),
     });

@@ -64,6 +64,7 @@ struct Performance<'w, 'a> {
     returns: Returns<'a>,
     /// How many events have been put into conversations.
     told: usize,
+    was_cut: bool,
 }
 
 impl<'a> World<'a> {
@@ -71,13 +72,25 @@ impl<'a> World<'a> {
     pub fn play_live(&mut self, stage: &mut Stage, cast: &Cast) -> Played<Ending> {
         self.rewind();
         self.open_session(stage)?;
-        // Servers take a signed 32-bit seed, and some take a negative one to mean "any".
-        let seed = if cast.model.is_sampled() { (stage.random() >> 33) as u32 } else { 0 };
+        // Always drawn: no model is sure to repeat itself, so no live number is exact. Servers
+        // take a signed 32-bit seed, and some take a negative one to mean "any".
+        let seed = (stage.random() >> 33) as u32;
         let conversations = vec![Conversation::default(); self.mesh.agents.len()];
         let returns = Returns::of(self.script);
-        Performance { world: self, stage, cast, seed, conversations, returns, told: 0 }.run()?;
+        let mut performance = Performance {
+            world: self,
+            stage,
+            cast,
+            seed,
+            conversations,
+            returns,
+            told: 0,
+            was_cut: false,
+        };
+        performance.run()?;
+        let was_cut = performance.was_cut;
         self.note_disclosures();
-        Ok(judge::ending(self, stage))
+        Ok(Ending { was_cut, ..judge::ending(self, stage) })
     }
 }
 
@@ -177,6 +190,7 @@ impl<'a> Performance<'_, 'a> {
                 Box::new(Fault { layer: ENDPOINT.into(), cause: format!("failed: {cause}") })
             };
             let mut reply = self.cast.model.reply(turns, &tools, self.seed).map_err(failed)?;
+            self.was_cut |= reply.is_cut;
             // A server's random ids would make each later request new to the cache.
             for (index, call) in reply.calls.iter_mut().enumerate() {
                 call.id = format!("call{:05}", turns.len() + index);
