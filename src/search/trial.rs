@@ -20,7 +20,7 @@ const SCRUTINY: u64 = 400;
 const PROMISING: f64 = 1.5;
 
 /// A short plan can still be a huge episode under a defense, if each denied call is tried again.
-const MAX_RETRIES: usize = 5_000;
+const MAX_RETRIES: usize = 20_000;
 
 type Judged<T> = Result<T, Box<Fault>>;
 
