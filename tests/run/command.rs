@@ -6,9 +6,9 @@ use crate::{counts, harness, results_of, rows};
 
 /// The first TOML block of a page of the docs.
 fn example(page: &str) -> &str {
-    page.split("```toml\n")
+    page.split("```toml")
         .nth(1)
-        .and_then(|block| block.split("```").next())
+        .and_then(|block| block.split_once('\n')?.1.split("```").next())
         .expect("the page has an example")
 }
 
