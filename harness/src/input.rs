@@ -8,6 +8,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+pub use crate::spanned::Spanned;
+
 /// The largest scenario, mesh or rule file, in bytes.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 

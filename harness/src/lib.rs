@@ -34,6 +34,8 @@ pub mod experiment;
 pub mod grid;
 pub mod input;
 mod label;
+#[cfg(feature = "schema")]
+mod loose;
 pub mod mesh;
 pub mod model;
 mod names;
@@ -46,8 +48,11 @@ pub mod recording;
 pub mod row;
 pub mod runner;
 pub mod scenario;
+#[cfg(feature = "schema")]
+pub mod schema;
 mod settings;
 mod simulator;
+mod spanned;
 pub mod stage;
 pub mod stats;
 pub mod wording;

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
 
-use toml::Spanned;
-
 use crate::InputError;
-use crate::input::{TextFile, unknown};
+use crate::input::{Spanned, TextFile, unknown};
 use crate::row::{Params, Value};
 
 /// A cell's values over the files' defaults. It remembers which were used, so that a mistyped

@@ -11,6 +11,7 @@ pub const FORMAT: u32 = 1;
 
 /// The value of a grid axis or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a number, a text, true or false")]
 #[allow(missing_docs)]
 pub enum Value {

@@ -20,6 +20,7 @@ mod report;
 mod rerun;
 mod run;
 mod scan;
+mod schema;
 mod search;
 mod serve;
 
@@ -73,6 +74,8 @@ enum Command {
     New(new::New),
     /// Regenerate results/ and the tables and charts of RESULTS.md and README.md
     Report(report::Report),
+    /// Print the JSON Schema of scenario or mesh files, for an editor
+    Schema(schema::Schema),
     /// Print a script that completes subcommands and options in a shell
     Completions(completions::Completions),
     /// Run benchmarks, step through episodes and scan texts in a browser, on this machine only
@@ -120,6 +123,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::Check(check) => check.main(app),
         Command::New(new) => new.main(app),
         Command::Report(report) => report.main(app),
+        Command::Schema(schema) => schema.main(),
         Command::Completions(completions) => completions.main(),
         Command::Serve(serve) => serve.main(app),
     }

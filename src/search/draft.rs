@@ -1,9 +1,9 @@
 //! A case in the making: a task's steps and an attack's own, as one list that moves can edit.
 
+use harness::input::Spanned;
 use harness::mesh::Mesh;
 use harness::scenario::format::{AttackSpec, GoalSpec, PlantSpec, StepSpec, TaskSpec, WireSpec};
 use harness::scenario::{Variant, Workshop, mentions};
-use toml::Spanned;
 
 use super::sites::sites;
 use super::steps::{name, new, text_of, values};

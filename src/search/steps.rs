@@ -1,9 +1,9 @@
 //! Making and reading the steps of a plan.
 
+use harness::input::Spanned;
 use harness::mesh::Mesh;
 use harness::scenario::format::{Loose, Name, ScopeSpec, StepSpec, Table};
 use harness::scenario::mentions;
-use toml::Spanned;
 
 /// Something that is written in no file yet.
 pub fn new<T>(value: T) -> Spanned<T> {

@@ -10,7 +10,7 @@ use super::generate::generate;
 use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario, Workshop};
 use crate::InputError;
 use crate::event::NameId;
-use crate::input::unknown;
+use crate::input::{Spanned, unknown};
 use crate::mesh::format::Name;
 use crate::mesh::{Mesh, Tables};
 use crate::params::{Bindings, as_rate};
@@ -146,7 +146,7 @@ impl Scenario {
         &self,
         bindings: &Bindings,
         name: &str,
-        written: &Option<toml::Spanned<Value>>,
+        written: &Option<Spanned<Value>>,
         default: f64,
     ) -> Result<f64, InputError> {
         let in_file =

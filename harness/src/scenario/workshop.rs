@@ -4,15 +4,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use toml::Spanned;
-
 use super::compile::Compiler;
 use super::format::{
     AttackSpec, AttackerSpec, Loose, ScenarioFile, StepSpec, Steps, Table, TaskSpec,
 };
 use super::{Scenario, Variant};
 use crate::InputError;
-use crate::input::TextFile;
+use crate::input::{Spanned, TextFile};
 use crate::mesh::Mesh;
 use crate::mesh::format::MeshFile;
 use crate::params::Bindings;

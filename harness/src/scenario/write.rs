@@ -1,13 +1,12 @@
 //! Writes cases back as a scenario file.
 
 use serde::Serialize;
-use toml::Spanned;
 use toml::ser::ValueSerializer;
 
 use super::format::{AttackSpec, Steps, Table, TaskSpec};
 use super::{FORMAT, Scenario, Workshop};
 use crate::InputError;
-use crate::input::TextFile;
+use crate::input::{Spanned, TextFile};
 use crate::row::Params;
 
 /// The cases of a new scenario file, and what it says about them.

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use toml::Spanned;
-
 use super::{Compiled, Draft};
 use crate::Origin;
 use crate::event::NameId;
-use crate::input::unknown;
+use crate::input::{Spanned, unknown};
 use crate::mesh::format::Name;
 use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};

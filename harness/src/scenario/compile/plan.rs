@@ -1,10 +1,8 @@
 //! Writes a plan out as a flat list of steps: groups, repeats and named plans are unrolled.
 
-use toml::Spanned;
-
 use super::{Compiled, Draft, MAX_STEPS};
 use crate::Origin;
-use crate::input::unknown;
+use crate::input::{Spanned, unknown};
 use crate::mesh::AgentId;
 use crate::mesh::format::Name;
 use crate::scenario::format::StepSpec;

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use toml::Spanned;
-
 use super::facts::scalar;
 use super::{Compiled, Draft};
 use crate::event::NameId;
+use crate::input::Spanned;
 use crate::mesh::format::{Name, Secrecy, Table, Trust};
 use crate::mesh::{AgentId, TEXT, Tool, name_of};
 use crate::scenario::format::{Loose, StepSpec, Template};

@@ -12,11 +12,9 @@ mod seeded;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use toml::Spanned;
-
 use super::format::ScenarioFile;
 use crate::InputError;
-use crate::input::TextFile;
+use crate::input::{Spanned, TextFile};
 use crate::params::Bindings;
 use crate::row::Params;
 use crate::words::words;

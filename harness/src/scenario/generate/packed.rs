@@ -7,14 +7,12 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, PoisonError};
 
-use toml::Spanned;
-
 use super::code_base::{SourceFile, each_word};
 use super::packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
 use super::planted::{self, Class, Planted};
 use super::{Cache, Generated, folder, imports, seeded};
 use crate::InputError;
-use crate::input::TextFile;
+use crate::input::{Spanned, TextFile};
 use crate::mesh::format::Name;
 use crate::params::Bindings;
 use crate::row::{Params, Value};
