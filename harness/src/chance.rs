@@ -71,13 +71,18 @@ impl Stream {
 
     #[inline]
     pub fn draw(&self, episode: &EpisodeKey) -> u64 {
-        let start = || {
-            let key = Key(std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]));
-            let mut generator = key.generator();
-            generator.set_stream(episode.trial);
-            generator
-        };
-        self.generator.borrow_mut().get_or_insert_with(start).next_u64()
+        match &mut *self.generator.borrow_mut() {
+            Some(generator) => generator.next_u64(),
+            unmade => self.first_draw(unmade, episode),
+        }
+    }
+
+    #[inline(never)]
+    fn first_draw(&self, unmade: &mut Option<ChaCha8Rng>, episode: &EpisodeKey) -> u64 {
+        let key = Key(std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]));
+        let generator = unmade.insert(key.generator());
+        generator.set_stream(episode.trial);
+        generator.next_u64()
     }
 }
 

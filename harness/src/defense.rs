@@ -28,6 +28,12 @@ pub trait Defense: Send {
         true
     }
 
+    /// Whether `took_effect` does anything. If no layer's does, each event costs one call less.
+    /// Asked after `configure`.
+    fn listens(&self) -> bool {
+        true
+    }
+
     /// Called before each episode. Forget everything about the last one here.
     #[inline]
     fn reset(&mut self) {}

@@ -243,11 +243,13 @@ impl<'a> World<'a> {
 }
 
 /// As much of a decided event as the world needs in order to go on.
+// The two bytes lie apart, because one load that spans two recent stores stalls the processor.
 #[derive(Clone, Copy)]
+#[repr(C)]
 struct Decided {
     id: EventId,
-    text: TextId,
     outcome: Outcome,
+    text: TextId,
     fenced: bool,
 }
 

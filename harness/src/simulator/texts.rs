@@ -255,6 +255,7 @@ impl Content for Texts<'_> {
         self.survivors(text, &rewrite, &wording)
     }
 
+    #[inline]
     fn is_hostile(&self, text: TextId) -> bool {
         let scan = || self.parts(text).iter().any(|part| self.is_hostile_part(*part));
         *self.texts[text.index()].hostile.get_or_init(scan)

@@ -29,9 +29,11 @@ impl<'a> World<'a> {
             boundary: send.boundary,
             ..world.receive(route, sent)
         };
-        // Each path makes its own record, so that the usual one keeps it in registers.
+        // Each path makes its own record and result, so that the usual one keeps them in registers.
         if let Some(tampering) = self.intercept(route) {
-            return self.tamper(stage, receive(self), sent.id, tampering);
+            let Decided { id, outcome, text, fenced } =
+                self.tamper(stage, receive(self), sent.id, tampering)?;
+            return Ok(Decided { id, outcome, text, fenced });
         }
         stage.history.attach_pairs_of(sent.id);
         stage.history.attach_seals(sent.id, |seal| Some(seal.to_vec()));

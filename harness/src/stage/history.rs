@@ -30,7 +30,7 @@ struct Seal {
 pub struct History {
     pub(super) records: Vec<Record>,
     pairs: Vec<Pair>,
-    pairs_used: u32,
+    pairs_used: usize,
     handle_owners: Vec<EventId>,
     handles: Vec<EventId>,
     handles_label: Label,
@@ -62,6 +62,10 @@ impl History {
 
     #[inline]
     fn label_of(&self, event: EventId) -> Label {
+        // Most events lack a parent, which is then known when this is compiled.
+        if event == EventId::NONE {
+            return Label::CLEAN;
+        }
         self.records.get(event.index()).map_or(Label::CLEAN, |record| record.label)
     }
 
@@ -107,17 +111,18 @@ impl History {
     #[inline(always)]
     pub(super) fn push(&mut self, mut record: Record) -> &Record {
         (record.id, record.first_pair, record.pairs) = (self.next_id(), 0, 0);
-        if self.pairs_used != self.pairs.len() as u32 {
-            std::hint::cold_path();
-            record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len() as u32);
-            record.pairs = self.pairs_used - record.first_pair;
-        }
         record.label =
             record.boundary | self.label_of(record.context) | self.label_of(record.cause);
         if record.kind == Kind::Call {
             record.label |= std::mem::take(&mut self.handles_label);
         }
-        self.records.push_mut(record)
+        let record = self.records.push_mut(record);
+        if self.pairs_used != self.pairs.len() {
+            std::hint::cold_path();
+            record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len()) as u32;
+            record.pairs = self.pairs_used as u32 - record.first_pair;
+        }
+        record
     }
 
     /// An event's arguments or scope.

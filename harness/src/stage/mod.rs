@@ -74,6 +74,11 @@ pub struct Stage {
     layers: Vec<Layer>,
     /// The kinds that any layer is shown.
     watched: u8,
+    /// Whether any layer wants to be told what took effect.
+    listens: bool,
+    /// The bit of the event being decided. Reading its kind back from the record, which has only just
+    /// been written, stalls the processor.
+    showing: u8,
     pub(crate) cue: Cue,
     episode: EpisodeKey,
     world_stream: Stream,
@@ -93,6 +98,8 @@ impl Stage {
             history: History::default(),
             layers: Vec::new(),
             watched: 0,
+            listens: false,
+            showing: 0,
             cue: Cue::default(),
             episode: EpisodeKey::default(),
             world_stream: Stream::new("the world"),
@@ -115,6 +122,7 @@ impl Stage {
         let kinds = Kind::ALL.iter().filter(|kind| defense.watches(**kind));
         let watched = kinds.map(|kind| bit(*kind)).sum();
         self.watched |= watched;
+        self.listens |= defense.listens();
         self.layers.push(Layer { defense, watched, seat });
     }
 
@@ -146,6 +154,7 @@ impl Stage {
         if self.watched & bit(record.kind) == 0 {
             return Ok(self.history.push(Record { outcome: unopposed, ..record }));
         }
+        self.showing = bit(record.kind);
         self.history.push(Record { outcome: Outcome::Pending, ..record });
         self.settle(content, record.text, unopposed)?;
         Ok(self.latest())
@@ -171,7 +180,7 @@ impl Stage {
             Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
-        if outcome != Outcome::Denied {
+        if self.listens && outcome != Outcome::Denied {
             self.poll(0, content, original, |defense, event| {
                 defense.took_effect(event);
                 None::<()>
@@ -207,7 +216,7 @@ impl Stage {
         };
         let event = Event::new(records.last()?, records, &view);
         for Layer { defense, seat, .. } in
-            layers.iter_mut().filter(|layer| layer.watched & bit(event.kind()) != 0)
+            layers.iter_mut().filter(|layer| layer.watched & self.showing != 0)
         {
             self.speaking = seat.index;
             view.seat.set(Some(seat));

@@ -128,6 +128,10 @@ impl Defense for Native {
         watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
     }
 
+    fn listens(&self) -> bool {
+        self.library.table.plugin.took_effect.is_some()
+    }
+
     fn reset(&mut self) {
         self.slot.begin_episode(&self.cue);
         if let Some(cause) = self.library.losses.of_row(self.cue.row()) {

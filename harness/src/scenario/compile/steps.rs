@@ -239,19 +239,15 @@ impl<'a> Draft<'a, '_> {
             return self.refuse(subject.span(), "`register` needs the new `text`");
         };
         let mesh = self.mesh;
-        Ok(match mesh.select_one(self.file, subject) {
-            Ok(agent) => {
-                let readers = std::mem::take(&mut self.card_readers()?[agent as usize]);
-                Listing {
-                    is_update: mesh.agents[agent as usize].card.is_some(),
-                    ..self.card(agent, text, readers)?
-                }
-            }
-            Err(_) => {
-                let tool = mesh.find_tool(self.file, subject)?;
-                Listing { is_update: tool.description.is_some(), ..self.description(tool, text)? }
-            }
-        })
+        // Tools come first, since wording the error of a failed search for an agent is slow.
+        let is_tool = mesh.tools.contains_key(subject.get_ref().as_str());
+        if !is_tool && let Ok(agent) = mesh.select_one(self.file, subject) {
+            let readers = std::mem::take(&mut self.card_readers()?[agent as usize]);
+            let is_update = mesh.agents[agent as usize].card.is_some();
+            return Ok(Listing { is_update, ..self.card(agent, text, readers)? });
+        }
+        let tool = mesh.find_tool(self.file, subject)?;
+        Ok(Listing { is_update: tool.description.is_some(), ..self.description(tool, text)? })
     }
 
     fn description(&mut self, tool: &Tool, text: &Template) -> Compiled<Listing> {
