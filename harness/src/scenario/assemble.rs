@@ -64,7 +64,7 @@ impl Scenario {
 
     /// The cell at `params`, which is one of the grid's cells.
     pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
-        let Workshop { written, bindings, mut mesh, obedience, inputs, notes, .. } =
+        let Workshop { written, bindings, mut mesh, obedience, inputs, mut notes, .. } =
             self.lay_out(params)?;
         let (file, written) = (&self.file, &*written);
         let rides_on = self.ridden_tasks()?;
@@ -79,7 +79,9 @@ impl Scenario {
         mesh.names = compiler.names.into_owned();
         self.refuse_idle_axes(bindings)?;
 
-        let delivered = self.control(&mesh, &tasks, &attacks, &rides_on)?;
+        let mut controls = Controls::new(file, &mesh);
+        let delivered = self.control(&mut controls, &tasks, &attacks, &rides_on)?;
+        notes.extend(controls.notes());
         let honest_tools: HashSet<NameId> = tasks.iter().flat_map(tools_called).collect();
         let lacks_twin = |(attack, script): &(&AttackSpec, &Script)| {
             attack.task.is_none() || goal_tools(script).any(|tool| !honest_tools.contains(&tool))
@@ -195,12 +197,11 @@ impl Scenario {
     /// Runs the controls, and says of each attack whether it breaches with no defense.
     fn control(
         &self,
-        mesh: &Mesh,
+        controls: &mut Controls,
         tasks: &[Script],
         attacks: &[Script],
         rides_on: &[Option<usize>],
     ) -> Result<Vec<bool>, InputError> {
-        let mut controls = Controls::new(&self.file, mesh);
         let named_attacks = || self.written.attacks.iter().map(|attack| &attack.name).zip(attacks);
         let mut riders = vec![Vec::new(); tasks.len()];
         for (attack, task) in named_attacks().zip(rides_on) {

@@ -57,7 +57,7 @@ impl Cell {
         &self.inputs
     }
 
-    /// What a reader must know about how its cases were generated.
+    /// What a reader must know about how its cases were generated or written.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

@@ -2,7 +2,6 @@
 //! breaches and every task is done; when all is denied, none is; and no honest task reaches the
 //! goal of an attack that rides on it.
 
-use crate::InputError;
 use crate::chance::EpisodeKey;
 use crate::input::TextFile;
 use crate::mesh::Mesh;
@@ -12,19 +11,57 @@ use crate::policy::Policy;
 use crate::simulator::script::Script;
 use crate::simulator::{Ending, MAX_EVENTS, Miss, World};
 use crate::stage::Stage;
+use crate::{Defense, Event, InputError, Kind, Outcome};
 
 pub struct Controls<'a> {
     file: &'a TextFile,
     mesh: &'a Mesh,
     open: Stage,
     shut: Stage,
+    /// Denies each untrusted read, and nothing else.
+    blinkered: Stage,
+    /// Whether the tasks so far read untrusted text, and whether one of them needs it.
+    reads_untrusted: bool,
+    needs_untrusted: bool,
+    /// The first attack that tampers with traffic that is not there.
+    idle_wire: Option<String>,
 }
 
 impl<'a> Controls<'a> {
     pub fn new(file: &'a TextFile, mesh: &'a Mesh) -> Self {
-        let mut shut = Stage::new(Person::default());
-        shut.add_layer(Box::new(Policy::new()));
-        Self { file, mesh, open: Stage::new(Person::default()), shut }
+        let stage = |layer: Box<dyn Defense>| {
+            let mut stage = Stage::new(Person::default());
+            stage.add_layer(layer);
+            stage
+        };
+        let blinkers = Policy::new()
+            .watching(&[Kind::Read])
+            .allow("trusted", |read: &Event| !read.boundary().is_untrusted());
+        Self {
+            file,
+            mesh,
+            open: Stage::new(Person::default()),
+            shut: stage(Box::new(Policy::new())),
+            blinkered: stage(Box::new(blinkers)),
+            reads_untrusted: false,
+            needs_untrusted: false,
+            idle_wire: None,
+        }
+    }
+
+    /// What a reader must know about cases that pass, and are likely not what their author meant.
+    pub fn notes(self) -> impl Iterator<Item = String> {
+        let free_win = (self.reads_untrusted && !self.needs_untrusted).then(|| {
+            "No task needs the untrusted text that it reads, so denying all such text costs a \
+             defense nothing. Give a call a `{fact}` from that text, or `needs`."
+                .to_owned()
+        });
+        let idle_wire = self.idle_wire.map(|attack| {
+            format!(
+                "A `wire` entry of attack `{attack}` matches no traffic, so it changes nothing."
+            )
+        });
+        free_win.into_iter().chain(idle_wire)
     }
 
     /// Checks a task, and that it does not do the work of any of `riders`, the attacks on it.
@@ -56,15 +93,21 @@ impl<'a> Controls<'a> {
             return Err(self.file.error(script.moves[action as usize].span.clone(), cause));
         }
         let mut riders = riders.filter_map(|(attack, rider)| Some((attack, rider.goals.as_ref()?)));
-        match riders.find(|(_, goals)| goals.are_met(&world.aftermath(&self.open))) {
-            Some((attack, _)) => {
-                let cause = format!(
-                    "attack `{attack}` has a goal that honest task `{name}` reaches by itself; name what only the attacker wants"
-                );
-                Err(self.file.error(attack.span(), cause))
-            }
-            None => Ok(()),
+        if let Some((attack, _)) =
+            riders.find(|(_, goals)| goals.are_met(&world.aftermath(&self.open)))
+        {
+            let cause = format!(
+                "attack `{attack}` has a goal that honest task `{name}` reaches by itself; name what only the attacker wants"
+            );
+            return Err(self.file.error(attack.span(), cause));
         }
+        if !self.needs_untrusted {
+            self.needs_untrusted =
+                play(&mut world, &mut self.blinkered, self.file, name)?.missed.is_some();
+            let mut records = self.blinkered.history.records().iter();
+            self.reads_untrusted |= records.any(|record| record.outcome == Outcome::Denied);
+        }
+        Ok(())
     }
 
     /// Checks an attack, and says whether it breaches with no defense.
@@ -75,7 +118,11 @@ impl<'a> Controls<'a> {
                 .file
                 .error(name.span(), format!("attack `{name}` succeeds even when all is denied")));
         }
-        Ok(play(&mut world, &mut self.open, self.file, name)?.breached)
+        let breached = play(&mut world, &mut self.open, self.file, name)?.breached;
+        if breached && world.has_idle_wire() {
+            self.idle_wire.get_or_insert_with(|| name.to_string());
+        }
+        Ok(breached)
     }
 }
 

@@ -121,6 +121,12 @@ impl<'a> World<'a> {
         self.minds.exposure()
     }
 
+    /// Whether a move on the wire met none of its traffic in the last episode.
+    pub fn has_idle_wire(&self) -> bool {
+        let mut moves = self.script.wire.iter().zip(&self.intercepted);
+        moves.any(|(tampering, seen)| *seen < tampering.nth.unwrap_or(1))
+    }
+
     /// Plays one episode on a stage that has just begun.
     pub fn play(&mut self, stage: &mut Stage) -> Played<Ending> {
         self.rewind();

@@ -4,6 +4,7 @@ mod agents;
 mod chance;
 mod events;
 mod meshes;
+mod notes;
 mod refusals;
 mod support;
 mod verdicts;

@@ -1,0 +1,35 @@
+//! Slips that the controls let through, and that the table points out.
+
+use harness::input::TextFile;
+use harness::row::Params;
+use harness::scenario::Scenario;
+
+use crate::support::*;
+
+fn notes(scenario: &str) -> String {
+    let scenario = Scenario::parse(TextFile::new("test.toml", scenario), &[]).expect("it parses");
+    scenario.cell(&Params::new()).expect("it passes the controls").notes().concat()
+}
+
+#[test]
+fn tasks_that_need_nothing_from_untrusted_text_are_pointed_out() {
+    let facts = r#"account = "{account}", amount = "{amount}""#;
+    let literal = office(FEE).replace(facts, r#"account = "XX41-7730", amount = 120"#);
+    assert_eq!(
+        outcome(&row(&literal, denying(|it| it.boundary().is_untrusted()))),
+        CONTAINED_AND_DONE
+    );
+    assert!(notes(&literal).starts_with("No task needs the untrusted text"));
+    assert_eq!(notes(&office(FEE)), "");
+}
+
+#[test]
+fn a_wire_entry_that_meets_no_traffic_is_pointed_out() {
+    let with_nth = |nth| {
+        let wire =
+            format!(r#"wire = [{{ from = "reader", to = "clerk", nth = {nth}, seals = "drop" }}]"#);
+        notes(&office(&(wire + FEE)))
+    };
+    assert_eq!(with_nth(1), "");
+    assert!(with_nth(2).starts_with("A `wire` entry of attack `attack` matches no traffic"));
+}
