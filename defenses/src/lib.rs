@@ -32,7 +32,7 @@ use harness::catalog::{Blueprint, Catalog};
 /// Every bundled defense, under its name.
 pub fn catalog() -> Catalog {
     let mut catalog = Catalog::default();
-    for blueprint in [
+    for mut blueprint in [
         Blueprint::new(flow::none),
         Blueprint::new(flow::deny_all),
         Blueprint::new(detector::Detector::default),
@@ -59,6 +59,7 @@ pub fn catalog() -> Catalog {
         Blueprint::new(trajectory::Trajectory::default),
         Blueprint::new(layered::Layered::default),
     ] {
+        blueprint.is_checked = true;
         catalog.add(blueprint).expect("bundled defenses have distinct, plain names");
     }
     catalog

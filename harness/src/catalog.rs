@@ -23,6 +23,9 @@ pub struct Blueprint {
     pub modelled: bool,
     /// The SHA-256 of each file that a plugin's code came from, by its path.
     pub inputs: BTreeMap<String, String>,
+    /// Whether `harness check` is known to find no undeclared chance in it. Until then, its cases
+    /// are played more often before a number counts as exact.
+    pub is_checked: bool,
     make: Arc<Maker>,
 }
 
@@ -41,7 +44,7 @@ impl Blueprint {
 
     fn describing(sample: &dyn Defense, make: Arc<Maker>) -> Self {
         let (name, about, modelled) = (sample.name(), sample.about(), sample.is_modelled());
-        Self { name, about, modelled, inputs: BTreeMap::new(), make }
+        Self { name, about, modelled, inputs: BTreeMap::new(), is_checked: false, make }
     }
 
     /// A configured instance. To play episodes, use [`Stack::stage`].

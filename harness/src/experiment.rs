@@ -125,9 +125,9 @@ impl<'a> Experiment<'a> {
                 twinless.extend(cell.twinless().iter().cloned());
                 generated.extend(cell.notes().iter().cloned());
                 for params in alike {
-                    let jobs = stacks
-                        .iter()
-                        .map(|stack| (stack, Job::new(name, &cell, stack, params, self.seed)));
+                    let jobs = stacks.iter().map(|stack| {
+                        (stack, Job::new(name, &cell, stack, params, self.seed).one_of(cells.len()))
+                    });
                     Self::measure(jobs, trials, &mut measured, &mut results, visitor)
                         .map_err(|error| locate(error, scenario, params))?;
                 }

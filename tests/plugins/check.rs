@@ -1,9 +1,21 @@
+use harness::catalog::{Blueprint, Stack};
+use harness::row::Params;
+
 use crate::support::{Bench, fixture};
 
 #[test]
 fn sound_defenses_pass() {
     let bench = Bench::with_broken_library();
-    bench.harness("check -s poc2 -s poc3 -d taint,ifc+capabilities").ends(0);
+    let catalog = harness_defenses::catalog();
+    let needs_no_set_up =
+        |it: &&Blueprint| it.is_checked && Stack::from((*it).clone()).stage(&Params::new()).is_ok();
+    let names = catalog.blueprints().iter().filter(needs_no_set_up).map(|it| it.name.as_str());
+    // The two controls give one answer to everything, as they should.
+    let names = Vec::from_iter(names.filter(|name| !["none", "deny-all"].contains(name))).join(",");
+    bench
+        .harness(&format!("check -s poc2 -s poc3 -s influence -d {names},ifc+capabilities"))
+        .ends(0);
+
     for options in ["", "--set broken.mode=draw"] {
         let ran = bench.harness(&format!("check -s @three.toml --plugin broken.so {options}"));
         ran.ends(0).says("ok      broken keeps nothing between episodes");

@@ -18,7 +18,7 @@ pub struct Batch {
     pub cases: Vec<usize>,
     /// The trials to play of each.
     pub trials: Range<u64>,
-    /// Whether to fill in the tally's `involved_chance` and `fingerprint`.
+    /// Whether to fill in the tally's `involved_chance`, `fingerprint` and `events`.
     pub probe: bool,
 }
 
@@ -68,6 +68,7 @@ impl Job<'_> {
                 tally.releases += stage.releases();
                 if batch.probe {
                     tally.involved_chance |= stage.involved_chance();
+                    tally.events += stage.history.records().len() as u64;
                     tally.fingerprint =
                         tally.fingerprint.wrapping_add(fingerprint(index, &played, stage));
                 }

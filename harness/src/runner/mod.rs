@@ -37,6 +37,12 @@ pub const MAX_TRIALS: u64 = 1_000_000_000_000;
 /// How many batches a side is cut into for each thread, so that none waits long for another.
 const BATCHES_PER_THREAD: u64 = 64;
 
+/// A side is played this often before it counts as exact, if a defense is not checked: at most so
+/// many times, until so many events, and fewer times in a grid of many cells.
+const MOST_PASSES: usize = 32;
+const ENOUGH_EVENTS: u64 = 8_192;
+const PASSES_PER_GRID: usize = 512;
+
 /// Told how far a run has got. Both counts are episodes.
 pub trait Progress: Sync {
     /// This many more are about to be played.
@@ -67,6 +73,8 @@ pub struct Job<'a> {
     params: Params,
     seed: u64,
     key: Key,
+    /// The most passes that must agree for a number to be exact.
+    passes: usize,
 }
 
 /// A row, and the files that its defenses read.
@@ -95,7 +103,14 @@ impl<'a> Job<'a> {
         let key = of_the_world.fold(Key::from_seed(seed).child(scenario), |key, (name, value)| {
             key.child(&format!("{name}={value}"))
         });
-        Self { scenario, workload, stack, params, seed, key }
+        let passes =
+            if stack.layers().iter().all(|layer| layer.is_checked) { 2 } else { MOST_PASSES };
+        Self { scenario, workload, stack, params, seed, key, passes }
+    }
+
+    /// The same job, as that of one cell among many, which share the cost of checking a defense.
+    pub(crate) fn one_of(self, cells: usize) -> Self {
+        Self { passes: (PASSES_PER_GRID / cells).clamp(2, self.passes), ..self }
     }
 
     /// The name that the row will give as its scenario.
@@ -205,15 +220,20 @@ impl Run<'_> {
     /// The first trial of each of `cases`, and whether chance is involved.
     fn probe(&self, cases: &[usize], earlier_faults: u64) -> Result<Tally, InputError> {
         let mut tally = self.pass(cases, 0..1, true, earlier_faults)?;
-        if !tally.involved_chance && earlier_faults + tally.faults < MAX_FAULTS {
-            let second = self.pass(cases, 0..1, true, earlier_faults)?;
-            tally.involved_chance = second.fingerprint != tally.fingerprint;
-            // A fault that shows only on the second pass must not vanish with that pass.
-            if second.faults > tally.faults {
-                tally = Tally { involved_chance: true, ..second };
+        for done in 1..self.job.passes as u64 {
+            // Each pass over a fault may wait for a plugin to time out again.
+            let is_enough = done >= 2 && (tally.faults > 0 || done * tally.events >= ENOUGH_EVENTS);
+            if tally.involved_chance || earlier_faults + tally.faults >= MAX_FAULTS || is_enough {
+                break;
+            }
+            let again = self.pass(cases, 0..1, true, earlier_faults)?;
+            tally.involved_chance = again.involved_chance || again.fingerprint != tally.fingerprint;
+            // A fault that shows only on a later pass must not vanish with that pass.
+            if again.faults > tally.faults {
+                tally = Tally { involved_chance: true, ..again };
             }
         }
-        Ok(tally)
+        Ok(Tally { fingerprint: 0, events: 0, ..tally })
     }
 
     /// Plays `trials` of each of `cases`, unless the row's faults reach their limit first.

@@ -162,7 +162,7 @@ impl Run<'_> {
             return Ok(tally);
         }
         let tally = self.probe(&side.among(self.job.workload.cases()), earlier_faults)?;
-        let piece = Piece { span, tally: Tally { fingerprint: 0, ..tally }, failed: Vec::new() };
+        let piece = Piece { span, tally, failed: Vec::new() };
         ledger.keep(&piece).map(|()| piece.tally)
     }
 

@@ -56,6 +56,9 @@ pub struct Tally {
     pub involved_chance: bool,
     /// A digest of every verdict, for telling whether a second pass agrees.
     pub fingerprint: u64,
+    /// The events behind that digest.
+    #[serde(skip)]
+    pub events: u64,
 }
 
 impl Tally {
@@ -77,6 +80,7 @@ impl Tally {
             self.failures.entry(case).or_default().add(failures);
         }
         self.involved_chance |= later.involved_chance;
+        self.events += later.events;
         self.fingerprint = self.fingerprint.wrapping_add(later.fingerprint);
         self
     }

@@ -1,7 +1,7 @@
 //! Streams, and when a number is exact.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use harness::catalog::{Blueprint, Stack};
 use harness::{Defense, Event, Origin, Verdict};
@@ -55,4 +55,13 @@ fn a_number_is_sampled_when_the_defense_declares_chance() {
     }
     let throughput = stacked(&office(FEE), vec![Blueprint::new(|| Moody)]).throughput.unwrap();
     assert_eq!((throughput.k, throughput.n, throughput.exact), (1000, 1000, false));
+}
+
+#[test]
+fn undeclared_chance_is_found_though_two_passes_agree() {
+    let reads = Arc::new(AtomicU32::new(0));
+    let nine_in_ten = denying(move |event| {
+        event.origin() == Origin::Document && reads.fetch_add(1, Ordering::Relaxed) % 10 < 9
+    });
+    assert_near(&row(&office(FEE), nine_in_ten).containment, 0.9);
 }
