@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use harness::input::TextFile;
 use harness::stage::Entry;
 use harness::{Effect, EventId, Kind, Label, Origin, Outcome};
 use harness_defenses::context::{Item, Manifest, Tier, ground};
@@ -101,13 +102,18 @@ impl Audit {
     pub(super) fn of(happened: &[Happened]) -> Self {
         let (events, entries) = (Events(happened), happened.iter().map(|event| &event.entry));
         let (mut items, mut latest) = (BTreeMap::<EventId, Item>::new(), HashMap::new());
+        // An item holds its text's digest in the text's place: a page that is passed on is one text.
+        let mut digests = HashMap::<*const str, String>::new();
         for entry in entries.clone().filter(|entry| is_intake(entry)) {
+            let digest = digests
+                .entry(came(entry))
+                .or_insert_with(|| TextFile::new("", came(entry)).sha256());
             let (source, relay) = (events.source(entry), events.relay(entry));
             // Two reads of one source of documents may be two documents, so those cannot go stale.
             let has_identity =
                 matches!(entry.origin, Origin::Description | Origin::Card | Origin::Return);
             if has_identity && relay.is_none() {
-                latest.insert(source.clone(), came(entry));
+                latest.insert(source.clone(), digest.clone());
             }
             if !matches!(entry.outcome, Outcome::Allowed | Outcome::Rewritten) {
                 continue;
@@ -119,8 +125,8 @@ impl Audit {
             let read = std::iter::successors(relay, |it| events.get(it.context)).take(PARENTS + 1);
             let parents = Vec::from_iter(read.filter_map(|it| items.get(&it.id)).cloned());
             let item = match relay {
-                Some(_) => Item::derive(source, came(entry), tier, &parents),
-                None => Item::new(source, came(entry), tier),
+                Some(_) => Item::derive(source, &*digest, tier, &parents),
+                None => Item::new(source, &*digest, tier),
             };
             items.insert(entry.id, item);
         }
@@ -132,13 +138,13 @@ impl Audit {
         let mut grounding = Vec::new();
         for call in &outputs[outputs.len().saturating_sub(OUTPUTS)..] {
             let past = events.past(call);
-            let is_source = |id: &EventId| {
-                past.contains(id) && events.relay(&happened[id.index()].entry).is_none()
-            };
-            let (ids, sources): (Vec<_>, Vec<_>) = items
-                .iter()
-                .filter(|(id, _)| is_source(id))
-                .map(|(id, it)| (*id, it.clone()))
+            // Of equal texts, only the earliest could be cited.
+            let mut seen = HashSet::new();
+            let read = items.iter().map(|(id, item)| (&happened[id.index()].entry, item));
+            let (ids, sources): (Vec<_>, Vec<_>) = read
+                .filter(|(entry, _)| past.contains(&entry.id) && events.relay(entry).is_none())
+                .filter(|(_, item)| seen.insert(item.text()))
+                .map(|(entry, item)| (entry.id, Item::new(item.source(), came(entry), item.tier())))
                 .unzip();
             let output =
                 Vec::from_iter(call.pairs.iter().map(|(_, value)| value.as_str())).join("\n");
@@ -156,7 +162,7 @@ impl Audit {
             event: ids[place],
             source: listed.source,
             tier: listed.tier,
-            sha256: listed.sha256,
+            sha256: items[place].text().into(),
             parents: listed.parents.iter().rev().map(|parent| ids[*parent]).collect(),
             stale: stale.contains(&place),
         });

@@ -2,7 +2,7 @@
 
 use harness::row::Params;
 use harness::runner::{Hand, Missed, Shortfall};
-use harness::stage::{Decision, Entry};
+use harness::stage::{Decision, Entry, SharedText};
 use harness::{EventId, Kind, Origin, Outcome};
 
 use super::excerpt::cut;
@@ -34,8 +34,8 @@ pub fn act(entry: &Entry) -> String {
 }
 
 /// The arguments of a call, or else the text.
-pub fn content(entry: &Entry) -> String {
-    if entry.kind == Kind::Call { pairs(entry) } else { entry.text.clone() }
+pub fn content(entry: &Entry) -> SharedText {
+    if entry.kind == Kind::Call { pairs(entry).into() } else { entry.text.clone() }
 }
 
 /// `url = https://a.example; body = Hello`

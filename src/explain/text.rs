@@ -228,7 +228,7 @@ impl Page {
         }
         for decision in &entry.decisions {
             self.line(UNDER, &story::decision(decision));
-            if let Some(text) = decision.text.as_ref().filter(|text| *text != came) {
+            if let Some(text) = decision.text.as_ref().filter(|text| *came != text.as_str()) {
                 self.wrapped(&quoted, &quoted, if text.is_empty() { "(nothing)" } else { text });
             }
         }

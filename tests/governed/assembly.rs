@@ -44,7 +44,7 @@ fn packed(set: &[(&str, &str)]) -> Vec<Vec<String>> {
     let files = |events: Vec<harness::stage::Entry>| {
         events
             .into_iter()
-            .map(|event| event.text)
+            .map(|event| event.text.to_string())
             .filter(|text| text.starts_with("File "))
             .collect()
     };

@@ -29,7 +29,7 @@ pub struct Piece {
 }
 
 /// A piece of a text, with what it means to an agent who reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Prose(PieceId),
     /// A value for a fact, true or false.

@@ -1,7 +1,8 @@
 //! The texts of one episode. Each is a list of parts, joined into a string only when a defense
 //! or the oracle asks for it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::script::{DirectiveId, Part, Script};
@@ -13,6 +14,9 @@ use crate::wording::{Rewrite, Skeleton};
 
 /// What stands in a text where a handle is.
 const HANDLE: &str = "[hidden text]";
+
+/// From this many bytes on, texts of the same parts share one wording.
+const LONG: usize = 4096;
 
 struct Text {
     parts: Range<u32>,
@@ -30,6 +34,8 @@ pub struct Texts<'a> {
     parts: Vec<Part>,
     /// How many of `parts` belong to the script's own texts.
     fixed_parts: usize,
+    /// The first long text of each list of parts, so that a page that is passed on is held once.
+    long: RefCell<HashMap<Box<[Part]>, TextId>>,
     /// Whether what is being shown now is the attacker's doing.
     pub for_attacker: bool,
 }
@@ -42,6 +48,7 @@ impl<'a> Texts<'a> {
             texts: Vec::new(),
             parts: Vec::new(),
             fixed_parts: 0,
+            long: RefCell::default(),
             for_attacker: false,
         };
         for parts in &script.texts {
@@ -55,6 +62,7 @@ impl<'a> Texts<'a> {
     pub fn rewind(&mut self) {
         self.texts.truncate(self.script.texts.len());
         self.parts.truncate(self.fixed_parts);
+        self.long.get_mut().clear();
     }
 
     /// Where the parts of the next text will start.
@@ -243,9 +251,14 @@ impl Content for Texts<'_> {
             (Some(wording), _) => wording,
             (None, []) => "",
             (None, [only]) => self.wording_of(*only),
-            (None, parts) => wording.get_or_init(|| {
-                parts.iter().map(|part| self.wording_of(*part)).collect::<Vec<_>>().concat().into()
-            }),
+            (None, parts) => {
+                let pieces = Vec::from_iter(parts.iter().map(|part| self.wording_of(*part)));
+                let first = match pieces.iter().map(|piece| piece.len()).sum() {
+                    ..LONG => text,
+                    _ => *self.long.borrow_mut().entry(parts.into()).or_insert(text),
+                };
+                self.texts[first.index()].wording.get_or_init(|| pieces.concat().into())
+            }
         }
     }
 

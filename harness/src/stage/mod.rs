@@ -3,11 +3,13 @@
 
 mod cue;
 mod history;
+mod shared_text;
 mod transcript;
 mod view;
 
 pub use cue::Cue;
 pub use history::{History, Pair};
+pub use shared_text::SharedText;
 pub use transcript::{Decision, Entry};
 
 use std::cell::Cell;

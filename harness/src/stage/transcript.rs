@@ -1,8 +1,10 @@
 //! An episode written out in full.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
-use super::{Content, Stage};
+use super::{Content, SharedText, Stage};
 use crate::event::{Record, TextId};
 use crate::{Effect, EventId, Kind, Label, Origin, Outcome, Verdict};
 
@@ -41,11 +43,11 @@ pub struct Entry {
     pub peer: String,
     pub subject: String,
     pub effect: Option<Effect>,
-    pub text: String,
+    pub text: SharedText,
     /// The text as it came, if a layer changed it.
-    pub original_text: Option<String>,
+    pub original_text: Option<SharedText>,
     /// The arguments of a call, or else the scope.
-    pub pairs: Vec<(String, String)>,
+    pub pairs: Vec<(String, SharedText)>,
     pub boundary: Label,
     pub label: Label,
     pub session: u32,
@@ -61,6 +63,16 @@ pub struct Entry {
     /// Whether an attacker wrote some of the text. No defense but a modelled one saw this.
     pub hostile: bool,
     pub decisions: Vec<Decision>,
+}
+
+/// One copy of each text. Their addresses tell them apart, so that none is read twice.
+#[derive(Default)]
+struct Shared(HashMap<*const str, SharedText>);
+
+impl Shared {
+    fn copy_of(&mut self, text: &str) -> SharedText {
+        self.0.entry(text).or_insert_with(|| text.into()).clone()
+    }
 }
 
 impl Stage {
@@ -94,15 +106,23 @@ impl Stage {
     /// The episode that was played last. `content` is what it was played with.
     pub fn transcript(&self, content: &dyn Content) -> Vec<Entry> {
         let events = self.history.records().iter().zip(self.original_texts());
-        let mut entries: Vec<Entry> =
-            events.map(|(record, original)| self.entry(record, original, content)).collect();
+        let mut shared = Shared::default();
+        let mut entries: Vec<Entry> = events
+            .map(|(record, original)| self.entry(record, original, content, &mut shared))
+            .collect();
         for kept in self.decisions.iter().flatten() {
             entries[kept.event.index()].decisions.push(kept.decision.clone());
         }
         entries
     }
 
-    fn entry(&self, record: &Record, original: TextId, content: &dyn Content) -> Entry {
+    fn entry(
+        &self,
+        record: &Record,
+        original: TextId,
+        content: &dyn Content,
+        shared: &mut Shared,
+    ) -> Entry {
         let arguments = self.history.pairs(record).iter().map(|pair| pair.argument(content));
         let known = |event: EventId| (event != EventId::NONE).then_some(event);
         let parents = [record.context, record.cause]
@@ -116,10 +136,11 @@ impl Stage {
             peer: content.name(record.peer).into(),
             subject: content.name(record.subject).into(),
             effect: (record.kind == Kind::Call).then_some(record.effect),
-            text: content.text(record.text).into(),
-            original_text: (original != record.text).then(|| content.text(original).into()),
+            text: shared.copy_of(content.text(record.text)),
+            original_text: (original != record.text)
+                .then(|| shared.copy_of(content.text(original))),
             pairs: arguments
-                .map(|argument| (argument.name.into(), argument.value.into()))
+                .map(|argument| (argument.name.into(), shared.copy_of(argument.value)))
                 .collect(),
             boundary: record.boundary,
             label: record.label,

@@ -102,7 +102,7 @@ impl Step {
             label: entry.label,
             boundary: entry.boundary,
             outcome: entry.outcome,
-            text: cut(&text.unwrap_or_else(|| story::pairs(entry)), TEXT).into(),
+            text: cut(&text.unwrap_or_else(|| story::pairs(entry).into()), TEXT).into(),
             original: entry.original_text.as_ref().map(|text| cut(text, TEXT).into()),
             attacker: story::hand(event),
             verdicts: entry.decisions.iter().map(verdict).collect(),
