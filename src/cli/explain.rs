@@ -9,11 +9,11 @@ use harness::input::unknown;
 use harness::row::Results;
 use harness::runner::{Job, Side};
 
-use super::options::{Measuring, Pooling};
+use super::options::{Measuring, Pooling, Scenarios};
 use super::replay::{Recordings, add_default_defenses};
-use super::{Status, print, warn};
+use super::{Status, print};
+use crate::App;
 use crate::explain::{self, Breakdown, Detail, Episode, Explanation, Opener, RowFilter};
-use crate::{App, bundled, report};
 
 /// The most episodes that are played without `--all`. Each is held in full.
 const MAX_EPISODES: usize = 200;
@@ -56,6 +56,9 @@ pub struct Explain {
     /// Also write the JSON, and a graph of each episode, to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace different files of those names in that folder
+    #[arg(long, requires = "out")]
+    overwrite: bool,
     #[command(flatten)]
     live: super::live::Live,
 }
@@ -83,18 +86,19 @@ impl Explain {
         let detail = if self.all { Detail::All } else { Detail::Brief };
         let printed = self.render(&explanation, detail).and_then(|text| print(&text));
         if let Some(folder) = &self.out {
-            explanation.write_folder(folder, detail)?;
+            explanation.write_folder(folder, detail, self.overwrite)?;
         }
         printed?;
         let faults = explanation.faults();
-        faults.iter().for_each(|(scenario, fault)| warn(&format!("fault: on {scenario}, {fault}")));
-        Ok(if faults.is_empty() { Status::Done } else { Status::Fault })
+        Ok(super::output::status_of_faults(
+            faults.iter().map(|(scenario, fault)| (*scenario, fault)),
+        ))
     }
 
     fn render(&self, explanation: &Explanation, detail: Detail) -> Result<String, InputError> {
         match (self.format, &explanation.episodes[..]) {
             (Format::Text, _) => Ok(explain::text::render(explanation, detail)),
-            (Format::Json, _) => Ok(report::json(explanation)),
+            (Format::Json, _) => explanation.json(),
             (Format::Svg, [episode]) => Ok(explain::graph::svg(episode, detail)),
             (Format::Svg, all) => Err(InputError::new(format!(
                 "a graph shows one episode, and {} match; pick one with --defense, --set, --row \
@@ -184,12 +188,8 @@ impl Explain {
     /// Reads the scenarios or the recordings, and tells `opener` how each is named.
     fn load(&self, experiment: &mut Experiment, opener: &mut Opener) -> Result<Source, InputError> {
         if self.paths.is_empty() {
-            let mut all = Vec::new();
-            for given in &self.scenario {
-                let scenarios = bundled::scenarios(given)?;
-                opener.add_scenarios(given, &scenarios);
-                all.extend(scenarios);
-            }
+            let scenarios = Scenarios { scenario: self.scenario.clone() };
+            let all = scenarios.load_each(|given, found| opener.add_scenarios(given, found))?;
             return Ok(Source::Scenarios(all));
         }
         add_default_defenses(experiment)?;

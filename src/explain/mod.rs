@@ -36,6 +36,9 @@ use crate::report;
 /// The version of the JSON that [`Explanation`] is written as.
 pub const FORMAT: u32 = 1;
 
+/// The most bytes that the events' texts may come to in the JSON.
+const MAX_JSON_TEXT: usize = 1 << 30;
+
 /// All that `harness explain` found, as `--format json` prints it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -53,26 +56,55 @@ pub struct Explanation {
 
 impl Explanation {
     /// The first fault of each row or episode that has one, with its scenario.
-    pub fn faults(&self) -> Vec<(&str, String)> {
-        let rows = self.rows.iter().map(|it| (it.row.scenario.as_str(), it.row.fault.clone()));
+    pub fn faults(&self) -> Vec<(&String, String)> {
+        let rows = self.rows.iter().map(|it| (&it.row.scenario, it.row.fault.clone()));
         let episodes = self.episodes.iter().map(|episode| {
-            (episode.subject.scenario.as_str(), episode.fault.as_ref().map(ToString::to_string))
+            (&episode.subject.scenario, episode.fault.as_ref().map(ToString::to_string))
         });
         rows.chain(episodes).filter_map(|(scenario, fault)| Some((scenario, fault?))).collect()
     }
 
+    /// The JSON, in which each event spells out its text.
+    pub fn json(&self) -> Result<String, InputError> {
+        let entries = self.episodes.iter().flat_map(|it| &it.events).map(|event| &event.entry);
+        let texts =
+            entries.flat_map(|entry| entry.pairs.iter().map(|pair| &pair.1).chain([&entry.text]));
+        match texts.map(|text| text.len()).sum() {
+            ..=MAX_JSON_TEXT => Ok(report::json(self)),
+            bytes => Err(InputError::new(format!(
+                "the JSON would hold {} MiB of text, and the limit is {}; choose less, or print text or a graph",
+                bytes >> 20,
+                MAX_JSON_TEXT >> 20
+            ))),
+        }
+    }
+
     /// Writes `explanation.json`, and the graph of each episode under a name like its title.
-    pub fn write_folder(&self, folder: &std::path::Path, detail: Detail) -> Result<(), InputError> {
-        report::write_atomically(&folder.join("explanation.json"), report::json(self).as_bytes())?;
+    /// Without `overwrite`, it writes nothing if that would change a file.
+    pub fn write_folder(
+        &self,
+        folder: &std::path::Path,
+        detail: Detail,
+        overwrite: bool,
+    ) -> Result<(), InputError> {
+        let mut files = vec![("explanation.json".to_owned(), self.json()?)];
         let mut names = report::Names::default();
         for episode in &self.episodes {
             let Subject { scenario, params, defense, case, trial, .. } = &episode.subject;
             let params = Vec::from_iter(params.values().map(ToString::to_string)).join("-");
             let name =
                 names.fresh(&[scenario, &params, defense, case, "trial", &trial.to_string()]);
-            let svg = graph::svg(episode, detail);
-            report::write_atomically(&folder.join(name + ".svg"), svg.as_bytes())?;
+            files.push((name + ".svg", graph::svg(episode, detail)));
         }
-        Ok(())
+        let differs = |(name, text): &&(String, String)| {
+            std::fs::read(folder.join(name)).is_ok_and(|kept| kept != text.as_bytes())
+        };
+        if let Some((name, _)) = files.iter().find(differs).filter(|_| !overwrite) {
+            let cause = format!("holds a different {name}; name another --out, or add --overwrite");
+            return Err(InputError::in_file(folder, cause));
+        }
+        files.iter().try_for_each(|(name, text)| {
+            report::write_atomically(&folder.join(name), text.as_bytes())
+        })
     }
 }
