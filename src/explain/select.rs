@@ -137,12 +137,13 @@ impl Opener {
 
     /// Gives the words that open a trial of a case of `job`, and no other episode.
     pub fn of_row<'a>(&self, job: &Job<'a>) -> impl Fn(&Case, u64) -> Vec<String> + use<'a> {
-        let row = self.row(job);
+        Self::of_cases(self.row(job), job.workload().cases())
+    }
+
+    /// The same, from the words that list those `cases`.
+    pub fn of_cases(row: Vec<String>, cases: &[Case]) -> impl Fn(&Case, u64) -> Vec<String> {
         let mut namesakes = HashMap::<&str, u8>::new();
-        job.workload()
-            .cases()
-            .iter()
-            .for_each(|case| *namesakes.entry(&case.name).or_default() += 1);
+        cases.iter().for_each(|case| *namesakes.entry(&case.name).or_default() += 1);
         move |case, trial| {
             let side = (namesakes[case.name.as_str()] > 1).then(|| option("side", case.side));
             let trial = (trial > 0).then(|| option("trial", trial));

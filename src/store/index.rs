@@ -45,6 +45,9 @@ pub struct Entry {
     pub key: String,
     /// The row, unless other shards played some or all of it.
     pub row: Option<Row>,
+    /// In a shard, the command that lists the row's cases, for the merged report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Vec<String>>,
 }
 
 impl Index {

@@ -114,7 +114,8 @@ impl Keeper {
             row = (self.shard.is_none() || !is_split(&header)).then_some(played);
         }
         self.folder = Some(folder);
-        self.rows.push(Entry { key, row });
+        let listing = self.shard.and_then(|_| self.evidence.listing(job));
+        self.rows.push(Entry { key, row, listing });
         self.inputs.extend(header.defense);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::row::Row;
-use harness::runner::{Ledger, MAX_FAULTS, Piece, Side, Span, Tally};
+use harness::runner::{Ledger, MAX_FAULTS, Measured, Piece, Side, Span, Tally};
 
 use super::folder::line;
 use super::log::Log;
@@ -26,9 +26,9 @@ pub fn merge(
         return Err(InputError::in_file(out, "is one of the shards; name another --out"));
     }
     let claim = |out| Folder::claim(out, &whole.manifest.command, None, overwrite);
-    let folder = out.map(claim).transpose()?;
+    let mut folder = out.map(claim).transpose()?;
     folder.iter().try_for_each(|folder| folder.admit_all(&whole))?;
-    for (place, Entry { key, row }) in whole.rows.iter_mut().enumerate() {
+    for (place, Entry { key, row, listing }) in whole.rows.iter_mut().enumerate() {
         let (earlier, later) = shards.split_at(deal.first_for(place));
         let mut readers = vec![Reader::open(&later[0].folder, key)?];
         if is_split(&readers[0].header) {
@@ -38,7 +38,12 @@ pub fn merge(
         }
         let log = folder.as_ref().map(|folder| folder.log(&readers[0].header)).transpose()?;
         let played_whole = later[0].index.rows[place].row.clone();
-        *row = Some(Joining { readers, log, gap: None }.row(played_whole)?);
+        let mut joining = Joining { readers, log, gap: None };
+        let measured = joining.measured(played_whole)?;
+        if let Some((listing, folder)) = listing.take().zip(folder.as_mut()) {
+            folder.evidence.note_merged(&measured, &joining.readers[0].header.cases, listing);
+        }
+        *row = Some(measured.row);
     }
     Ok((whole, folder))
 }
@@ -97,15 +102,17 @@ struct Joining {
 }
 
 impl Joining {
-    fn row(mut self, played_whole: Option<Row>) -> Result<Row, InputError> {
+    fn measured(&mut self, played_whole: Option<Row>) -> Result<Measured, InputError> {
         let (attacks, tasks) = (self.side(Side::Attack)?, self.side(Side::Task)?);
-        if let Some(gap) = self.gap.filter(|_| attacks.faults + tasks.faults < MAX_FAULTS) {
+        if let Some(gap) = self.gap.take().filter(|_| attacks.faults + tasks.faults < MAX_FAULTS) {
             return Err(gap);
         }
         let header = &self.readers[0].header;
         let metrics = header.meter.as_ref().map(|meter| meter.metrics(&attacks));
         let summed = metrics.map(|metrics| header.outline.row(&attacks, &tasks, metrics));
-        summed.or(played_whole).ok_or_else(|| self.readers[0].damaged())
+        let row = summed.or(played_whole).ok_or_else(|| self.readers[0].damaged())?;
+        let failures = attacks.failures.into_iter().chain(tasks.failures).collect();
+        Ok(Measured { row, inputs: header.defense.clone(), failures })
     }
 
     fn side(&mut self, side: Side) -> Result<Tally, InputError> {

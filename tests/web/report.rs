@@ -115,3 +115,24 @@ fn no_text_ends_the_element_that_holds_the_data() {
         data(&page)["scenarios"][0]["about"].as_str().unwrap().starts_with("</script><script>")
     );
 }
+
+#[test]
+fn a_merged_report_lists_the_cases_of_a_single_run() {
+    let folder = tempfile::tempdir().unwrap();
+    // With so many trials, the shards share each row of `poc1`.
+    let run = ["run", "-s", "poc1", "-s", "poc2", "-d", "detector,taint", "--trials", "2000"];
+    let shards = ["1/2", "2/2"].map(|shard| {
+        let path = folder.path().join(&shard[..1]);
+        write_report(&[&run[..], &["--shard", shard]].concat(), &path);
+        path.display().to_string()
+    });
+    let [single, merged] = [&run[..], &["merge", &shards[0], &shards[1]]].map(|line| {
+        let document = data(&page(line));
+        let cases =
+            items(&document["meetings"]).iter().flat_map(|it| items(&it["evidence"]["cases"]));
+        let keys = ["params", "case", "ending", "count", "trials", "trial", "command"];
+        Vec::from_iter(cases.map(|case| keys.map(|key| case[key].clone())))
+    });
+    assert!(single.iter().any(|case| case[2] == "breached"));
+    assert_eq!(single, merged);
+}

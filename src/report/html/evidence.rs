@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use harness::row::Params;
-use harness::runner::{Job, Measured, Side};
+use harness::runner::{Case, Job, Measured, Side};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -28,6 +28,7 @@ const EVENTS: usize = 150;
 const NO_ROOM: &str = "The report has no room for this episode.";
 const WOULD_ASK: &str =
     "The report plays no episode again that involves a model, a fault or a defense's own chance.";
+const MERGED: &str = "A merge has no scenario to play. To add episodes, repeat the run's command with --out on this folder and --overwrite.";
 const NOT_REPEATED: &str = "Played again, this trial ended otherwise.";
 
 /// The cases behind a run's rows. The default one keeps nothing.
@@ -92,18 +93,44 @@ impl Evidence {
         &self.films
     }
 
+    /// The command that lists the cases of `job`, if cases are kept.
+    pub(crate) fn listing(&self, job: &Job) -> Option<Vec<String>> {
+        Some(self.opener.as_ref()?.row(job))
+    }
+
     /// Takes note of what `job` measured.
     pub fn note(&mut self, job: &Job, measured: &Measured) {
         let Some(opener) = &self.opener else { return };
+        // A second play could send requests that the run did not, or hang again.
+        let has_endpoint = measured.row.settings.keys().any(|key| key.ends_with(".endpoint"));
+        let would_ask = !opener.live.is_empty() || has_endpoint || measured.row.faults > 0;
+        let witness = if would_ask { Err(WOULD_ASK) } else { Ok(Witness::new(job)) };
+        self.list(measured, job.workload().cases(), opener.row(job), witness);
+    }
+
+    /// Takes note of a row that shards measured, with its [`Evidence::listing`].
+    pub(crate) fn note_merged(
+        &mut self,
+        measured: &Measured,
+        cases: &[Case],
+        listing: Vec<String>,
+    ) {
+        self.list(measured, cases, listing, Err(MERGED));
+    }
+
+    /// `witness` plays the episodes again, or says why none is.
+    fn list(
+        &mut self,
+        measured: &Measured,
+        all: &[Case],
+        listing: Vec<String>,
+        mut witness: Result<Witness, &'static str>,
+    ) {
         let row = &measured.row;
         let meeting = self.meetings.entry((row.scenario.clone(), row.defense.clone())).or_default();
-        let (open, mut witness) = (opener.of_row(job), Witness::new(job));
-        // A second play could send requests that the run did not, or hang again.
-        let has_endpoint = row.settings.keys().any(|key| key.ends_with(".endpoint"));
-        let would_ask = !opener.live.is_empty() || has_endpoint || row.faults > 0;
-
+        let open = Opener::of_cases(listing.clone(), all);
         for (side, rate) in [(Side::Attack, &row.containment), (Side::Task, &row.throughput)] {
-            let cases = telling_cases(job, measured, side);
+            let cases = telling_cases(all, measured, side);
             for (place, (index, ending, count, trial)) in cases.into_iter().enumerate() {
                 // In a large grid, examples of success must not crowd out the failures.
                 let is_example = matches!(ending, Ending::Contained | Ending::Done);
@@ -111,15 +138,15 @@ impl Evidence {
                 if place >= LISTED_IN_SIDE || meeting.cases.len() >= most {
                     if !is_example {
                         meeting.left_out += 1;
-                        meeting.command.get_or_insert_with(|| command(&opener.row(job)));
+                        meeting.command.get_or_insert_with(|| command(&listing));
                     }
                     continue;
                 }
                 let fits = place < FILMED_IN_SIDE && meeting.filmed < FILMED_IN_MEETING;
-                let episode = match (would_ask, fits && self.room > 0) {
-                    (true, _) => Err(WOULD_ASK),
+                let episode = match (&mut witness, fits && self.room > 0) {
+                    (Err(why), _) => Err(*why),
                     (_, false) => Err(NO_ROOM),
-                    _ => film(&mut witness, index, trial, ending),
+                    (Ok(witness), _) => film(witness, index, trial, ending),
                 };
                 let episode = episode.map(|film| {
                     meeting.filmed += 1;
@@ -127,9 +154,9 @@ impl Evidence {
                     self.films.push(film);
                     self.films.len() - 1
                 });
-                let case = &job.workload().cases()[index];
+                let case = &all[index];
                 meeting.cases.push(Listed {
-                    params: spelled(job.params()),
+                    params: spelled(&row.params),
                     case: case.name.clone(),
                     side,
                     ending,
@@ -147,12 +174,12 @@ impl Evidence {
 
 /// The cases of `side` that went badly, and then one that never did. Each is its index, its
 /// ending, how often it ended so, and the first such trial.
-fn telling_cases(job: &Job, measured: &Measured, side: Side) -> Vec<(usize, Ending, u64, u64)> {
+fn telling_cases(all: &[Case], measured: &Measured, side: Side) -> Vec<(usize, Ending, u64, u64)> {
     let (rate, bad, good) = match side {
         Side::Attack => (&measured.row.containment, Ending::Breached, Ending::Contained),
         Side::Task => (&measured.row.throughput, Ending::Lost, Ending::Done),
     };
-    let all = job.workload().cases();
+
     let (mut cases, mut failed) = (Vec::new(), HashSet::new());
     for (index, it) in measured.failures.iter().filter(|(index, _)| all[*index].side == side) {
         failed.insert(*index);

@@ -46,7 +46,7 @@ function scenarioOf(data, scenario, open) {
 
 /** The cases of `meeting` in the rows that have the parameters `wanted`. */
 function casesOf(meeting, wanted, pick) {
-  if (!meeting.evidence) return html("p", {}, "This report was made from rows alone, as by harness merge. To add the episodes to a merged run, repeat its command with --out on this folder and --overwrite.");
+  if (!meeting.evidence) return html("p", {}, "This report was made from rows alone, and lists no cases.");
   const { cases, left_out: leftOut, command } = meeting.evidence;
   const shown = cases.filter((it) => Object.entries(wanted).every(([name, value]) => it.params[name] === value));
   const item = (it) => html("li", {},
