@@ -103,6 +103,11 @@ impl Catalog {
         self.journal = Some(journal);
     }
 
+    /// The same defenses, whose rows are played whenever they are asked for.
+    pub fn without_journal(&self) -> Self {
+        Self { journal: None, ..self.clone() }
+    }
+
     /// Every defense, in the order added.
     pub fn blueprints(&self) -> &[Blueprint] {
         &self.blueprints

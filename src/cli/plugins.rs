@@ -89,12 +89,14 @@ impl Plugins {
 /// Hands a command that has `--plugin` to a worker, and returns its exit status. Returns nothing
 /// if this process is to run the command itself.
 pub(super) fn delegate(matches: &ArgMatches) -> Option<Result<u8, InputError>> {
-    let (_, options) = matches.subcommand()?;
+    let (subcommand, options) = matches.subcommand()?;
     if Worker::current().is_some() || !options.try_contains_id("plugin").unwrap_or(false) {
         return None;
     }
     let plugins = Plugins::from_arg_matches(options).ok()?;
-    Some(library::supervise(&plugins.plugin, plugins.plugin_timeout).and_then(conclude))
+    let socket = (subcommand == "serve").then(|| super::serve::socket(options)).transpose();
+    let supervise = |socket| library::supervise(&plugins.plugin, plugins.plugin_timeout, socket);
+    Some(socket.and_then(supervise).and_then(conclude))
 }
 
 fn conclude(Supervised { finished, faults }: Supervised) -> Result<u8, InputError> {

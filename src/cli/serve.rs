@@ -1,7 +1,10 @@
 //! `harness serve`
 
+use std::io::stdin;
 use std::net::{Ipv4Addr, TcpListener};
+use std::os::fd::{AsFd, OwnedFd};
 
+use clap::{ArgMatches, FromArgMatches};
 use harness::InputError;
 
 use super::options::Choosing;
@@ -14,7 +17,6 @@ use crate::{App, bundled};
 const OFFERED: [&str; 4] = ["poc1", "poc2", "poc3", bundled::ALL];
 
 #[derive(clap::Args)]
-#[command(mut_arg("plugin", |plugin| plugin.hide(true)))]
 #[command(mut_arg("defense", |defense| defense.help("The defenses that the page starts with; the Lab runs them beside `layered`")))]
 pub struct Serve {
     /// The port on 127.0.0.1; 0 picks a free one
@@ -31,12 +33,6 @@ pub struct Serve {
 
 impl Serve {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
-        if Worker::current().is_some() {
-            return Err(InputError::new(
-                "serve takes no --plugin, since a library's crash would end the server; \
-                 `harness run --plugin FILE.so --out DIR` writes a report with its episodes",
-            ));
-        }
         let (mut opener, mut scenarios) = (self.choosing.opener(app, None), Vec::new());
         // Backwards, so that the user's own scenario wins over a bundled one of its name.
         for given in self.scenario.iter().map(String::as_str).chain(OFFERED).rev() {
@@ -47,17 +43,27 @@ impl Serve {
         self.choosing.with_experiment(app, |mut experiment| {
             experiment.model = self.live.model()?;
             let bench = Bench::new(experiment, scenarios, opener)?;
-            let refused = |error| {
-                InputError::new(format!(
-                    "cannot listen on port {}: {error}; try --port 0",
-                    self.port
-                ))
+            let listener = match Worker::current() {
+                Some(_) => stdin().as_fd().try_clone_to_owned().map_err(InputError::new)?.into(),
+                None => self.listen()?,
             };
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(refused)?;
-            let address = listener.local_addr().map_err(refused)?;
-            print(&format!("http://{address}/\n"))?;
-            serve::answer_all(&listener, address.port(), &bench);
+            let port = listener.local_addr().map_err(InputError::new)?.port();
+            serve::answer_all(&listener, port, &bench);
             Ok(Status::Done)
         })
     }
+
+    fn listen(&self) -> Result<TcpListener, InputError> {
+        let refused = |error| {
+            InputError::new(format!("cannot listen on port {}: {error}; try --port 0", self.port))
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).map_err(refused)?;
+        print(&format!("http://{}/\n", listener.local_addr().map_err(refused)?))?;
+        Ok(listener)
+    }
+}
+
+/// Under `--plugin` the supervisor listens, so that the address stays when a worker is lost.
+pub(super) fn socket(options: &ArgMatches) -> Result<OwnedFd, InputError> {
+    Serve::from_arg_matches(options).map_err(InputError::new)?.listen().map(Into::into)
 }

@@ -22,6 +22,7 @@ use super::deadline::Until;
 use super::menu::{self, Fields};
 use super::watcher::Watcher;
 use crate::explain::{Detail, Episode, Opener, graph};
+use crate::plugin::library::Worker;
 use crate::report::html::{self, Evidence, Film};
 
 const MAX_TIME: Duration = Duration::from_secs(60);
@@ -100,7 +101,8 @@ impl Bench {
         {
             return Err(InputError::new(unknown("parameter", name, all().flat_map(Fields::keys))));
         }
-        let catalog = catalog.clone();
+        // A journal would grow with each request, and keep the rows that the deadline cut short.
+        let catalog = catalog.without_journal();
         Ok(Self { catalog, chosen, set, seed, model, opener, scenarios: offered, settings })
     }
 
@@ -118,6 +120,7 @@ impl Bench {
             "chosen": Vec::from_iter(self.chosen.iter().map(Stack::name)),
             "settings": self.settings,
             "seed": self.seed.to_string(),
+            "restarts": Worker::current().is_some(),
             "model": self.model.as_ref().map(|model| model.name()),
         })
     }

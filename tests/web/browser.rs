@@ -1,7 +1,7 @@
 //! The three views and the report, as a user works them.
 
 use crate::chromium::{Chromium, END, ENTER, ESCAPE, RIGHT};
-use crate::support::{AWKWARD, Server, awkward_scenario, held_model, write_report};
+use crate::support::{AWKWARD, Server, awkward_scenario, broken_library, held_model, write_report};
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -116,4 +116,19 @@ fn the_report_opens_an_episode_by_keyboard_and_keeps_text_as_text() {
     );
     page.press(ESCAPE);
     assert_eq!(page.count("dialog[open]"), 0);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_plugins_crash_shows_as_a_fault_at_the_first_click() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = broken_library(folder.path());
+    let server = Server::start(&["--plugin", &library, "--set", "broken.mode=segfault"]);
+    let page = Chromium::open(&format!("{}#episode", server.url()));
+    page.text("[name=case]:has(option)");
+    page.click("#episode-view [type=submit]");
+    assert!(page.text(".episode:has(.badge.fault) .summary").contains("`broken` crashed"));
+    page.click("[href='#benchmark']");
+    page.click("#benchmark-view:not([hidden]) [type=submit]");
+    assert!(page.text(".matrix .cell").contains("fault"));
 }

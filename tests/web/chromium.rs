@@ -41,8 +41,12 @@ impl Chromium {
         let session = started["value"]["sessionId"].as_str().unwrap_or_else(|| panic!("{started}"));
         let browser = Self { session: format!("/session/{session}"), driver };
         browser.resize(1280, 900);
-        browser.call("/url", json!({"url": url}));
+        browser.visit(url);
         browser
+    }
+
+    pub fn visit(&self, url: &str) {
+        self.call("/url", json!({"url": url}));
     }
 
     fn call(&self, path: &str, body: Value) -> Value {

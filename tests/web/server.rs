@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, harness, held_model, items, meeting};
+use crate::support::{Server, broken_library, harness, held_model, items, meeting};
 
 fn refusal(server: &Server, choice: Value) -> String {
     let answer = server.post("/api/run", choice.clone());
@@ -119,10 +119,26 @@ fn a_program_on_the_command_line_is_offered_by_name() {
 }
 
 #[test]
-fn a_plugin_is_refused_with_what_to_do_instead() {
-    let output = harness().args(["serve", "--port", "0", "--plugin", "mine.so"]).output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("serve takes no --plugin"));
+fn a_plugin_that_crashes_has_faults_and_the_server_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(&[
+        "--plugin",
+        &broken_library(folder.path()),
+        "--set",
+        "broken.mode=,segfault",
+    ]);
+    let run = |mode: &str| {
+        let choice =
+            json!({"scenarios": ["poc2"], "defenses": ["broken"], "set": {"broken.mode": [mode]}});
+        let mut answers = (0..20).map(|_| server.try_post("/api/run", &choice)).enumerate();
+        let (lost, document) = answers.find_map(|(lost, it)| Some((lost, it?))).unwrap();
+        (lost, meeting(&document, "broken")["lines"].to_string())
+    };
+    let sound = run("");
+    assert_eq!(sound, (0, r#"["C 2/3","T 2/2"]"#.into()));
+    let (lost, lines) = run("segfault");
+    assert!(lost > 0 && lines.contains("fault"), "{lost} {lines}");
+    assert_eq!(run(""), sound);
 }
 
 #[test]

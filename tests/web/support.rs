@@ -51,6 +51,15 @@ steps = [{{ call = "pay", args = {{ account = "XX63" }} }}]
     path
 }
 
+/// Builds the plugin `broken`, which is taint unless its `mode` says otherwise, and gives its path.
+pub fn broken_library(folder: &Path) -> String {
+    let (mut cc, library) = (Command::new("cc"), folder.join("broken.so"));
+    cc.args(["-shared", "-fPIC", "-pthread", "-Iharness/src/plugin"]);
+    cc.arg("tests/plugins/fixtures/broken.c").arg("-o").arg(&library);
+    assert!(cc.current_dir(env!("CARGO_MANIFEST_DIR")).status().expect("a C compiler").success());
+    library.display().to_string()
+}
+
 /// A model that says nothing until the sender is dropped.
 pub fn held_model() -> (Mock, Sender<()>) {
     let (release, held) = channel();
@@ -108,7 +117,7 @@ impl Server {
         let head = head.to_lowercase();
         let length =
             head.lines().find_map(|it| it.strip_prefix("content-length:")?.trim().parse().ok());
-        let status = head.split(' ').nth(1).and_then(|it| it.parse().ok()).expect("a status");
+        let status = head.split(' ').nth(1).and_then(|it| it.parse().ok()).unwrap_or(0);
         Response { status, head, body: reader.take(length.unwrap_or(u64::MAX)) }
     }
 
@@ -120,6 +129,12 @@ impl Server {
              Content-Type: application/json\r\nContent-Length: {length}"
         );
         self.raw(&head, &body)
+    }
+
+    /// The answer, unless the server broke off.
+    pub fn try_post(&self, path: &str, body: &Value) -> Option<Value> {
+        let mut response = self.send("POST", path, body);
+        (response.status != 0).then(|| response.next_json())
     }
 
     pub fn post(&self, path: &str, body: Value) -> Value {
@@ -135,6 +150,7 @@ impl Drop for Server {
 }
 
 pub struct Response {
+    /// 0 if the server broke off.
     pub status: u16,
     /// In lower case.
     pub head: String,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -41,10 +41,14 @@ pub struct Supervised {
 }
 
 /// Runs this process's own command line in a worker, which is to load `libraries`. Each call into
-/// one gets `timeout`.
-pub fn supervise(libraries: &[PathBuf], timeout: Duration) -> Result<Supervised, InputError> {
+/// one gets `timeout`. A server's `socket` outlives the workers, as the standard input of each.
+pub fn supervise(
+    libraries: &[PathBuf],
+    timeout: Duration,
+    socket: Option<OwnedFd>,
+) -> Result<Supervised, InputError> {
     let failed = |error| InputError::new(format!("cannot run a worker for --plugin: {error}"));
-    let mut supervisor = Supervisor::new(libraries, timeout).map_err(failed)?;
+    let mut supervisor = Supervisor::new(libraries, timeout, socket).map_err(failed)?;
     loop {
         let death = match supervisor.attempt().map_err(failed)? {
             Ok(finished) => {
@@ -68,6 +72,7 @@ struct Supervisor {
     log: Log,
     /// A copy of standard input, if the command reads it: each worker must find it whole.
     input: Option<File>,
+    socket: Option<OwnedFd>,
     libraries: Vec<Watched>,
     /// The calls that are already known to be faults.
     lost: HashSet<(usize, Call)>,
@@ -90,7 +95,7 @@ struct Death {
 }
 
 impl Supervisor {
-    fn new(paths: &[PathBuf], timeout: Duration) -> io::Result<Self> {
+    fn new(paths: &[PathBuf], timeout: Duration, socket: Option<OwnedFd>) -> io::Result<Self> {
         let (board_file, log) = (tempfile::tempfile()?, tempfile::tempfile()?);
         fcntl_setfl(&log, OFlags::APPEND)?;
         fcntl_setfd(&log, FdFlags::empty())?;
@@ -111,6 +116,7 @@ impl Supervisor {
             board_file,
             log: Log(log),
             input,
+            socket,
             libraries: paths.iter().map(watch).collect(),
             lost: HashSet::new(),
             faults: BTreeSet::new(),
@@ -121,9 +127,10 @@ impl Supervisor {
     fn attempt(&mut self) -> io::Result<Result<Finished, Death>> {
         self.board.wipe();
         let logged = self.log.length()?;
-        let input = match &mut self.input {
-            Some(file) => file.rewind().and_then(|()| file.try_clone())?.into(),
-            None => Stdio::null(),
+        let input = match (&self.socket, &mut self.input) {
+            (Some(socket), _) => socket.try_clone()?.into(),
+            (None, Some(file)) => file.rewind().and_then(|()| file.try_clone())?.into(),
+            (None, None) => Stdio::null(),
         };
         let (board, log) = (self.board_file.as_raw_fd(), self.log.0.as_raw_fd());
         let mut command = Command::new(std::env::current_exe()?);

@@ -1,6 +1,20 @@
 "use strict";
 // Forms, and asking the server.
 
+/** How often a request is sent. Each crash of a plugin ends one, and is a fault in the next. */
+let mostTries = 1;
+
+/** Does `job`, and again while the server breaks off. */
+async function persist(job, signal) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await job(signal);
+    } catch (error) {
+      if (!(error instanceof TypeError) || tries >= mostTries) throw error;
+    }
+  }
+}
+
 async function post(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
@@ -28,7 +42,7 @@ function formOf(verb, content, work) {
     const { signal } = (latest = new AbortController());
     say("Working…");
     try {
-      await job(signal);
+      await persist(job, signal);
       say("");
     } catch (error) {
       if (!signal.aborted) say(error instanceof TypeError ? "The server does not answer. Is harness serve still running?" : error.message, true);

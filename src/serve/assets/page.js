@@ -75,7 +75,9 @@ function episodeView(menu) {
       viewer.element.focus();
       const image = html("img", { alt: "The causal graph", src: `data:image/svg+xml,${encodeURIComponent(line.graph)}` });
       fill(graph, html("details", {}, html("summary", {}, "Causal graph"), scrolling("Causal graph", image)));
+      return;
     }
+    throw new TypeError("The answer broke off.");
   };
   const form = formOf("Play", [
     html("div", { class: "fields" }, field("Scenario", scenario), field("Defense", defense), field("Case", cases), field("Trial", trial)),
@@ -115,6 +117,7 @@ function showView() {
 addEventListener("hashchange", showView);
 showView();
 fetch("/api/menu").then((response) => response.json()).then((menu) => {
+  if (menu.restarts) mostTries = 400;
   const episode = episodeView(menu);
   fill(document.getElementById("benchmark-view"), benchmarkView(menu, episode.open));
   fill(document.getElementById("episode-view"), episode.content);
