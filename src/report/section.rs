@@ -236,7 +236,7 @@ pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
 }
 
 /// What no table or chart of `rows` may leave unsaid.
-fn caveats(rows: &[&Row]) -> Vec<String> {
+pub fn caveats(rows: &[&Row]) -> Vec<String> {
     let mut notes = Vec::new();
     if rows.iter().any(|row| row.modelled) {
         notes.push(MODELLED.to_owned());

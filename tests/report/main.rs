@@ -1,6 +1,7 @@
 //! Tables, charts and `harness report`.
 #![allow(clippy::unwrap_used)]
 
+mod brief;
 mod charts;
 mod command;
 mod paper;

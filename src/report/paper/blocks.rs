@@ -13,7 +13,7 @@ const END: &str = "end figure";
 
 /// What lies between `<!-- figure = … -->` and `<!-- end figure -->`.
 pub struct Block {
-    request: Request,
+    pub request: Request,
     marker: Range<usize>,
     end: usize,
 }
@@ -58,8 +58,8 @@ fn parse(comment: &str, figures: &[&str]) -> Result<Request, String> {
     }
     let toml = TextFile::new("", format!("request = {{ {comment} }}"));
     let request = toml.parse_toml::<Marker>().map_err(|error| error.cause)?.request;
-    if !figures.contains(&request.figure.as_str()) {
-        return Err(unknown("figure", &request.figure, figures));
+    if let Some(name) = request.figures().find(|name| !figures.contains(name)) {
+        return Err(unknown("figure", name, figures));
     }
     Ok(request)
 }

@@ -51,6 +51,10 @@ struct Line {
 
 impl Figures {
     pub fn read(root: &Path) -> Result<Self, InputError> {
+        if !root.join(FIGURES).exists() {
+            let cause = "not found; run `report` in the folder that holds `results`";
+            return Err(InputError::in_file(FIGURES, cause));
+        }
         let file = read(root, FIGURES)?;
         let listing: Listing = file.parse_toml()?;
         if *listing.format.get_ref() != 1 {

@@ -2,7 +2,9 @@
 
 mod agreement;
 mod blocks;
+mod brief;
 mod figures;
+mod pages;
 mod views;
 
 use std::collections::BTreeMap;
@@ -21,6 +23,7 @@ pub const FIGURES: &str = "results/figures.toml";
 const DOCUMENTS: [&str; 2] = ["RESULTS.md", "README.md"];
 const ROWS: &str = "results/rows";
 const CHARTS: &str = "results/charts";
+const TABLES: &str = "results/tables";
 
 /// Runs command lines of `harness`, given without the program's name.
 pub trait Commands {
@@ -36,7 +39,7 @@ pub struct Update {
     root: PathBuf,
     /// Files that are missing or differ, and what they should hold.
     pub stale: BTreeMap<String, String>,
-    /// Rows and charts that nothing asks for.
+    /// Rows, charts and pages that nothing asks for.
     pub orphans: Vec<String>,
     /// Figures taken from their stored rows, and the options that would run them.
     pub kept: BTreeMap<String, String>,
@@ -82,16 +85,31 @@ impl Update {
         }
         let mut charts = Charts::default();
         for (blocks, document) in &documents {
-            let text = blocks::fill(document, blocks, |request| {
-                request.show(&rows[request.figure.as_str()], &mut charts)
-            })?;
+            let text = blocks::fill(document, blocks, |request| request.show(&rows, &mut charts))?;
             wanted.insert(document.name.clone(), text);
         }
         wanted.extend(charts.files);
+        if documents.iter().flat_map(|(blocks, _)| blocks).any(|block| block.request.is_brief()) {
+            wanted.extend(
+                rows.iter().map(|(name, rows)| (pages::path(name), pages::page(name, rows))),
+            );
+        }
 
-        for (folder, extension) in [(ROWS, ".json"), (CHARTS, ".svg")] {
-            let found = list(root, folder)?.into_iter().filter(|path| path.ends_with(extension));
-            update.orphans.extend(found.filter(|path| !wanted.contains_key(path)));
+        let is_page =
+            |path: &str| read(root, path).is_ok_and(|old| old.text.starts_with(pages::MARK));
+        for (folder, extension) in [(ROWS, ".json"), (CHARTS, ".svg"), (TABLES, ".md")] {
+            for path in list(root, folder)?.into_iter().filter(|path| path.ends_with(extension)) {
+                match (wanted.contains_key(&path), folder != TABLES || is_page(&path)) {
+                    (false, true) => update.orphans.push(path),
+                    (true, false) => {
+                        return Err(InputError::in_file(
+                            path,
+                            "`report` did not write it; move it away",
+                        ));
+                    }
+                    _ => {}
+                }
+            }
         }
         // Git may have checked the files out with either line ending.
         wanted.retain(|path, text| {

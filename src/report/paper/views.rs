@@ -6,17 +6,19 @@ use harness::input::unknown;
 use harness::row::{Results, Row, Value};
 use serde::Deserialize;
 
-use super::CHARTS;
 use super::agreement::agreement;
+use super::brief::{Brief, Quoted};
+use super::{CHARTS, pages};
 use crate::report::chart::{Chart, Kind};
 use crate::report::files::Names;
-use crate::report::section::{QUESTIONS, Section};
+use crate::report::section::{QUESTIONS, Section, grouped};
 use crate::report::{escape, markdown, matrix};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum View {
     Table,
+    Brief,
     Matrix,
     Agreement,
     Bars,
@@ -29,7 +31,13 @@ enum View {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Request {
-    pub figure: String,
+    figure: String,
+    /// Further figures, whose scenarios follow those of the first.
+    #[serde(default)]
+    with: Vec<String>,
+    /// What to call each scenario.
+    #[serde(default)]
+    headings: Vec<String>,
     view: View,
     axis: Option<String>,
     axes: Option<[String; 2]>,
@@ -41,7 +49,14 @@ pub struct Request {
     defenses: Vec<String>,
     #[serde(default)]
     params: BTreeMap<String, Vec<Value>>,
+    numbers: Option<bool>,
+    baseline: Option<String>,
+    #[serde(default)]
+    quoted: Quoted,
 }
+
+/// The rows of each figure, by its name.
+type Rows<'a> = BTreeMap<&'a str, Results>;
 
 /// The charts that blocks have asked for, by path.
 #[derive(Default)]
@@ -51,21 +66,37 @@ pub struct Charts {
 }
 
 impl Request {
+    pub fn figures(&self) -> impl Iterator<Item = &str> {
+        [&self.figure].into_iter().chain(&self.with).map(String::as_str)
+    }
+
+    pub fn is_brief(&self) -> bool {
+        self.view == View::Brief
+    }
+
     /// The Markdown for the block, or what is wrong with it.
-    pub fn show(&self, figure: &Results, charts: &mut Charts) -> Result<String, String> {
+    pub fn show(&self, figures: &Rows, charts: &mut Charts) -> Result<String, String> {
         if self.axis.is_some() != (self.view == View::Axis) {
             return Err("`axis` and `view = \"axis\"` go together".into());
         }
         if self.axes.is_some() != (self.view == View::Heat) {
             return Err("`axes` and `view = \"heat\"` go together".into());
         }
-        if !self.metrics.is_empty() && self.view != View::Table {
-            return Err("only `view = \"table\"` takes `metrics`".into());
+        if !self.metrics.is_empty() && !matches!(self.view, View::Table | View::Brief) {
+            return Err("only the views `table` and `brief` take `metrics`".into());
         }
-        let results = self.chosen(figure)?;
+        let for_brief =
+            self.numbers.is_some() || self.baseline.is_some() || !self.quoted.is_empty();
+        if for_brief && !self.is_brief() {
+            return Err("only the view `brief` takes `numbers`, `baseline` and `quoted`".into());
+        }
+        let results = self.joined(figures)?;
         let sections = Section::all(&results);
+        let metrics = sections.iter().flat_map(Section::metrics).chain([QUESTIONS]);
+        all_known("metric", &self.metrics, metrics)?;
         match self.view {
-            View::Table => self.tables(&sections),
+            View::Table => Ok(self.tables(&sections)),
+            View::Brief => self.brief(&results),
             View::Matrix => Ok(matrix(&results)),
             View::Agreement => agreement(&results, &self.scenarios),
             View::Bars => self.charts(&sections, Kind::Bars, charts),
@@ -86,47 +117,83 @@ impl Request {
         }
     }
 
-    /// The rows that pass the filters. A row that lacks a parameter holds at all its values.
-    fn chosen(&self, figure: &Results) -> Result<Results, String> {
-        let rows = || figure.rows.iter();
-        all_known("scenario", &self.scenarios, rows().map(|row| &row.scenario))?;
-        all_known("defense", &self.defenses, rows().map(|row| &row.defense))?;
-        all_known("parameter", self.params.keys(), rows().flat_map(|row| row.params.keys()))?;
-        let text = |value: &Value| value.to_string();
-        for (name, values) in &self.params {
-            let known = rows().filter_map(|row| row.params.get(name)).map(text);
-            all_known(&format!("value of {name}"), values.iter().map(text), known)?;
+    /// The chosen rows of all its figures, each scenario under its heading.
+    fn joined(&self, figures: &Rows) -> Result<Results, String> {
+        self.check_filters(&Vec::from_iter(self.figures().flat_map(|name| &figures[name].rows)))?;
+        let mut parts = Vec::new();
+        for figure in self.figures().map(|name| &figures[name]) {
+            let rows = figure.rows.iter().filter(|row| self.keeps(row));
+            let scenarios = grouped(rows, |row| &row.scenario).into_iter();
+            parts.extend(scenarios.map(|(name, rows)| (name, figure.scenarios.get(name), rows)));
         }
-        let among = |names: &[String], name| names.is_empty() || names.contains(name);
-        let mut results = figure.clone();
-        let in_cell = |row: &Row| {
-            self.params.iter().all(|(name, values)| {
-                let own = row.params.get(name).map(text);
-                own.is_none_or(|own| values.iter().any(|value| text(value) == own))
-            })
-        };
-        results.rows = rows()
-            .filter(|row| among(&self.scenarios, &row.scenario))
-            .filter(|row| among(&self.defenses, &row.defense))
-            .filter(|row| in_cell(row))
-            .cloned()
-            .collect();
-        if results.rows.is_empty() {
+        if parts.is_empty() {
             return Err("no row passes these filters".into());
+        }
+        let names = match &self.headings[..] {
+            [] => Vec::from_iter(parts.iter().map(|(name, ..)| *name)),
+            headings => Vec::from_iter(headings),
+        };
+        if names.len() != parts.len() || BTreeSet::from_iter(&names).len() != parts.len() {
+            let scenarios = Vec::from_iter(parts.iter().map(|(name, ..)| name.as_str())).join(", ");
+            return Err(format!("`headings` must give a name of its own to each of {scenarios}"));
+        }
+        let Results { format, manifest, .. } = &figures[self.figure.as_str()];
+        let (format, manifest) = (*format, manifest.clone());
+        let mut results =
+            Results { format, manifest, scenarios: BTreeMap::new(), rows: Vec::new() };
+        for (name, (_, notes, rows)) in names.into_iter().zip(parts) {
+            results.scenarios.extend(notes.map(|notes| (name.clone(), notes.clone())));
+            results
+                .rows
+                .extend(rows.into_iter().map(|row| Row { scenario: name.clone(), ..row.clone() }));
         }
         Ok(results)
     }
 
-    fn tables(&self, sections: &[Section]) -> Result<String, String> {
-        let known = sections.iter().flat_map(Section::metrics).chain([QUESTIONS]);
-        all_known("metric", &self.metrics, known)?;
+    fn check_filters(&self, rows: &[&Row]) -> Result<(), String> {
+        let rows = || rows.iter();
+        all_known("scenario", &self.scenarios, rows().map(|row| &row.scenario))?;
+        all_known("defense", &self.defenses, rows().map(|row| &row.defense))?;
+        all_known("parameter", self.params.keys(), rows().flat_map(|row| row.params.keys()))?;
+
+        for (name, values) in &self.params {
+            let known = rows().filter_map(|row| row.params.get(name)).map(Value::to_string);
+            all_known(&format!("value of {name}"), values.iter().map(Value::to_string), known)?;
+        }
+        Ok(())
+    }
+
+    /// A row that lacks a parameter holds at all its values.
+    fn keeps(&self, row: &Row) -> bool {
+        let among = |names: &[String], name| names.is_empty() || names.contains(name);
+        let in_cell = self.params.iter().all(|(name, values)| {
+            let own = row.params.get(name).map(Value::to_string);
+            own.is_none_or(|own| values.iter().any(|value| value.to_string() == own))
+        });
+        in_cell && among(&self.scenarios, &row.scenario) && among(&self.defenses, &row.defense)
+    }
+
+    fn brief(&self, results: &Results) -> Result<String, String> {
+        all_known("baseline", &self.baseline, results.rows.iter().map(|row| &row.defense))?;
+        let (numbers, baseline) = (self.numbers.unwrap_or(true), self.baseline.as_deref());
+        if !numbers && (self.metrics.is_empty() || baseline.is_some()) {
+            return Err("`numbers = false` needs `metrics`, and takes no `baseline`".into());
+        }
+        let brief = Brief { numbers, metrics: &self.metrics, baseline, quoted: &self.quoted };
+        let (table, notes) = brief.table(results)?;
+        let notes: String = notes.iter().map(|note| escape::markdown(note) + " ").collect();
+        let links = self.figures().map(|name| format!("[{name}]({})", pages::path(name)));
+        Ok(format!("{table}\n{notes}All rows and limits: {}.\n", Vec::from_iter(links).join(", ")))
+    }
+
+    fn tables(&self, sections: &[Section]) -> String {
         let table = |section: &Section| {
             let own = section.metrics();
             let metrics = self.metrics.iter().map(String::as_str).filter(|name| own.contains(name));
             let table = markdown::table(section, &Vec::from_iter(metrics));
             format!("**{}**\n\n{table}", escape::markdown(section.scenario))
         };
-        Ok(sections.iter().map(table).collect::<Vec<_>>().join("\n"))
+        sections.iter().map(table).collect::<Vec<_>>().join("\n")
     }
 
     fn charts(&self, sections: &[Section], kind: Kind, all: &mut Charts) -> Result<String, String> {
