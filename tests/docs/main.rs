@@ -1,7 +1,8 @@
-//! The Markdown pages: their commands run, and their links resolve.
+//! The Markdown pages: their commands run, their links resolve, and their figures are the rows'.
 #![allow(clippy::unwrap_used)]
 
 mod commands;
+mod figures;
 mod page;
 mod references;
 mod script;

@@ -65,6 +65,17 @@ fn every_relative_link_and_anchor_resolves() {
     assert!(broken.is_empty(), "\n{}", broken.join("\n"));
 }
 
+#[test]
+fn the_index_lists_every_page_of_the_manual() {
+    let pages = Page::all();
+    let index = pages.iter().find(|page| page.name == "docs/README.md").unwrap();
+    let mut listed = Vec::from_iter(links(index).into_iter().filter_map(|(.., file)| file));
+    listed.push(place(index));
+    for page in pages.iter().filter(|page| page.name.starts_with("docs/")) {
+        assert!(listed.contains(&place(page)), "{} lacks {}", index.name, page.name);
+    }
+}
+
 /// Commands in prose are seldom whole, so they are held against the help and not run.
 #[test]
 fn commands_in_prose_name_real_subcommands_options_and_targets() {

@@ -9,6 +9,5 @@ mod explained;
 mod fence;
 mod gate;
 mod pooling;
-mod published;
 mod support;
 mod tiers;
