@@ -4,6 +4,7 @@
 mod cluster;
 mod compare;
 mod coverage;
+mod released;
 mod rerun;
 mod resume;
 mod shards;
