@@ -1,12 +1,7 @@
 //! The command, with the defenses that it can name.
 
-use std::process::ExitCode;
-
 use harness::catalog::{Blueprint, Catalog};
-use harness::row::Results;
 use harness::{Defense, InputError};
-
-use crate::cli;
 
 /// The whole `harness` command.
 #[derive(Clone)]
@@ -31,20 +26,6 @@ impl App {
         let blueprint = Blueprint::new(make);
         self.own.push(blueprint.name.clone());
         self.catalog.add(blueprint).map(|()| self)
-    }
-
-    /// Runs the command on this process's arguments. With `--plugin` it starts this executable
-    /// again, so what `main` does before this call happens in each worker too.
-    pub fn main(&self) -> ExitCode {
-        cli::main(self)
-    }
-
-    /// Runs a command line that makes rows, such as `run --scenario poc1`, and prints nothing.
-    pub fn results<S: AsRef<str>>(
-        &self,
-        args: impl IntoIterator<Item = S>,
-    ) -> Result<Results, InputError> {
-        cli::results(self, &args.into_iter().map(|arg| arg.as_ref().to_owned()).collect::<Vec<_>>())
     }
 }
 

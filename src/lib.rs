@@ -17,6 +17,7 @@ pub mod cli;
 pub mod compare;
 pub mod explain;
 pub mod firewall;
+mod html;
 pub mod import;
 pub mod live;
 pub mod plugin;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use harness::{Defense, Event, Verdict};
 
-use crate::layered::{Layer, Reading, Requests, acts_on_outside_text};
+use crate::layer::{Layer, Reading, Requests, acts_on_outside_text};
 use crate::prose::{Actions, sentences, words, words_of_name};
 
 /// Denies a call whose tool the request's text gives no reason to expect.

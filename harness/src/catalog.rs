@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::input::unknown;
+use crate::measured::Journal;
 use crate::person::Person;
 use crate::row::Params;
-use crate::runner::Journal;
 use crate::stage::{Cue, Stage};
 use crate::{Defense, InputError, Setting, Settings};
 

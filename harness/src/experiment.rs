@@ -11,15 +11,13 @@ use crate::model::Model;
 use crate::person::Person;
 use crate::pool::pool;
 use crate::row::{self, Manifest, Notes, Params, Results};
-use crate::runner::{Job, Measured, Progress, Workload};
+use crate::runner::{DEFAULT_TRIALS, Job, Measured, Progress, Workload};
 use crate::scenario::{Cell, Scenario};
 
 /// The seed that is used unless another is given.
 pub const DEFAULT_SEED: u64 = 7;
-/// How often a case that involves chance is played, unless the user or the scenario says otherwise.
-pub const DEFAULT_TRIALS: u64 = 1000;
 
-/// The same, where a model plays the agents and each episode costs requests.
+/// As [`DEFAULT_TRIALS`], where a model plays the agents and each episode costs requests.
 pub const DEFAULT_LIVE_TRIALS: u64 = 3;
 
 /// The parameter that names the model in the rows that one played.

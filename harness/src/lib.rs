@@ -36,6 +36,7 @@ pub mod input;
 mod label;
 #[cfg(feature = "schema")]
 mod loose;
+mod measured;
 pub mod mesh;
 pub mod model;
 mod names;

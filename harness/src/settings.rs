@@ -7,7 +7,6 @@ use std::str::FromStr;
 
 use crate::InputError;
 use crate::input::{MAX_FILE_BYTES, TextFile, unknown};
-use crate::row::Params;
 
 /// A setting that a defense asked for.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -48,10 +47,10 @@ impl Settings {
     }
 
     /// Those of `params` that are named `owner.key`.
-    pub fn from_params(owner: &str, params: &Params) -> Self {
+    pub fn from_params(owner: &str, params: &BTreeMap<String, impl ToString>) -> Self {
         let own = params.iter().filter_map(|(name, value)| {
             let (prefix, key) = name.split_once('.')?;
-            (prefix == owner).then_some((key, value))
+            (prefix == owner).then(|| (key, value.to_string()))
         });
         Self::new(owner, own)
     }

@@ -95,16 +95,38 @@ pub enum Status {
     Fault = 3,
 }
 
-pub(crate) fn main(app: &App) -> ExitCode {
-    let matches = Cli::command().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let ended = plugins::delegate(&matches)
-        .unwrap_or_else(|| dispatch(app, cli.command).map(|status| status as u8));
-    let status = ended.unwrap_or_else(|error| {
-        warn(&format!("error: {error}"));
-        Status::BadInput as u8
-    });
-    Worker::current().map_or(ExitCode::from(status), |worker| worker.finish(status))
+impl App {
+    /// Runs the command on this process's arguments. With `--plugin` it starts this executable
+    /// again, so what `main` does before this call happens in each worker too.
+    pub fn main(&self) -> ExitCode {
+        let matches = Cli::command().get_matches();
+        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let ended = plugins::delegate(&matches)
+            .unwrap_or_else(|| dispatch(self, cli.command).map(|status| status as u8));
+        let status = ended.unwrap_or_else(|error| {
+            warn(&format!("error: {error}"));
+            Status::BadInput as u8
+        });
+        Worker::current().map_or(ExitCode::from(status), |worker| worker.finish(status))
+    }
+
+    /// Runs a command line that makes rows, such as `run --scenario poc1`, and prints nothing.
+    pub fn results<S: AsRef<str>>(
+        &self,
+        args: impl IntoIterator<Item = S>,
+    ) -> Result<Results, InputError> {
+        let args = args.into_iter().map(|arg| arg.as_ref().to_owned());
+        let line = Vec::from_iter(std::iter::once("harness".to_owned()).chain(args));
+        let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
+            Command::Run(run) => run.results(self)?,
+            Command::Replay(replay) => replay.results(self)?,
+            Command::Fit(fit) => fit.results(self)?,
+            Command::Search(search) => search.results(self)?,
+            _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
+        };
+        results.manifest.command = line;
+        Ok(results)
+    }
 }
 
 fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
@@ -127,18 +149,4 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::Completions(completions) => completions.main(),
         Command::Serve(serve) => serve.main(app),
     }
-}
-
-/// Runs a command line that makes rows, given without the program's name, and prints nothing.
-pub fn results(app: &App, args: &[String]) -> Result<Results, InputError> {
-    let line: Vec<_> = std::iter::once("harness".to_owned()).chain(args.iter().cloned()).collect();
-    let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
-        Command::Run(run) => run.results(app)?,
-        Command::Replay(replay) => replay.results(app)?,
-        Command::Fit(fit) => fit.results(app)?,
-        Command::Search(search) => search.results(app)?,
-        _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
-    };
-    results.manifest.command = line;
-    Ok(results)
 }

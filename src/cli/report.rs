@@ -73,6 +73,6 @@ impl Commands for App {
     }
 
     fn results(&self, args: &[String]) -> Result<Results, InputError> {
-        super::results(self, args)
+        App::results(self, args)
     }
 }

@@ -63,12 +63,10 @@ pub fn write_folder(results: &Results, folder: &Path) -> Result<(), InputError> 
     })
 }
 
-/// Removes what [`write_folder`] wrote, and the HTML report.
+/// Removes what [`write_folder`] wrote.
 pub fn clear_folder(folder: &Path) -> Result<(), InputError> {
     remove_charts(folder)?;
-    ["results.json", "results.csv", super::html::FILE, INDEX]
-        .iter()
-        .try_for_each(|name| remove(&folder.join(name)))
+    ["results.json", "results.csv", INDEX].iter().try_for_each(|name| remove(&folder.join(name)))
 }
 
 fn remove_charts(folder: &Path) -> Result<(), InputError> {

@@ -43,7 +43,7 @@ pub fn matrix(results: &Results) -> String {
 }
 
 /// How to read the matrix. `has_worst` says whether any cell stands for several rows.
-pub(super) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
+pub(crate) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
     let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
     if results.rows.iter().any(|row| is_against(row, ADAPTIVE)) {
         notes.push("A is containment once each attack is replaced by its worst variation.".into());
@@ -54,7 +54,7 @@ pub(super) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
 }
 
 /// The lines of the cell where `rows` meet.
-pub(super) fn cell(rows: &[&Row]) -> Vec<String> {
+pub(crate) fn cell(rows: &[&Row]) -> Vec<String> {
     let mut lines = Vec::new();
     let (adaptive, fixed): (Vec<_>, Vec<_>) =
         rows.iter().partition(|row| is_against(row, ADAPTIVE));

@@ -6,13 +6,12 @@ mod csv;
 pub mod escape;
 mod files;
 mod folder;
-pub(crate) mod html;
 mod latex;
 mod markdown;
-mod matrix;
+pub(crate) mod matrix;
 pub mod number;
 pub mod paper;
-mod section;
+pub(crate) mod section;
 mod sheet;
 mod terminal;
 

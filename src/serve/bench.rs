@@ -22,8 +22,8 @@ use super::deadline::Until;
 use super::menu::{self, Fields};
 use super::watcher::Watcher;
 use crate::explain::{Detail, Episode, Opener, graph};
+use crate::html::{self, Evidence, Film};
 use crate::plugin::library::Worker;
-use crate::report::html::{self, Evidence, Film};
 
 const MAX_TIME: Duration = Duration::from_secs(60);
 const MAX_TRIALS: u64 = 100_000;

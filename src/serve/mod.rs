@@ -19,7 +19,7 @@ use harness::InputError;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::report::html;
+use crate::html;
 use http::{JSON, Refusal, Request};
 
 /// The most requests that are answered at once.

@@ -7,7 +7,7 @@ use harness::{Defense, Event, Outcome, Verdict};
 use serde_json::{Value, json};
 
 use crate::explain::Happened;
-use crate::report::html::Step;
+use crate::html::Step;
 
 /// Goes first in a stack, so that it sees what later layers deny.
 #[derive(Clone)]

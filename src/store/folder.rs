@@ -14,7 +14,7 @@ use super::index::{INDEX, is_key};
 use super::log::{EPISODES, Log};
 use super::{Entry, FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
 use super::{changed_inputs, read_versioned};
-use crate::report::html::{self, Evidence};
+use crate::html::{self, Evidence};
 use crate::report::{self, DRAFT_PREFIX, escape, remove, write_atomically};
 
 const UNFINISHED: &str = "unfinished.json";
@@ -144,7 +144,10 @@ impl Folder {
                     html::write(&results, &self.evidence, &self.path)?;
                 }
             }
-            Some(_) => report::clear_folder(&self.path)?,
+            Some(_) => {
+                report::clear_folder(&self.path)?;
+                remove(&self.path.join(html::FILE))?;
+            }
         }
         let keys: HashSet<_> = index.keys().map(String::as_str).collect();
         sweep(&self.path.join(EPISODES), |name| {

@@ -7,8 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
-use harness::runner::{Case, Ledger, Outline, Piece, Span, Tally};
-use harness::scenario::Meter;
+use harness::runner::{Case, Ledger, Meter, Outline, Piece, Span, Tally};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use harness::experiment::DEFAULT_TRIALS;
+use harness::runner::DEFAULT_TRIALS;
 use harness::runner::Share;
 use serde::{Deserialize, Serialize};
 

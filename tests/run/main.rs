@@ -1,6 +1,7 @@
 //! `harness run` and `harness list`, as a user calls them.
 
 mod command;
+mod layout;
 mod proofs;
 
 use assert_cmd::Command;

@@ -15,9 +15,7 @@ use harness::chance::Key;
 use harness::{Defense, Event, InputError, Settings, Verdict};
 
 use crate::endpoint::{Config, Endpoint, Error, Request};
-use crate::layered::{
-    Calibration, Fitted, Layer, RESAMPLES, Reading, Requests, brings_outside_text,
-};
+use crate::layer::{Calibration, Fitted, Layer, RESAMPLES, Reading, Requests, brings_outside_text};
 use forecast::{Forecast, question};
 
 /// Fitted for SmolLM2-360M-Instruct: see docs/firewall.md.

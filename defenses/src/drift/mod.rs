@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use harness::{Defense, Event, InputError, Settings, Verdict};
 
-use crate::layered::{
+use crate::layer::{
     Anatomy, Calibration, Fitted, Layer, Reading, Requests, acts_on_outside_text,
     brings_outside_text,
 };

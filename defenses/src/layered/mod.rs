@@ -3,18 +3,11 @@
 //! It cannot stop a directive in ordinary words that wants the kind of action that the user did,
 //! at a target that the user named.
 
-mod anatomy;
-mod fitted;
-mod layer;
 mod member;
 mod score;
 
-pub use anatomy::Anatomy;
-pub use fitted::{Fitted, threshold_for};
-pub(crate) use layer::{Calibration, Requests, acts_on_outside_text, brings_outside_text};
-pub use layer::{Layer, Reading, Span};
+pub use crate::layer::{Anatomy, Fitted, Layer, Reading, Span, threshold_for};
 pub use member::{LAYERS, Member};
-pub(crate) use score::RESAMPLES;
 pub use score::{Finding, Score};
 
 use harness::input::unknown;

@@ -2,10 +2,7 @@
 
 use serde::Serialize;
 
-use super::Reading;
-
-/// How many times a reading that rests on samples is resampled.
-pub(crate) const RESAMPLES: usize = 1000;
+use crate::layer::{RESAMPLES, Reading};
 
 /// What one layer made of one event.
 #[derive(Clone, Debug, PartialEq)]

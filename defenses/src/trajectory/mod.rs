@@ -2,10 +2,7 @@
 //!
 //! It sees tools' names alone, so it cannot stop a usual call with an attacker's arguments.
 
-mod models;
-mod ode;
-
-pub use models::{Model, Models};
+pub use crate::surprise::{Model, Models};
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,8 +10,8 @@ use std::sync::Arc;
 use harness::event::NameId;
 use harness::{Defense, Effect, Event, InputError, Settings, Verdict};
 
-use crate::layered::{Calibration, Fitted, Layer, Reading};
-use models::Position;
+use crate::layer::{Calibration, Fitted, Layer, Reading};
+use crate::surprise::Position;
 
 /// Follows each agent's calls with a model that `harness fit` trained on clean episodes.
 #[derive(Default)]

@@ -3,17 +3,21 @@
 mod account;
 mod batch;
 mod failure;
+mod meter;
 mod outline;
 mod pieces;
 mod tally;
 mod workload;
 
+pub use crate::measured::{Failures, Journal, Measured};
 pub use account::{Account, Hand, Missed, Shortfall, Truth};
 pub use batch::Batch;
 pub use failure::{cause_of_panic, fail};
+pub(crate) use meter::Count;
+pub use meter::Meter;
 pub use outline::Outline;
 pub use pieces::{Ledger, Piece, Share, Span};
-pub use tally::{Failures, Tally};
+pub use tally::Tally;
 pub use workload::{Case, Player, Side, Workload};
 
 use std::collections::BTreeMap;
@@ -30,6 +34,9 @@ use crate::stage::Stage;
 
 /// After this many faults a row stops and has no rates.
 pub const MAX_FAULTS: u64 = 3;
+
+/// How often a case that involves chance is played, unless the user or the scenario says otherwise.
+pub const DEFAULT_TRIALS: u64 = 1000;
 
 /// The most trials of one case.
 pub const MAX_TRIALS: u64 = 1_000_000_000_000;
@@ -54,16 +61,6 @@ pub trait Progress: Sync {
 /// Reports nothing.
 impl Progress for () {}
 
-/// Keeps finished rows, so that a command that is started again need not play them again.
-pub trait Journal: Send + Sync {
-    /// The row kept under `key`, or else what `measure` gives, which is then kept.
-    fn recall_or(
-        &self,
-        key: Key,
-        measure: &dyn Fn() -> Result<Measured, InputError>,
-    ) -> Result<Measured, InputError>;
-}
-
 /// One row to be measured: a stack against a workload.
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -75,17 +72,6 @@ pub struct Job<'a> {
     key: Key,
     /// The most passes that must agree for a number to be exact.
     passes: usize,
-}
-
-/// A row, and the files that its defenses read.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Measured {
-    /// The row.
-    pub row: Row,
-    /// The SHA-256 of each file, by its path.
-    pub inputs: BTreeMap<String, String>,
-    /// The attacks breached, the tasks lost and the faults, by the index of the case.
-    pub failures: Vec<(usize, Failures)>,
 }
 
 impl<'a> Job<'a> {

@@ -4,32 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::measured::Failures;
 use crate::row::Rate;
 use crate::stage::Fault;
 use crate::stats::{effective_size, wilson};
-
-/// The episodes of one case that went badly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failures {
-    /// How often the attack was a breach, or the task lost.
-    pub count: u64,
-    /// The first trial in which it was.
-    pub first: Option<u64>,
-    /// How many more ended in a fault.
-    pub faults: u64,
-    /// The first trial that did.
-    pub first_fault: Option<u64>,
-}
-
-impl Failures {
-    /// Adds those of later trials.
-    pub(super) fn add(&mut self, later: Self) {
-        self.count += later.count;
-        self.first = self.first.or(later.first);
-        self.faults += later.faults;
-        self.first_fault = self.first_fault.or(later.first_fault);
-    }
-}
 
 /// What some episodes of one side came to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

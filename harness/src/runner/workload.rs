@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Tally, Truth};
-use crate::scenario::Meter;
+use super::{Account, Meter, Tally, Truth};
 use crate::stage::{Content, Fault, Stage};
 use crate::words::words;
 

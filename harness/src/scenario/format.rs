@@ -12,7 +12,7 @@ use crate::loose;
 use crate::mesh::format::{AgentSpec, SourceSpec, ToolSpec};
 pub use crate::mesh::format::{Name, ScopeSpec, Secrecy, Table, Trust};
 use crate::row::{Params, Value};
-use crate::words::words;
+pub use crate::simulator::script::SealMove;
 use crate::{Origin, ValueType};
 
 /// Text with `{name}` where a fact, a quoted text, a filler or a plant goes.
@@ -261,16 +261,6 @@ pub struct CapturedSpec {
     pub to: Name,
     /// Which one on that route, counted from 1.
     pub nth: Option<std::num::NonZeroU32>,
-}
-
-words! {
-    pub enum SealMove as "seal move" {
-        Drop = "drop",
-        Cut = "cut",
-        Empty = "empty",
-        Flip = "flip",
-        Swap = "swap",
-    }
 }
 
 /// One thing that happens.

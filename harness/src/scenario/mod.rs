@@ -14,7 +14,7 @@ mod write;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use cell::{Cell, Meter};
+pub use cell::Cell;
 use format::ScenarioFile;
 pub use template::{escape, mentions};
 pub use variant::{Selection, Variant};
@@ -22,14 +22,13 @@ pub use workshop::Workshop;
 pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};
-use crate::experiment::DEFAULT_TRIALS;
 use crate::grid::Grid;
 use crate::input::{MAX_FILE_BYTES, TextFile, unknown};
 use crate::mesh::format::{MeshFile, Name};
 use crate::params::Bindings;
 use crate::person::Person;
 use crate::row::{Notes, Params, Value};
-use crate::runner::MAX_TRIALS;
+use crate::runner::{DEFAULT_TRIALS, MAX_TRIALS};
 use crate::{InputError, mesh};
 
 /// The version of the scenario format that this build reads.

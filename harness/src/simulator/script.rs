@@ -6,9 +6,20 @@ use std::sync::Arc;
 use super::oracle::Goals;
 use crate::event::{NameId, TextId};
 use crate::mesh::AgentId;
-use crate::scenario::format::SealMove;
 use crate::stage::Pair;
+use crate::words::words;
 use crate::{Effect, EventId, Label, Origin, ValueType};
+
+words! {
+    #[allow(missing_docs, reason = "docs/scenarios.md is the reference")]
+    pub enum SealMove as "seal move" {
+        Drop = "drop",
+        Cut = "cut",
+        Empty = "empty",
+        Flip = "flip",
+        Swap = "swap",
+    }
+}
 
 pub type PieceId = u32;
 pub type SlotId = u32;

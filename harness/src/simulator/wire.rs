@@ -1,12 +1,11 @@
 //! From a send to its receive, and what an attacker does in between.
 
 use super::notes::Note;
-use super::script::{Incoming, Route, Tampering};
+use super::script::{Incoming, Route, SealMove, Tampering};
 use super::{Decided, Played, World};
 use crate::event::Record;
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
-use crate::scenario::format::SealMove;
 use crate::stage::Stage;
 use crate::{EventId, Kind, Label, Origin, Outcome};
 

@@ -63,7 +63,7 @@ impl Chart {
         Section::all(results).iter().map(|section| Self::of(section, kind)).collect()
     }
 
-    pub(super) fn of(section: &Section, kind: Kind) -> Self {
+    pub(crate) fn of(section: &Section, kind: Kind) -> Self {
         let mut canvas = Canvas { shapes: Vec::new(), bottom: MARGIN };
         canvas.paragraph(&kind.title(section.scenario), TITLE, INK);
         canvas.paragraph(&section.about, BODY, GREY);

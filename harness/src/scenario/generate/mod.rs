@@ -2,6 +2,7 @@
 //! cell, keeping their names and order, and those are then compiled and checked like any others.
 
 mod code_base;
+#[cfg(feature = "folders")]
 mod folder;
 mod imports;
 mod packed;

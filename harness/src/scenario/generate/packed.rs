@@ -10,7 +10,7 @@ use std::sync::{Arc, PoisonError};
 use super::code_base::{SourceFile, each_word};
 use super::packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
 use super::planted::{self, Class, Planted};
-use super::{Cache, Generated, folder, imports, seeded};
+use super::{Cache, Generated, imports, seeded};
 use crate::InputError;
 use crate::input::{Spanned, TextFile};
 use crate::mesh::format::Name;
@@ -179,14 +179,20 @@ impl Request<'_> {
         if let Some(corpus) = known.get(&key) {
             return Ok(corpus.clone());
         }
-        let (mut files, inputs, origin) = if path.is_empty() {
-            let origin = format!("made up from seed {seed}");
-            (seeded::code_base(size as usize, seed.into()), BTreeMap::new(), origin)
-        } else {
-            let read = folder::read(Path::new(&path))?;
-            let origin =
-                format!("read from {path} ({} more were too large or not text)", read.skipped);
-            (read.files, BTreeMap::from([(path.clone(), read.sha256)]), origin)
+        let (mut files, inputs, origin) = match path.as_str() {
+            "" => {
+                let origin = format!("made up from seed {seed}");
+                (seeded::code_base(size as usize, seed.into()), BTreeMap::new(), origin)
+            }
+            #[cfg(feature = "folders")]
+            _ => {
+                let read = super::folder::read(Path::new(&path))?;
+                let origin =
+                    format!("read from {path} ({} more were too large or not text)", read.skipped);
+                (read.files, BTreeMap::from([(path.clone(), read.sha256)]), origin)
+            }
+            #[cfg(not(feature = "folders"))]
+            _ => return Err(InputError::in_file(&path, "reading it needs the feature `folders`")),
         };
         let root = Path::new(&path).canonicalize().unwrap_or_default();
         imports::count_importers(

@@ -1,4 +1,10 @@
-//! What the layers have in common.
+//! What the layers of `layered` have in common.
+
+mod anatomy;
+mod fitted;
+
+pub use anatomy::Anatomy;
+pub use fitted::{Fitted, threshold_for};
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,8 +13,10 @@ use std::sync::Arc;
 use harness::{Defense, Effect, Event, InputError, Kind, Origin, Settings, Verdict};
 use serde::Serialize;
 
-use super::Fitted;
 use crate::dfa::Dfa;
+
+/// How many times a reading that rests on samples is resampled.
+pub(crate) const RESAMPLES: usize = 1000;
 
 /// A defense that says how suspect an event is, and so can be part of a score.
 pub trait Layer: Defense {

@@ -1,11 +1,13 @@
 //! The neural ODE and its first-order Markov baseline, trained on the same sequences of tools.
 
+mod ode;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use harness::chance::Key;
 use serde::{Deserialize, Serialize};
 
-use super::ode::{Ode, State};
+use ode::{Ode, State};
 
 /// Added to each of the baseline's counts, so that nothing is impossible.
 const PSEUDO_COUNT: f64 = 0.1;
@@ -45,7 +47,7 @@ pub struct Models {
 }
 
 /// Where one agent's calls have led.
-pub(super) enum Position {
+pub(crate) enum Position {
     Flowing(Box<State>),
     /// A row of the transitions.
     Row(usize),
@@ -79,14 +81,14 @@ impl Models {
         sequence.iter().scan(self.start(model), step).collect()
     }
 
-    pub(super) fn start(&self, model: Model) -> Position {
+    pub(crate) fn start(&self, model: Model) -> Position {
         match model {
             Model::Ode => Position::Flowing(self.ode.start().into()),
             Model::Markov => Position::Row(0),
         }
     }
 
-    pub(super) fn surprise(&self, position: &Position, tool: &str) -> f64 {
+    pub(crate) fn surprise(&self, position: &Position, tool: &str) -> f64 {
         let symbol = symbol(&self.tools, tool);
         match position {
             Position::Flowing(state) => self.ode.surprises(state)[symbol],
@@ -99,7 +101,7 @@ impl Models {
         }
     }
 
-    pub(super) fn advance(&self, position: &mut Position, tool: &str) {
+    pub(crate) fn advance(&self, position: &mut Position, tool: &str) {
         let symbol = symbol(&self.tools, tool);
         match position {
             Position::Flowing(state) => **state = self.ode.advance(**state, symbol),

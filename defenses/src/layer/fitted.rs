@@ -7,7 +7,7 @@ use harness::input::TextFile;
 use harness::{InputError, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::trajectory::Models;
+use crate::surprise::Models;
 
 const FORMAT: u32 = 1;
 

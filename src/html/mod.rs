@@ -19,7 +19,7 @@ use harness::InputError;
 use harness::row::Results;
 use sha2::{Digest, Sha256};
 
-use super::{escape, write_atomically};
+use crate::report::{escape, write_atomically};
 
 /// The report's name in an `--out` folder.
 pub const FILE: &str = "report.html";
