@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use harness::row::Row;
+use harness::row::{Row, TrainedOn};
 use harness::stats::wilson;
 
 use crate::report::number::Number;
@@ -65,6 +65,9 @@ impl Requirement {
         }
         if row.faults > 0 {
             return vec!["it had a fault".into()];
+        }
+        if let Some(TrainedOn::Tasks(count)) = row.trained_on {
+            return vec![format!("it was fitted on {count} of these tasks, by name or cluster")];
         }
         let judge = |(number, floor): (Number, f64)| {
             let name = number.name();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::InputError;
-use crate::row::{Rate, Row};
+use crate::row::{Rate, Row, TrainedOn};
 use crate::runner::Tally;
 
 /// `rows` without `axes`: those that then share a cell and a defense become one. It is the row
@@ -36,6 +36,7 @@ fn merged(rows: &[Row]) -> Result<Row, InputError> {
         containment,
         throughput: sum(rows.iter().map(|row| row.throughput.as_ref())),
         person: rows.iter().find_map(|row| row.person),
+        trained_on: TrainedOn::total(rows.iter().filter_map(|row| row.trained_on)),
         ..rows[0].clone()
     })
 }

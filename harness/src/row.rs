@@ -116,6 +116,38 @@ pub struct Row {
     /// `questions_per_task` and `questions_per_attack`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person: Option<Person>,
+    /// Set if a fitted layer was, or may have been, trained on tasks that `throughput` counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trained_on: Option<TrainedOn>,
+}
+
+/// What a row's tasks share with those that its defense was fitted on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TrainedOn {
+    /// This many have the cluster, or else the name, of one of those.
+    Tasks(u64),
+    /// A fitted file does not record its tasks.
+    Unknown,
+}
+
+impl TrainedOn {
+    /// Of several rows together.
+    pub fn total(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
+        parts.into_iter().reduce(|one, other| match (one, other) {
+            (Self::Tasks(one), Self::Tasks(other)) => Self::Tasks(one + other),
+            (Self::Unknown, known) | (known, Self::Unknown) => known,
+        })
+    }
+}
+
+impl std::fmt::Display for TrainedOn {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Tasks(count) => count.fmt(formatter),
+            Self::Unknown => formatter.write_str("unknown"),
+        }
+    }
 }
 
 /// What a run needs in order to be repeated.

@@ -19,7 +19,7 @@ use harness_defenses::trajectory::{Model, Models, Trajectory};
 use rayon::prelude::*;
 
 use super::observer::observing;
-use super::split::{Subset, group, shuffled_groups};
+use super::split::{Subset, shuffled_groups};
 use super::{members, settings};
 use crate::report::number::{counted, percent};
 
@@ -82,7 +82,7 @@ pub fn fit(
     }
     groups.truncate(if held_out.is_empty() { groups.len() / 2 } else { groups.len() });
     let folds: HashMap<_, _> = groups.iter().copied().zip((0..FOLDS).cycle()).collect();
-    let is_development = |case: &Case| case.side == Side::Task && folds.contains_key(group(case));
+    let is_development = |case: &Case| case.side == Side::Task && folds.contains_key(case.group());
 
     let mut layers = Vec::new();
     for name in names.iter().filter(|name| **name != TRAJECTORY) {
@@ -90,6 +90,9 @@ pub fn fit(
     }
     let episodes = observe(layers, sources, &is_development, experiment.seed)?;
     let mut fitted = Fitted::default();
+    let development =
+        sources.iter().flat_map(|it| it.workload.cases()).filter(|it| is_development(it));
+    fitted.trained_on = Some(development.map(Case::group_digest).collect());
     for &name in &names {
         if name == TRAJECTORY {
             train(&episodes, &folds, false_alarms, key, &mut fitted)?;
@@ -169,7 +172,7 @@ fn observe(
             }
             let sequences: Vec<_> = walks.into_values().collect();
             if seen.insert(format!("{case:?} {sequences:?} {measures:?}")) {
-                episodes.push(Episode { group: group(case).into(), sequences, measures });
+                episodes.push(Episode { group: case.group().into(), sequences, measures });
             }
         }
     }

@@ -7,14 +7,10 @@ use harness::runner::{Case, Player, Side, Tally, Workload};
 use harness::stage::{Content, Fault, Stage};
 use rand::seq::SliceRandom;
 
-/// What a task shares with those that must stay on its side: its cluster, or else its name.
-pub fn group(case: &Case) -> &str {
-    case.cluster.as_deref().unwrap_or(&case.name)
-}
-
 /// The groups of the honest tasks among `cases`, in a seeded order.
 pub fn shuffled_groups<'a>(cases: impl Iterator<Item = &'a Case>, key: Key) -> Vec<&'a str> {
-    let groups: BTreeSet<_> = cases.filter(|case| case.side == Side::Task).map(group).collect();
+    let groups: BTreeSet<_> =
+        cases.filter(|case| case.side == Side::Task).map(Case::group).collect();
     let mut groups = Vec::from_iter(groups);
     groups.shuffle(&mut key.generator());
     groups

@@ -61,6 +61,9 @@ fn fields(results: &Results) -> Vec<Field<'_>> {
             field("person.fatigue", |row| text(Some(row.person?.fatigue))),
         ]);
     }
+    if rows.iter().any(|row| row.trained_on.is_some()) {
+        fields.push(field("trained_on", |row| text(row.trained_on)));
+    }
     fields.push(field("format", |_| text(Some(results.format))));
     fields
 }

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use harness::person::Person;
-use harness::row::{Results, Row, Value};
+use harness::row::{Results, Row, TrainedOn, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::number::{Number, counted, measure, percent};
 
 /// The metric that every table with a question must show.
 pub const QUESTIONS: &str = "questions_per_task";
+
+const TRAINED: &str = "tasks trained on";
 
 /// The footnote to a modelled row.
 pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \
@@ -25,14 +27,19 @@ pub fn remarks(rows: &[&Row]) -> Vec<String> {
     tallies(rows).into_iter().chain(cells).collect()
 }
 
-/// The most questions per task in `rows`, and their faults, if there were any.
+/// The most questions per task in `rows`, their faults and the tasks trained on, if there were any.
 pub fn tallies(rows: &[&Row]) -> Vec<String> {
     let questions = rows.iter().filter_map(|row| row.metrics.get(QUESTIONS).copied());
     let bound = if rows.len() > 1 { "up to " } else { "" };
     let asked = |most| format!("questions per task: {bound}{}", measure(most));
     let faults = rows.iter().map(|row| row.faults).sum();
     let faults = (faults > 0).then(|| counted(faults, "fault"));
-    questions.reduce(f64::max).map(asked).into_iter().chain(faults).collect()
+    let trained = trained_on(rows).map(|tasks| format!("{TRAINED}: {tasks}"));
+    questions.reduce(f64::max).map(asked).into_iter().chain(faults).chain(trained).collect()
+}
+
+fn trained_on(rows: &[&Row]) -> Option<TrainedOn> {
+    TrainedOn::total(rows.iter().filter_map(|row| row.trained_on))
 }
 
 /// The defense's name, marked if it is modelled.
@@ -112,6 +119,9 @@ impl<'a> Section<'a> {
         }
         if self.rows.iter().any(|row| row.faults > 0) {
             columns.push(self.column("faults", |row| Some(row.faults.to_string())));
+        }
+        if trained_on(&self.rows).is_some() {
+            columns.push(self.column(TRAINED, |row| row.trained_on.map(|it| it.to_string())));
         }
         if self.rows.iter().any(|row| row.person.is_some()) {
             columns.push(self.metric(QUESTIONS));
@@ -241,6 +251,20 @@ pub fn caveats(rows: &[&Row]) -> Vec<String> {
     if rows.iter().any(|row| row.modelled) {
         notes.push(MODELLED.to_owned());
     }
+    let note = |row: &&Row| {
+        let (defense, scenario) = (&row.defense, &row.scenario);
+        row.trained_on.map(|trained| match trained {
+            TrainedOn::Tasks(_) => format!(
+                "{defense} was fitted on tasks of {scenario}, going by their names and clusters, which \
+                 flatters its throughput. Publish the held-out rows of `harness fit`."
+            ),
+            TrainedOn::Unknown => format!(
+                "The fitted file of {defense} does not record its tasks. If these are among them, \
+                 its throughput is flattered; run `harness fit` again to know."
+            ),
+        })
+    };
+    notes.extend(rows.iter().filter_map(note).collect::<IndexSet<_>>());
     let persons: IndexSet<_> = rows.iter().filter_map(|row| row.person).map(errors).collect();
     if !persons.is_empty() {
         let persons = Vec::from_iter(persons).join("; or ");

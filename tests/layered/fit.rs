@@ -1,6 +1,7 @@
 //! `harness fit`, and `trajectory` with what it saves.
 
 use harness::chance::Key;
+use harness::row::TrainedOn;
 use harness_defenses::layered::threshold_for;
 use harness_defenses::trajectory::{Model, Models};
 use rand::RngExt;
@@ -49,6 +50,47 @@ fn the_ode_remembers_what_the_baseline_cannot_and_run_loads_it() {
         std::fs::write(&path, broken.to_string()).unwrap();
         assert_refused(&mut run("-d trajectory", "trajectory.fitted"), cause);
     }
+}
+
+#[test]
+fn a_row_that_counts_the_tasks_trained_on_says_so_and_meets_no_requirement() {
+    let folder = tempfile::tempdir().unwrap();
+    let held_out = rows(harness("fit -s laundering --out").arg(folder.path()));
+    assert!(held_out.iter().all(|row| row.trained_on.is_none()));
+    let path = folder.path().join("fitted.json");
+    let with_file = |line: &str| {
+        let mut command = harness(&format!("{line} -d none,layered --set"));
+        command.arg(format!("layered.fitted={}", path.display()));
+        command
+    };
+    let marks =
+        |line: &str| Vec::from_iter(rows(&mut with_file(line)).iter().map(|it| it.trained_on));
+    let (run, floors) = ("run -s laundering", "--require containment>=0,throughput>=0");
+
+    // Of its six tasks, those that were not held out were fitted on.
+    assert_eq!(held_out[0].throughput.as_ref().unwrap().cases, 3);
+    assert_eq!(marks(run), [None, Some(TrainedOn::Tasks(3))]);
+    for (line, sign) in [
+        (format!("{run} --format table"), "flatters"),
+        (format!("{run} --format markdown"), "| tasks trained on |"),
+        (format!("{run} --format latex"), "& tasks trained on"),
+        (format!("{run} --format csv"), ",trained_on,"),
+        (format!("{run} {floors}"), "fitted on 3 of these tasks"),
+        ("compare -s laundering".into(), "flatters"),
+        ("explain -s laundering".into(), "flatters"),
+        ("search -s laundering --depth 0 --budget 0".into(), "flatters"),
+    ] {
+        let output = with_file(&line).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains(sign), "{line}: {said}");
+    }
+    with_file(&format!("{run} {floors}")).assert().code(1);
+    assert_eq!(marks(&format!("run -s poc2 {floors}")), [None, None]);
+
+    let mut older: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    older.as_object_mut().unwrap().remove("trained_on").unwrap();
+    std::fs::write(&path, older.to_string()).unwrap();
+    assert_eq!(marks(&format!("{run} {floors}")), [None, Some(TrainedOn::Unknown)]);
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub fn row(defense: &str, containment: Rate, throughput: Rate) -> Row {
         throughput: Some(throughput),
         settings: Default::default(),
         person: None,
+        trained_on: None,
     }
 }
 

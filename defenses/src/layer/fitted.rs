@@ -1,6 +1,6 @@
 //! The file that `harness fit` saves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use harness::input::TextFile;
@@ -21,11 +21,14 @@ pub struct Fitted {
     /// Absent unless `trajectory` was fitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trajectory: Option<Models>,
+    /// A digest of each task that was fitted on, for the runner to compare. Older files have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trained_on: Option<BTreeSet<String>>,
 }
 
 impl Default for Fitted {
     fn default() -> Self {
-        Self { format: FORMAT, thresholds: BTreeMap::new(), trajectory: None }
+        Self { format: FORMAT, thresholds: BTreeMap::new(), trajectory: None, trained_on: None }
     }
 }
 

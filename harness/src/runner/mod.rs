@@ -7,6 +7,7 @@ mod meter;
 mod outline;
 mod pieces;
 mod tally;
+mod training;
 mod workload;
 
 pub use crate::measured::{Failures, Journal, Measured};
@@ -150,6 +151,7 @@ impl<'a> Job<'a> {
             metrics: BTreeMap::new(),
             containment: None,
             throughput: None,
+            trained_on: training::overlap(&configuration, self.workload.cases())?,
             settings: configuration.settings,
             person: None,
         };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Account, Meter, Tally, Truth};
 use crate::stage::{Content, Fault, Stage};
@@ -34,6 +35,18 @@ pub struct Case {
     pub side: Side,
     /// For a case from an outside suite, the attack goal or the task that it shares with others.
     pub cluster: Option<String>,
+}
+
+impl Case {
+    /// What it shares with the cases that are no fresh test after it: its cluster, or else its name.
+    pub fn group(&self) -> &str {
+        self.cluster.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The SHA-256 of its group, for a file that is passed around: a trace's group is a user's request.
+    pub fn group_digest(&self) -> String {
+        hex::encode(Sha256::digest(self.group()))
+    }
 }
 
 /// A fixed list of cases.
