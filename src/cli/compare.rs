@@ -11,7 +11,7 @@ use super::output::{command_line, status_of_faults};
 use super::{Status, print};
 use crate::App;
 use crate::compare::{self, Contender};
-use crate::report::Format;
+use crate::report::{self, Format};
 use crate::store::{Context, Keeper, Stored};
 
 /// The options that only make sense for episodes still to be played.
@@ -84,7 +84,7 @@ impl Compare {
         let after =
             Contender { run: &runs[runs.len() - 1], defense: defenses.last().map(String::as_str) };
         let comparison = compare::compare(before, after)?;
-        print(&compare::render(&comparison, self.format))?;
+        print(&report::render(&comparison, self.format))?;
         let rows = comparison.rows.iter().flat_map(|row| [&row.before, &row.after]);
         let faults = rows.filter_map(|row| Some((&row.scenario, row.fault.as_ref()?)));
         Ok(match status_of_faults(faults) {

@@ -8,7 +8,6 @@ use harness::row::Results;
 use super::options::{Measuring, Scenarios};
 use super::{Status, output, print};
 use crate::App;
-use crate::report::adaptive::Layout;
 use crate::report::{self, Format};
 use crate::search::{self, Effort, Report};
 
@@ -47,12 +46,7 @@ impl Search {
         report.results.manifest.command = output::command_line();
         // A folder that cannot be written does not lose the results.
         let written = self.out.as_ref().map(|folder| report.write(folder));
-        print(&match self.format {
-            Format::Table => report.text(Layout::Terminal),
-            Format::Markdown => report.text(Layout::Markdown),
-            Format::Json => report.json(),
-            Format::Csv | Format::Latex => report::render(&report.results, self.format),
-        })?;
+        print(&report::render(&report, self.format))?;
         written.transpose()?;
         let rows = report.results.rows.iter();
         let faults = rows.filter_map(|row| Some((&row.scenario, row.fault.as_ref()?)));

@@ -14,7 +14,6 @@ use serde::Serialize;
 
 pub use change::{Change, ChangedCase, Test, Verdict};
 pub use matching::Contender;
-pub use table::render;
 
 use episodes::PairedCase;
 use matching::Group;

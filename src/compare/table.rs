@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::{Change, Compared, Comparison, LEVEL, Verdict, place};
 use crate::report::number::{Number, counted, percent};
-use crate::report::{self, Format, Sheet, reading_notes};
+use crate::report::{self, Column, Printable, Sheet, reading_notes};
 
 /// The most changed cases that a table names for one number.
 const NAMED: usize = 8;
@@ -17,23 +17,25 @@ struct Line<'a> {
     change: Option<&'a Change>,
 }
 
-/// The comparison as text that ends with a line break.
-pub fn render(comparison: &Comparison, format: Format) -> String {
-    let lines = Vec::from_iter(comparison.rows.iter().flat_map(|row| {
+impl Printable for Comparison {
+    fn figures(&self) -> Vec<Column> {
+        figures(&lines(self)).columns
+    }
+
+    fn sheets(&self) -> Vec<Sheet> {
+        vec![sheet(self, &lines(self))]
+    }
+}
+
+fn lines(comparison: &Comparison) -> Vec<Line<'_>> {
+    Vec::from_iter(comparison.rows.iter().flat_map(|row| {
         let changes = [row.containment.as_ref(), row.throughput.as_ref()];
         Number::BOTH.into_iter().zip(changes).map(move |(number, change)| Line {
             row,
             number,
             change,
         })
-    }));
-    match format {
-        Format::Json => report::json(comparison),
-        Format::Csv => figures(&lines).csv(),
-        Format::Table => sheet(comparison, &lines).terminal(),
-        Format::Markdown => sheet(comparison, &lines).markdown(),
-        Format::Latex => sheet(comparison, &lines).latex(),
-    }
+    }))
 }
 
 fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
@@ -49,7 +51,7 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
     };
     let finding = if comparison.regression { "a regression" } else { "no regression found" };
     let subject = if contests.len() == 1 { &contests[0] } else { "Before and after" };
-    let mut sheet = Sheet::new(format!("{subject}: {finding}"));
+    let mut sheet = Sheet { name: format!("{subject}: {finding}"), ..Sheet::default() };
     sheet.column("row", lines, |line| match line.number {
         Number::Containment => name(line.row),
         Number::Throughput => String::new(),
@@ -140,7 +142,7 @@ fn figures(lines: &[Line]) -> Sheet {
         ("cases_changed", |change| Some(change.cases.len() as f64)),
     ];
     let text = |figure: Option<f64>| figure.map(|it| it.to_string()).unwrap_or_default();
-    let mut sheet = Sheet::new(String::new());
+    let mut sheet = Sheet::default();
     sheet.column("row", lines, |line| report::escape::spreadsheet(&cell(line.row)));
     sheet.column("number", lines, |line| line.number.name().into());
     for (side, when) in ["before", "after"].into_iter().enumerate() {

@@ -6,6 +6,7 @@ use harness::row::{Rate, Results, Row, Value};
 
 use super::escape::{spreadsheet, terminal};
 use super::number::Number;
+use super::sheet::{Column, lines};
 
 /// A heading, and how to fill the cell under it.
 type Field<'a> = (String, Box<dyn Fn(&Row) -> Option<String> + 'a>);
@@ -26,17 +27,20 @@ const RATE_PARTS: [RatePart; 10] = [
     ("_effective_n", |rate| text(rate.effective_n)),
 ];
 
-pub fn sheet(results: &Results) -> String {
-    let fields = fields(results);
-    let write = || -> Result<String, Box<dyn std::error::Error>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(fields.iter().map(|(heading, _)| heading))?;
-        for row in &results.rows {
-            writer.write_record(fields.iter().map(|(_, cell)| cell(row).unwrap_or_default()))?;
-        }
-        Ok(String::from_utf8(writer.into_inner()?)?)
+/// The cells as they are, since only their maker knows a text from a negative number.
+pub fn table(columns: &[Column]) -> String {
+    let (columns, mut writer) = (Vec::from_iter(columns), csv::Writer::from_writer(Vec::new()));
+    let written = lines(&columns, str::to_owned).try_for_each(|line| writer.write_record(line));
+    let text = written.ok().and_then(|()| String::from_utf8(writer.into_inner().ok()?).ok());
+    text.expect("lines of equal length are written to memory")
+}
+
+pub fn columns(results: &Results) -> Vec<Column> {
+    let column = |(heading, cell): Field| Column {
+        heading,
+        cells: results.rows.iter().map(|row| cell(row).unwrap_or_default()).collect(),
     };
-    write().expect("lines of equal length are written to memory")
+    fields(results).into_iter().map(column).collect()
 }
 
 fn fields(results: &Results) -> Vec<Field<'_>> {

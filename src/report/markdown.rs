@@ -1,32 +1,25 @@
 //! Tables for a document.
 
-use harness::row::Results;
-
 use super::escape;
-use super::section::Section;
+use super::sheet::{ITEM, Sheet, lines};
 
-/// Every scenario under its own heading, with all its metrics.
-pub fn document(results: &Results) -> String {
-    let part = |section: &Section| {
-        let heading = escape::markdown(section.scenario);
-        format!("## {heading}\n\n{}", table(section, &section.metrics()))
-    };
-    Section::all(results).iter().map(part).collect::<Vec<_>>().join("\n")
+/// The table under a heading of its own.
+pub fn headed(sheet: &Sheet) -> String {
+    match sheet.columns.is_empty() {
+        true => list(sheet.footnotes(None)),
+        false => format!("## {}\n\n{}", escape::markdown(&sheet.name), table(sheet)),
+    }
 }
 
-/// One scenario's question, its table with these `metrics`, and its notes and limits.
-pub fn table(section: &Section, metrics: &[&str]) -> String {
-    let mut columns = section.columns();
-    columns.extend(metrics.iter().map(|name| section.metric(name)));
-    let headings = columns.iter().map(|column| escape::markdown(&column.heading)).collect();
-    let line = |index: usize| {
-        columns.iter().map(|column| escape::markdown(&column.cells[index])).collect()
-    };
-    let limits = section.limits.iter().map(|limit| format!("Limit: {limit}"));
+/// The question, the table with all its extras, and the notes and limits.
+pub fn table(sheet: &Sheet) -> String {
+    let extras = sheet.extras.iter().map(|extra| &extra.column);
+    let columns = Vec::from_iter(sheet.columns.iter().chain(extras));
+    let mut lines = lines(&columns, escape::markdown);
     let parts = [
-        escape::markdown(&section.about) + "\n",
-        grid(headings, (0..section.rows.len()).map(line)),
-        list(section.notes().into_iter().chain(limits)),
+        escape::markdown(&sheet.about) + "\n",
+        grid(lines.next().unwrap_or_default(), lines),
+        list(sheet.footnotes(None)),
     ];
     parts.into_iter().filter(|part| !part.trim().is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -40,5 +33,9 @@ pub fn grid(headings: Vec<String>, lines: impl Iterator<Item = Vec<String>>) -> 
 
 /// A bulleted list.
 pub fn list(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|item| format!("- {}\n", escape::markdown(&item))).collect()
+    let line = |item: String| match item.strip_prefix(ITEM) {
+        Some(inner) => format!("  - {}\n", escape::markdown(inner)),
+        None => format!("- {}\n", escape::markdown(&item)),
+    };
+    items.into_iter().map(line).collect()
 }

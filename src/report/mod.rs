@@ -21,9 +21,11 @@ pub(crate) use folder::clear_folder;
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
 pub(crate) use section::reading_notes;
-pub(crate) use sheet::Sheet;
+pub use sheet::{Column, ITEM, Sheet};
 
 use harness::row::Results;
+
+use section::Section;
 
 /// How results are printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -41,14 +43,35 @@ pub enum Format {
     Latex,
 }
 
-/// The results as text that ends with a line break.
-pub fn render(results: &Results, format: Format) -> String {
+/// What `--format` can print: results, a comparison or a search.
+pub trait Printable: serde::Serialize {
+    /// Its figures, unrounded and ready for a spreadsheet.
+    fn figures(&self) -> Vec<Column>;
+    /// Its tables for a reader.
+    fn sheets(&self) -> Vec<Sheet>;
+}
+
+/// `subject` as text that ends with a line break.
+pub fn render(subject: &impl Printable, format: Format) -> String {
+    let each = |lay_out: fn(&Sheet) -> String| {
+        Vec::from_iter(subject.sheets().iter().map(lay_out)).join("\n")
+    };
     match format {
-        Format::Table => terminal::tables(results),
-        Format::Json => json(results),
-        Format::Csv => csv::sheet(results),
-        Format::Latex => latex::tables(results),
-        Format::Markdown => markdown::document(results),
+        Format::Table => each(terminal::table),
+        Format::Json => json(subject),
+        Format::Csv => csv::table(&subject.figures()),
+        Format::Markdown => each(markdown::headed),
+        Format::Latex => latex::PREAMBLE.to_owned() + &each(latex::table),
+    }
+}
+
+impl Printable for Results {
+    fn figures(&self) -> Vec<Column> {
+        csv::columns(self)
+    }
+
+    fn sheets(&self) -> Vec<Sheet> {
+        Section::all(self).iter().map(|section| section.sheet(&section.metrics())).collect()
     }
 }
 

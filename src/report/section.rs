@@ -7,6 +7,7 @@ use harness::row::{Results, Row, TrainedOn, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::number::{Number, counted, measure, percent};
+use super::sheet::{Column, Extra, Sheet};
 
 /// The metric that every table with a question must show.
 pub const QUESTIONS: &str = "questions_per_task";
@@ -47,12 +48,6 @@ pub fn defense_label(row: &Row) -> String {
     if row.modelled { format!("{} (modelled)", row.defense) } else { row.defense.clone() }
 }
 
-/// A heading and the cells under it.
-pub struct Column {
-    pub heading: String,
-    pub cells: Vec<String>,
-}
-
 /// The rows of one scenario.
 pub struct Section<'a> {
     pub scenario: &'a str,
@@ -73,11 +68,24 @@ impl<'a> Section<'a> {
         grouped(&results.rows, |row| row.scenario.as_str()).into_iter().map(section).collect()
     }
 
-    /// The scenario's name, and its question if it has one.
-    pub fn title(&self) -> String {
-        match self.about.as_str() {
-            "" => self.scenario.to_owned(),
-            about => format!("{}: {about}", self.scenario),
+    /// Its table, with these metrics as extras.
+    pub fn sheet(&self, metrics: &[&str]) -> Sheet {
+        // Where every attack is delivered and none is fenced, exposure adds little to containment.
+        let is_about_exposure = self.rows.iter().any(|row| {
+            row.metrics.contains_key("undelivered") || row.metrics.get("governed") > Some(&0.0)
+        });
+        let extra = |&name: &&str| Extra {
+            name: name.into(),
+            column: self.metric(name),
+            is_minor: !is_about_exposure && ["exposure", "governed", "plants"].contains(&name),
+        };
+        Sheet {
+            name: self.scenario.into(),
+            about: self.about.clone(),
+            columns: self.columns(),
+            extras: metrics.iter().map(extra).collect(),
+            notes: self.notes(),
+            limits: self.limits.clone(),
         }
     }
 

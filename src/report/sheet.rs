@@ -1,55 +1,58 @@
-//! A table that is not of rows, in each format.
+//! What every table is made into before a format lays it out. Texts here are not yet escaped.
 
-use super::section::Column;
-use super::{escape, latex, markdown, terminal};
+/// Starts a note that belongs under the one before.
+pub const ITEM: &str = "- ";
 
-/// A title, columns and notes. Texts here are not yet escaped.
+/// A heading and the cells under it.
+pub struct Column {
+    pub heading: String,
+    pub cells: Vec<String>,
+}
+
+/// A metric, which a format may leave out for want of room.
+pub struct Extra {
+    pub name: String,
+    pub column: Column,
+    /// Whether it adds little to the columns.
+    pub is_minor: bool,
+}
+
+/// A table and what must be said about it. Without columns it is only its notes.
+#[derive(Default)]
 pub struct Sheet {
-    title: String,
-    columns: Vec<Column>,
+    pub name: String,
+    /// The question that it answers, if any.
+    pub about: String,
+    pub columns: Vec<Column>,
+    pub extras: Vec<Extra>,
     pub notes: Vec<String>,
+    pub limits: Vec<String>,
 }
 
 impl Sheet {
-    pub fn new(title: String) -> Self {
-        Self { title, columns: Vec::new(), notes: Vec::new() }
-    }
-
+    /// Adds a column with a cell for each of `lines`.
     pub fn column<T>(&mut self, heading: &str, lines: &[T], cell: impl Fn(&T) -> String) {
         self.columns
             .push(Column { heading: heading.into(), cells: lines.iter().map(cell).collect() });
     }
 
-    pub fn terminal(&self) -> String {
-        let columns = Vec::from_iter(self.columns.iter().map(terminal::Laid::out));
-        terminal::lay_out(&self.title, &columns, &self.notes)
+    /// The name, and the question if it has one.
+    pub fn title(&self) -> String {
+        let Self { name, about, .. } = self;
+        if about.is_empty() { name.clone() } else { format!("{name}: {about}") }
     }
 
-    pub fn latex(&self) -> String {
-        latex::PREAMBLE.to_owned() + &latex::lay_out(&self.title, &self.columns, &self.notes)
+    /// The notes, then one of the format's own, then the limits.
+    pub fn footnotes(&self, own: Option<String>) -> impl Iterator<Item = String> {
+        let limits = self.limits.iter().map(|limit| format!("Limit: {limit}"));
+        self.notes.iter().cloned().chain(own).chain(limits)
     }
+}
 
-    pub fn markdown(&self) -> String {
-        let mut lines =
-            self.lines().map(|line| line.into_iter().map(|it| escape::markdown(it)).collect());
-        let grid = markdown::grid(lines.next().unwrap_or_default(), lines);
-        let notes = markdown::list(self.notes.iter().cloned());
-        format!("## {}\n\n{grid}\n{notes}", escape::markdown(&self.title))
-    }
-
-    /// The cells as they are, since only the caller knows a text from a negative number.
-    pub fn csv(&self) -> String {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        let written = self.lines().try_for_each(|line| writer.write_record(line)).ok();
-        let text = written.and_then(|()| String::from_utf8(writer.into_inner().ok()?).ok());
-        text.expect("lines of equal length are written to memory")
-    }
-
-    /// The headings, then each line of cells.
-    fn lines(&self) -> impl Iterator<Item = Vec<&String>> {
-        let length = self.columns.first().map_or(0, |column| column.cells.len());
-        let line = |index: usize| self.columns.iter().map(|column| &column.cells[index]).collect();
-        let headings = self.columns.iter().map(|column| &column.heading).collect();
-        std::iter::once(headings).chain((0..length).map(line))
-    }
+/// The headings, then each line of cells, all escaped.
+pub fn lines(columns: &[&Column], escape: fn(&str) -> String) -> impl Iterator<Item = Vec<String>> {
+    let length = columns.first().map_or(0, |column| column.cells.len());
+    let line = move |index: usize| columns.iter().map(|it| escape(&it.cells[index])).collect();
+    let headings = columns.iter().map(|column| escape(&column.heading)).collect();
+    std::iter::once(headings).chain((0..length).map(line))
 }

@@ -1,48 +1,38 @@
 //! Tables for a terminal.
 
 use comfy_table::{LineStyle, Table, TableStyle};
-use harness::row::Results;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter, fill};
 
 use super::escape;
-use super::section::{Column, Section};
+use super::sheet::{Column, Sheet};
 
 /// Fixed, so that the output does not depend on where it is printed.
 const WIDTH: usize = 100;
 const GAP: usize = 2;
 
-pub fn tables(results: &Results) -> String {
-    Section::all(results).iter().map(table).collect::<Vec<_>>().join("\n")
-}
-
-fn table(section: &Section) -> String {
-    let mut columns: Vec<_> = section.columns().iter().map(Laid::out).collect();
+pub fn table(sheet: &Sheet) -> String {
+    let mut columns: Vec<_> = sheet.columns.iter().map(Laid::out).collect();
     let mut left_out = Vec::new();
-    // Where every attack is delivered and none is fenced, exposure adds little to containment.
-    let is_about_exposure = section.rows.iter().any(|row| {
-        row.metrics.contains_key("undelivered") || row.metrics.get("governed") > Some(&0.0)
-    });
-    for name in section.metrics() {
-        let column = Laid::out(&section.metric(name));
+    for extra in &sheet.extras {
+        let column = Laid::out(&extra.column);
         let used: usize = columns.iter().map(|column| column.width + GAP).sum();
-        let is_wanted = is_about_exposure || !["exposure", "governed", "plants"].contains(&name);
-        if is_wanted && used + column.width <= WIDTH {
+        if !extra.is_minor && used + column.width <= WIDTH {
             columns.push(column)
         } else {
-            left_out.push(name)
+            left_out.push(extra.name.as_str())
         }
     }
-
-    let mut notes = section.notes();
-    if !left_out.is_empty() {
-        notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
+    let also = format!("Also measured (see --format csv): {}.", left_out.join(", "));
+    let notes = sheet.footnotes((!left_out.is_empty()).then_some(also));
+    let notes: String = notes.map(|note| paragraph(&note)).collect();
+    if columns.is_empty() {
+        return notes;
     }
-    notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
-    lay_out(&section.title(), &columns, &notes)
+    format!("{}\n{}\n\n{notes}", paragraph(&sheet.title()), grid(&columns))
 }
 
-pub fn lay_out(title: &str, columns: &[Laid], notes: &[String]) -> String {
+fn grid(columns: &[Laid]) -> String {
     let mut table = Table::new();
     table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
     table.set_header(columns.iter().map(|column| &column.heading));
@@ -52,12 +42,10 @@ pub fn lay_out(title: &str, columns: &[Laid], notes: &[String]) -> String {
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((if index == 0 { 0 } else { GAP as u16 }, 0));
     }
-
-    let notes: String = notes.iter().map(|note| paragraph(note)).collect();
-    format!("{}\n{}\n\n{notes}", paragraph(title), table.trim_fmt())
+    table.trim_fmt()
 }
 
-pub fn paragraph(text: &str) -> String {
+fn paragraph(text: &str) -> String {
     fill(&escape::terminal(text), wrapping(WIDTH).subsequent_indent("  ")) + "\n"
 }
 
@@ -67,14 +55,14 @@ fn wrapping(width: usize) -> Options<'static> {
 }
 
 /// A column, escaped, with its heading wrapped to about the width of its cells.
-pub struct Laid {
+struct Laid {
     heading: String,
     cells: Vec<String>,
     width: usize,
 }
 
 impl Laid {
-    pub fn out(column: &Column) -> Self {
+    fn out(column: &Column) -> Self {
         const NARROWEST: usize = 10;
         let cells: Vec<_> = column.cells.iter().map(|cell| escape::terminal(cell)).collect();
         let widest = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);

@@ -7,7 +7,7 @@ use harness::row::{Params, Results};
 use serde::Serialize;
 
 use super::{Effort, Score};
-use crate::report::{Names, escape, write_atomically};
+use crate::report::{Names, json, write_atomically};
 
 /// What went wrong for the defense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -99,12 +99,6 @@ impl Report {
         self.findings.iter().any(fails)
     }
 
-    /// The report as one JSON object.
-    pub fn json(&self) -> String {
-        let json = serde_json::to_string_pretty(self).expect("every key of a report is a string");
-        escape::json(&json) + "\n"
-    }
-
     /// Writes each finding that counts as a scenario file, and then the report as `search.json`.
     pub fn write(&mut self, folder: &Path) -> Result<(), InputError> {
         let mut names = Names::default();
@@ -120,6 +114,6 @@ impl Report {
             write_atomically(&path, text.as_bytes())?;
             finding.file = Some(path.display().to_string());
         }
-        write_atomically(&folder.join("search.json"), self.json().as_bytes())
+        write_atomically(&folder.join("search.json"), json(self).as_bytes())
     }
 }

@@ -3,22 +3,28 @@
 use std::collections::HashSet;
 
 use super::{Coverage, Finding, Harm, Report, Score};
-use crate::report::adaptive::{self, Layout};
 use crate::report::number::counted;
+use crate::report::{Column, ITEM, Printable, Sheet, adaptive};
 
 /// How many findings of one sort are listed for each defense and scenario.
 const LISTED: usize = 3;
 
-impl Report {
+impl Printable for Report {
+    fn figures(&self) -> Vec<Column> {
+        self.results.figures()
+    }
+
     /// For each scenario, its table and then what was found and covered for each defense.
-    pub fn text(&self, layout: Layout) -> String {
+    fn sheets(&self) -> Vec<Sheet> {
         let lines = |scenario: &str| {
             let coverage = self.coverage.iter().filter(|it| it.scenario == scenario);
             coverage.flat_map(|coverage| self.account(coverage)).collect()
         };
-        adaptive::document(&self.results, layout, &lines, &self.closing())
+        adaptive::sheets(&self.results, &lines, &self.closing())
     }
+}
 
+impl Report {
     fn account(&self, coverage: &Coverage) -> Vec<String> {
         let Coverage { scenario, defense, cells: (searched, cells), .. } = coverage;
         let of = |harm| {
@@ -88,7 +94,7 @@ impl Report {
 fn item(finding: &Finding) -> String {
     let Finding { case, moves, score, params, file, .. } = finding;
     let moves = if moves.is_empty() { "as written".into() } else { moves.join("; ") };
-    let mut line = format!("{} {case}: {moves}", adaptive::ITEM);
+    let mut line = format!("{ITEM}{case}: {moves}");
     let cell = Vec::from_iter(params.iter().map(|(name, value)| format!("{name}={value}")));
     if !cell.is_empty() {
         line += &format!(" [{}]", cell.join(", "));

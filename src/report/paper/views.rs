@@ -190,7 +190,7 @@ impl Request {
         let table = |section: &Section| {
             let own = section.metrics();
             let metrics = self.metrics.iter().map(String::as_str).filter(|name| own.contains(name));
-            let table = markdown::table(section, &Vec::from_iter(metrics));
+            let table = markdown::table(&section.sheet(&Vec::from_iter(metrics)));
             format!("**{}**\n\n{table}", escape::markdown(section.scenario))
         };
         sections.iter().map(table).collect::<Vec<_>>().join("\n")
