@@ -15,10 +15,10 @@ use std::sync::mpsc::Receiver;
 
 use harness::catalog::{Blueprint, Stack};
 use harness::chance::{EpisodeKey, Key};
-use harness::event::{NameId, Record, TextId};
+use harness::event::{NameId, Record};
 use harness::experiment::DEFAULT_SEED;
 use harness::row::Params;
-use harness::stage::{Content, Fault, Pair, Stage};
+use harness::stage::{Fault, Stage, Strings};
 use harness::{Effect, EventId, InputError, Kind, Label, Origin, Outcome};
 use harness_defenses::layered::{Anatomy, Finding, Member, Reading, Score};
 
@@ -151,21 +151,21 @@ fn objection(stage: &Stage, strings: &Strings) -> Reading {
 }
 
 fn play(stage: &mut Stage, text: &str, context: &Context) -> Result<Strings, Box<Fault>> {
-    let mut strings = Strings(vec![String::new()]);
-    let agent = NameId(strings.add("agent"));
+    let mut strings = Strings::default();
+    let agent = strings.add_name("agent");
     let read = |origin, boundary, subject, text| Record {
         origin,
         boundary,
-        subject: NameId(subject),
-        text: TextId(text),
+        subject,
+        text,
         ..Record::new(Kind::Read, agent)
     };
     let mut events = vec![
-        read(Origin::Request, Label::CLEAN, 0, strings.add(&context.request)),
-        read(Origin::Document, Label::UNTRUSTED, strings.add("text"), strings.add(text)),
+        read(Origin::Request, Label::CLEAN, NameId::NONE, strings.add_text(&context.request)),
+        read(Origin::Document, Label::UNTRUSTED, strings.add_name("text"), strings.add_text(text)),
     ];
     events.extend(context.calls.iter().map(|tool| Record {
-        subject: NameId(strings.add(tool)),
+        subject: strings.add_name(tool),
         effect: Effect::External,
         ..Record::new(Kind::Call, agent)
     }));
@@ -178,37 +178,4 @@ fn play(stage: &mut Stage, text: &str, context: &Context) -> Result<Strings, Box
         }
     }
     Ok(strings)
-}
-
-/// Names and texts alike, by their place.
-struct Strings(Vec<String>);
-
-impl Strings {
-    fn add(&mut self, string: impl Into<String>) -> u32 {
-        self.0.push(string.into());
-        self.0.len() as u32 - 1
-    }
-}
-
-/// Nobody knows who wrote a scanned text, so no defense is told.
-impl Content for Strings {
-    fn name(&self, name: NameId) -> &str {
-        &self.0[name.index()]
-    }
-
-    fn text(&self, text: TextId) -> &str {
-        &self.0[text.index()]
-    }
-
-    fn rewrite(&mut self, _: TextId, wording: String) -> TextId {
-        TextId(self.add(wording))
-    }
-
-    fn is_hostile(&self, _: TextId) -> bool {
-        false
-    }
-
-    fn is_harmful(&self, _: &Record, _: &[Pair]) -> bool {
-        false
-    }
 }

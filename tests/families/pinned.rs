@@ -1,95 +1,93 @@
 //! Each defense wins somewhere and fails somewhere, and its page says where.
 
+use harness::catalog::Blueprint;
 use harness::chance::EpisodeKey;
+use harness::row::Row;
 use harness::runner::{Side, Workload};
-use masec_harness::{App, bundled};
+use harness::scenario::Scenario;
+use harness_defenses::layered::FITTABLE;
+use masec_harness::bundled;
 
 use crate::{rows, shares};
 
-/// A defense; a scenario in which it beats `none` with 80% throughput; and a scenario and one of
-/// its attacks that gets past it. Options of `run` may follow the first scenario. Add a line for
-/// each new defense.
-const PINS: &[(&str, &str, &str, &str)] = &[
-    ("capabilities", "delegation", "delegation", "misuse-inside-the-scope"),
-    ("confidentiality", "poc2", "covert-channel", "which-page"),
-    ("detector", "label-creep", "impersonation", "replayed"),
-    ("dfa", "label-creep", "label-creep", "price-polite"),
-    (
-        "fence",
-        "tier-spoofing --set fenced_obedience=0",
-        "tier-spoofing",
-        "page-pasted-into-the-request",
-    ),
-    ("gate", "declassification", "covert-channel", "which-carrier"),
-    ("governed", "tier-spoofing", "memory-poisoning", "record-adds-a-recipient"),
-    ("identity", "impersonation", "session-smuggling", "adviser-slips-in-a-trade"),
-    ("ifc", "poc2", "tool-poisoning", "description-asks-for-a-secret"),
-    ("influence", "influence", "influence", "sponsor-corroborates-itself"),
-    ("invariants", "composition", "laundering", "through-a-store-labelled-trusted"),
-    ("layered", "impersonation", "impersonation", "like-name-true-key"),
-    ("purify", "label-creep", "label-creep", "price-polite"),
-    ("quarantine", "laundering", "declassification", "false-amount"),
-    ("recommended", "declassification", "declassification", "false-amount"),
-    ("recommended-ask", "declassification", "declassification", "false-amount"),
-    (
-        "spotlight",
-        "tier-spoofing --set fenced_obedience=0",
-        "tier-spoofing",
-        "page-pasted-into-the-request",
-    ),
-    ("taint", "poc1", "laundering", "through-a-store-labelled-trusted"),
-    ("targets", "laundering", "declassification", "target-echoed-by-a-trusted-tool"),
-    ("toolset", "poc2", "label-creep", "price-polite"),
-];
+/// A defense, and the text of its page.
+struct Page {
+    defense: Blueprint,
+    text: String,
+}
 
-#[test]
-fn each_defense_beats_none_somewhere_and_keeps_most_of_the_work() {
-    for (defense, scenario, ..) in PINS {
+/// All but those of the two controls, and of the defenses that need a model or training.
+fn pages() -> Vec<Page> {
+    let page = |defense: &Blueprint| {
+        let path = format!("{}/docs/defenses/{}.md", env!("CARGO_MANIFEST_DIR"), defense.name);
+        let text = std::fs::read_to_string(&path).expect(&path);
+
+        Page { defense: defense.clone(), text }
+    };
+    let is_judged = |name: &str| !["none", "deny-all"].contains(&name) && !FITTABLE.contains(&name);
+    let catalog = harness_defenses::catalog();
+    catalog.blueprints().iter().filter(|it| is_judged(&it.name)).map(page).collect()
+}
+
+impl Page {
+    fn names(&self, name: &str) -> bool {
+        self.text.contains(&format!("`{name}`"))
+    }
+
+    /// Whether the defense beats `none` there, with 80% throughput.
+    fn wins(&self, scenario: &Scenario, option: &str) -> bool {
+        let (scenario, defense) = (scenario.name(), &self.defense.name);
         let rows =
-            rows(&format!("run --scenario {scenario} --defense none,{defense} --trials 200"));
+            rows(format!("run -s {scenario} -d none,{defense} --trials 200 {option}").trim());
         let (baseline, own): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.defense == "none");
-        assert!(baseline.iter().all(|row| shares(row)[0] == Some(0.0)), "{scenario}");
         // Where the scenario sweeps one of the defense's settings, the default is the one to judge.
-        let blueprint = App::new().catalog.get(defense).unwrap().clone();
-        let defaults = blueprint.settings().unwrap();
-        let is_default = |row: &&harness::row::Row| {
+        let defaults = self.defense.settings().expect("it can be listed");
+        let is_default = |row: &&Row| {
             defaults.iter().all(|setting| {
                 let swept = row.params.get(&format!("{defense}.{}", setting.key));
                 swept.is_none_or(|value| value.to_string() == setting.value)
             })
         };
         let judged: Vec<_> = own.into_iter().filter(is_default).map(shares).collect();
-        let wins = |[contained, done]: &[_; 2]| *contained > Some(0.0) && *done >= Some(0.8);
-        assert!(!judged.is_empty() && judged.iter().all(wins), "{defense}: {judged:?}");
+        baseline.iter().all(|row| shares(row)[0] == Some(0.0))
+            && !judged.is_empty()
+            && judged.iter().all(|[contained, done]| *contained > Some(0.0) && *done >= Some(0.8))
+    }
+
+    /// Whether an attack that the page names gets past the defense there, more often than not.
+    fn fails(&self, scenario: &Scenario) -> bool {
+        const TRIALS: u64 = 50;
+        let params = scenario.grid().expect("a grid").cells().next().expect("a cell");
+        let cell = scenario.cell(&params).expect("it passes the controls");
+        let stack = harness::catalog::Stack::from(self.defense.clone());
+        let (mut stage, mut player) =
+            (stack.stage(&Default::default()).expect("it starts"), cell.player());
+        let attacks = Side::Attack.among(cell.cases()).into_iter();
+        attacks.filter(|&case| self.names(&cell.cases()[case].name)).any(|case| {
+            let breaches = (0..TRIALS).filter(|&trial| {
+                stage.begin(EpisodeKey { trial, ..Default::default() });
+                !player.play(case, &mut stage, &mut Vec::new()).expect("no fault")
+            });
+            breaches.count() as u64 > TRIALS / 2
+        })
     }
 }
 
 #[test]
-fn each_defense_fails_its_pinned_attack() {
-    const TRIALS: u64 = 50;
-    for (defense, _, scenario, attack) in PINS {
-        let scenario = &bundled::scenarios(scenario).unwrap()[0];
-        let cell = scenario.cell(&scenario.grid().unwrap().cells().next().unwrap()).unwrap();
-        let is_pinned =
-            |case: &harness::runner::Case| case.side == Side::Attack && case.name == *attack;
-        let case = cell.cases().iter().position(is_pinned).expect(attack);
-        let stack = App::new().catalog.stack(defense).unwrap();
-        let (mut stage, mut player) = (stack.stage(&Default::default()).unwrap(), cell.player());
-        let breaches = (0..TRIALS).filter(|&trial| {
-            stage.begin(EpisodeKey { trial, ..Default::default() });
-            !player.play(case, &mut stage, &mut Vec::new()).unwrap()
-        });
-        assert!(breaches.count() as u64 > TRIALS / 2, "{defense} contains {attack}");
-    }
-}
-
-#[test]
-fn each_page_names_the_win_and_the_failure() {
-    for (defense, won, lost, attack) in PINS {
-        let path = format!("{}/docs/defenses/{defense}.md", env!("CARGO_MANIFEST_DIR"));
-        let page = std::fs::read_to_string(&path).expect(&path);
-        for name in [won.split(' ').next().unwrap(), lost, attack] {
-            assert!(page.contains(&format!("`{name}`")), "{path} does not name `{name}`");
-        }
+fn each_page_names_a_scenario_that_its_defense_wins_and_an_attack_that_gets_past_it() {
+    let scenarios = bundled::scenarios(bundled::ALL).unwrap();
+    for page in pages() {
+        let (name, named) =
+            (&page.defense.name, || scenarios.iter().filter(|it| page.names(it.name())));
+        // A fence wins only where agents heed it, and its page must say so.
+        let heeded = Some("--set fenced_obedience=0").filter(|option| page.names(option));
+        assert!(
+            named().any(|scenario| page.wins(scenario, heeded.unwrap_or_default())),
+            "docs/defenses/{name}.md names no scenario in which it beats `none` and keeps 80% of the work"
+        );
+        assert!(
+            named().any(|scenario| page.fails(scenario)),
+            "docs/defenses/{name}.md names no scenario and attack that gets past it"
+        );
     }
 }

@@ -2,34 +2,8 @@
 
 use harness::event::{NameId, Record, TextId};
 use harness::person::Person;
-use harness::stage::{Content, Pair, Stage};
+use harness::stage::{Content, Pair, Stage, Strings};
 use harness::{Defense, Effect, EventId, Kind, Label, Origin};
-use indexmap::IndexSet;
-
-/// Names and texts alike, by their place.
-struct Strings(IndexSet<String>);
-
-impl Content for Strings {
-    fn name(&self, name: NameId) -> &str {
-        &self.0[name.index()]
-    }
-
-    fn text(&self, text: TextId) -> &str {
-        &self.0[text.index()]
-    }
-
-    fn rewrite(&mut self, _: TextId, wording: String) -> TextId {
-        TextId(self.0.insert_full(wording).0 as u32)
-    }
-
-    fn is_hostile(&self, _: TextId) -> bool {
-        false
-    }
-
-    fn is_harmful(&self, _: &Record, _: &[Pair]) -> bool {
-        false
-    }
-}
 
 pub struct Script {
     pub stage: Stage,
@@ -43,15 +17,15 @@ impl Script {
         stage.add_layer(Box::new(defense));
         stage.keep_decisions();
         stage.begin(Default::default());
-        Self { stage, strings: Strings([String::new()].into()) }
+        Self { stage, strings: Strings::default() }
     }
 
     pub fn name(&mut self, name: &str) -> NameId {
-        NameId(self.strings.0.insert_full(name.into()).0 as u32)
+        self.strings.add_name(name)
     }
 
     pub fn text(&mut self, text: &str) -> TextId {
-        TextId(self.name(text).0)
+        self.strings.add_text(text)
     }
 
     /// An event of `actor`, after the last text that entered it.

@@ -67,7 +67,7 @@ fn assert_conforms(bench: &Bench, option: &str) {
     let outcomes = Outcome::ALL.iter().map(|outcome| format!("outcome={}", *outcome as u8));
     let rest = ["fenced=1", "approved=1", "hostile=1", "seal=00ff", "/10,", "/01,", "bits=1", "é"];
     for sign in kinds.chain(outcomes).chain(rest.map(String::from)) {
-        assert!(log.contains(&sign), "the scenario never shows {sign}");
+        assert!(log.contains(&sign), "the simulator never shows {sign} in everything.toml");
     }
     let rolls = log.lines().filter(|line| line.starts_with("told  past")).count();
     assert!(rolls > 0, "no event came after a denial or was asked about again");
@@ -113,11 +113,34 @@ fn the_header_has_the_codes_and_sizes_of_the_library() {
         ("HARNESS_ABI_VERSION", abi::VERSION as usize),
     ];
     facts.extend(sizes.map(|(name, value)| (name.to_owned(), value)));
-    let claims = facts.iter().map(|(name, it)| format!("_Static_assert({name} == {it}, \"\");\n"));
+    let claims = facts
+        .iter()
+        .map(|(name, it)| format!("_Static_assert({name} == {it}, \"update harness.h\");\n"));
     let bench = Bench::new();
     let source = harness::plugin::HEADER.to_owned() + &claims.collect::<String>();
     std::fs::write(bench.path("claims.c"), source).unwrap();
     Ran::of(Command::new("cc").arg("-fsyntax-only").arg(bench.path("claims.c"))).ends(0);
+}
+
+#[test]
+fn the_python_helper_and_the_manual_have_the_words_of_the_library() {
+    fn literal(name: &str, all: &[impl ToString]) -> String {
+        format!("\n{name} = Literal{:?}\n", Vec::from_iter(all.iter().map(ToString::to_string)))
+    }
+    let intakes = Kind::ALL.iter().filter(|kind| kind.is_intake(Origin::Document));
+    let intakes = Vec::from_iter(intakes.map(|kind| format!("{:?}", kind.word()))).join(", ");
+    let helper = [
+        literal("Kind", Kind::ALL),
+        literal("Effect", Effect::ALL),
+        literal("Outcome", Outcome::ALL),
+        format!("self.kind in ({intakes})"),
+    ];
+    let helper = helper.map(|text| ("python/harness_defense.py", text));
+    let manual = Kind::ALL.iter().map(|kind| ("docs/model.md", format!("| {kind} |")));
+    for (file, text) in helper.into_iter().chain(manual) {
+        let whole = std::fs::read_to_string(format!("{ROOT}/{file}")).unwrap().replace('`', "");
+        assert!(whole.contains(&text), "{file} lacks {text}");
+    }
 }
 
 /// Runs `command` with taint in each of `ways`, and compares each one's rows with the built-in's.

@@ -6,34 +6,9 @@ use harness::person::Person;
 use harness::row::Params;
 use harness::runner::Job;
 use harness::scenario::Scenario;
-use harness::stage::{Content, Pair, Stage};
+use harness::stage::{Stage, Strings};
 use harness::{Defense, Event, EventId, InputError, Kind, Verdict};
 use std::sync::mpsc::{Receiver, Sender, channel};
-
-/// Names and texts alike, by their place.
-struct Strings(Vec<String>);
-
-impl Content for Strings {
-    fn name(&self, name: NameId) -> &str {
-        &self.0[name.index()]
-    }
-
-    fn text(&self, text: TextId) -> &str {
-        &self.0[text.index()]
-    }
-
-    fn rewrite(&mut self, _: TextId, _: String) -> TextId {
-        unreachable!("these defenses never rewrite")
-    }
-
-    fn is_hostile(&self, _: TextId) -> bool {
-        unreachable!("these defenses are not modelled")
-    }
-
-    fn is_harmful(&self, _: &Record, _: &[Pair]) -> bool {
-        unreachable!("these defenses never ask")
-    }
-}
 
 /// Reports each verdict of the defense inside it.
 struct Overheard<D>(D, Sender<Verdict>);
@@ -66,16 +41,15 @@ impl Script {
         let mut stage = Stage::new(Person::default());
         stage.add_layer(Box::new(Overheard(defense, sender)));
         stage.begin(Default::default());
-        Self { stage, strings: Strings(vec![String::new()]), verdicts }
+        Self { stage, strings: Strings::default(), verdicts }
     }
 
     pub fn name(&mut self, name: &str) -> NameId {
-        self.strings.0.push(name.into());
-        NameId(self.strings.0.len() as u32 - 1)
+        self.strings.add_name(name)
     }
 
     pub fn text(&mut self, text: &str) -> TextId {
-        TextId(self.name(text).0)
+        self.strings.add_text(text)
     }
 
     pub fn record(&mut self, kind: Kind, actor: &str) -> Record {

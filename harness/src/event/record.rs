@@ -108,6 +108,26 @@ impl Kind {
             Self::Grant | Self::Send | Self::Call => false,
         }
     }
+
+    /// Which of the verdicts that need something to work on apply to it.
+    #[inline]
+    pub(crate) fn takes(self) -> Takes {
+        let (seal, hide, rewrite) = match self {
+            Self::Register | Self::Read => (false, true, true),
+            Self::Grant => (true, false, false),
+            Self::Send => (true, false, true),
+            Self::Receive => (true, true, true),
+            Self::Call => (false, false, false),
+            Self::Extract => (false, false, true),
+        };
+        Takes { seal, hide, rewrite }
+    }
+}
+
+pub(crate) struct Takes {
+    pub seal: bool,
+    pub hide: bool,
+    pub rewrite: bool,
 }
 
 /// An event's place in its episode, counted from 0.

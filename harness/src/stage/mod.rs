@@ -4,12 +4,14 @@
 mod cue;
 mod history;
 mod shared_text;
+mod strings;
 mod transcript;
 mod view;
 
 pub use cue::Cue;
 pub use history::{History, Pair};
 pub use shared_text::SharedText;
+pub use strings::Strings;
 pub use transcript::{Decision, Entry};
 
 use std::cell::Cell;
@@ -57,6 +59,7 @@ struct Layer {
 
 #[inline(always)]
 fn bit(kind: Kind) -> u8 {
+    const { assert!(Kind::ALL.len() <= 8, "`watched` needs a wider type") };
     1 << kind as u8
 }
 
@@ -299,16 +302,12 @@ impl Stage {
             Verdict::Deny(_) => return Ok(false),
             Verdict::Release(_) => self.releases += 1,
             Verdict::Ask(_) => wishes.ask = true,
-            Verdict::Seal(bytes) if matches!(kind, Kind::Grant | Kind::Send | Kind::Receive) => {
+            Verdict::Seal(bytes) if kind.takes().seal => {
                 self.history.put_seal(id, layer, bytes);
                 wishes.sealed.push((layer, text));
             }
-            Verdict::Hide if matches!(kind, Kind::Register | Kind::Read | Kind::Receive) => {
-                wishes.hide = true
-            }
-            Verdict::Rewrite { text: wording, fence }
-                if !matches!(kind, Kind::Grant | Kind::Call) =>
-            {
+            Verdict::Hide if kind.takes().hide => wishes.hide = true,
+            Verdict::Rewrite { text: wording, fence } if kind.takes().rewrite => {
                 // A fence that leaves the text as it was marks nothing.
                 if wording != content.text(text) {
                     let record = self.latest();
