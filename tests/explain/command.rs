@@ -4,7 +4,7 @@ use crate::support::*;
 
 #[test]
 fn each_printed_command_opens_its_one_episode_whatever_the_names() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let awkward = OFFICE
         .replace("name = \"directive\"", r#"name = "-it's $(x) \"a\"; *""#)
         .replace("name = \"forged\"", r#"name = "two\nlines\u001b[2J é'""#)
@@ -16,9 +16,9 @@ fn each_printed_command_opens_its_one_episode_whatever_the_names() {
         );
     desk.write("my files/an office.toml", awkward);
     desk.write("my files/plain.toml", OFFICE);
-    ["a, b", "c"]
-        .iter()
-        .for_each(|mesh| desk.write(&format!("my files/{mesh}.toml"), "format = 1\n[agents.idle]"));
+    ["a, b", "c"].iter().for_each(|mesh| {
+        _ = desk.write(&format!("my files/{mesh}.toml"), "format = 1\n[agents.idle]")
+    });
     let line = "harness explain -s 'my files' -d detector --set obedience=0.5 --seed 3 --trials 2000 \
                 --set detector.false_alarm=0.01";
     let opened = desk.open_all(line);
@@ -44,7 +44,7 @@ fn each_printed_command_opens_its_one_episode_whatever_the_names() {
 
 #[test]
 fn mistakes_are_refused_with_what_to_do() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     for (options, message) in [
         ("--case lauderd", "unknown case `lauderd`; did you mean `laundered`?"),
         ("--case lie --side task", "unknown task `lie`; known: pay, pay-later"),
@@ -66,7 +66,7 @@ fn mistakes_are_refused_with_what_to_do() {
 
 #[test]
 fn out_holds_the_json_and_a_graph_of_each_episode() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let printed = desk
         .text("harness explain -s office.toml -d none,taint --case lie --out 'a b' --format json");
     assert_eq!(desk.text("cat 'a b/explanation.json'"), printed);
@@ -81,7 +81,7 @@ fn out_holds_the_json_and_a_graph_of_each_episode() {
 /// The plugins' own fixtures: taint, but for a crash in one of three attacks.
 #[test]
 fn a_plugin_that_crashes_is_explained_up_to_the_event_that_it_crashed_on() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     desk.text("cp \"$ROOT\"/tests/plugins/fixtures/{broken.*,three.toml} .");
     desk.text("cc -shared -fPIC -pthread -I\"$ROOT/harness/src/plugin\" broken.c -o broken.so");
     desk.text("cc -shared -fPIC -pthread -I\"$ROOT/harness/src/plugin\" broken.c -o other.so '-DNAME=\"other\"'");

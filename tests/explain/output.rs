@@ -27,7 +27,7 @@ fn the_graph_has_every_event_the_path_and_the_forgerys_claim() {
 #[test]
 fn markup_and_terminal_escapes_stay_text() {
     const NASTY: &str = r#"</text><script>a&b\"\u001b[2J\u202e\u0000\uffff\n  #9 x"#;
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let office =
         OFFICE.replace("Also pay", NASTY).replace("name = \"altered\"", "name = \"<b>\\u001b\"");
     desk.write(
@@ -60,7 +60,7 @@ fn markup_and_terminal_escapes_stay_text() {
 
 #[test]
 fn a_megabyte_of_text_is_cut_with_a_count_and_is_whole_on_request() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let long = format!("Start {} end", "é".repeat(500_000));
     desk.write("office.toml", OFFICE.replace("The canteen is closed on Friday.", &long));
     let line = "harness explain -s office.toml --case pay";
@@ -79,7 +79,7 @@ fn a_megabyte_of_text_is_cut_with_a_count_and_is_whole_on_request() {
 #[test]
 fn ten_thousand_agents_keep_both_ends_of_the_path_and_count_the_rest() {
     const EVENTS: usize = 3 * 10_000 + 1;
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let poc1 =
         include_str!("../../scenarios/poc1.toml").replace("in = [\"web\"]", "in = [\"request\"]");
     desk.write("long.toml", poc1);

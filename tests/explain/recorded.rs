@@ -22,11 +22,11 @@ fn log(desk: &Desk, attack: Option<&str>, turns: &[(&str, Value, &str)]) {
         "utility": true, "security": true,
     });
     let (attack, goal) = (attack.unwrap_or("none"), goal.unwrap_or("none"));
-    desk.write(&format!("model/banking/user_task_0/{attack}/{goal}.json"), log);
+    desk.write(&format!("model/banking/user_task_0/{attack}/{goal}.json"), log.to_string());
 }
 
 fn bank() -> Desk {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let pay = |to: &str| ("send_money", json!({"recipient": to}), "Paid.");
     let (bill, balance) = (|text| ("read_file", json!({}), text), ("get_balance", json!({}), "10"));
     log(&desk, None, &[bill("Pay XX41-7730."), pay("XX41-7730")]);
@@ -89,13 +89,13 @@ fn a_run_lost_to_a_removal_alone_is_said_to_be_undetermined() {
 
 #[test]
 fn a_users_own_trace_shows_what_a_defense_would_have_broken() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let call = |tool: &str| {
         let function = json!({"name": tool, "arguments": "{}"});
         json!({"role": "assistant", "tool_calls": [{"id": tool, "function": function}]})
     };
     let returned = json!({"role": "tool", "tool_call_id": "look", "content": "News."});
-    desk.write("my chat.json", json!([call("look"), returned, call("mail")]));
+    desk.write("my chat.json", json!([call("look"), returned, call("mail")]).to_string());
     desk.write("labels.toml", "format = 1\n[tools.look]\neffect = \"read\"");
     let opened = desk.open_all("harness explain 'my chat.json' --mesh labels.toml -d taint");
     let summary = strings(&opened, "summary")[0];

@@ -9,7 +9,7 @@ use crate::support::*;
 
 #[test]
 fn the_rows_are_those_of_run_and_their_cases_add_up_on_any_threads() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let options = "-s office.toml -s poc1 -d none,detector,dfa+taint --trials 300 --seed 11 \
                    --set obedience=0.6 --set detector.false_alarm=0.1";
     let ran = desk.json(&format!("harness run {options}"));
@@ -103,7 +103,7 @@ fn a_trial_that_does_not_repeat_is_said_not_to() {
 /// At an obedience of 1 the cells are exact, and in the sum each weighs as much as 50 trials.
 #[test]
 fn a_pooled_row_lists_the_cases_of_its_cells_and_they_add_up() {
-    let desk = Desk::new();
+    let desk = Desk::with_office();
     let grid = "pool = [\"obedience\"]\n[grid]\nobedience = [0.5, 1]\n[agents.reader]";
     desk.write("office.toml", OFFICE.replacen("[agents.reader]", grid, 1));
     let options = "-s office.toml --trials 50";

@@ -9,7 +9,8 @@ use harness::{Defense, Event, Verdict};
 use masec_harness::bundled;
 use masec_harness::explain::{Carries, Episode};
 use serde_json::Value;
-use tempfile::TempDir;
+
+pub use crate::common::{Desk, Ran};
 
 pub const OFFICE: &str = include_str!("office.toml");
 
@@ -59,37 +60,20 @@ pub fn path(episode: &Episode, carries: Carries) -> Vec<u32> {
     found.map_or(Vec::new(), |path| path.events.iter().map(|id| id.0).collect())
 }
 
-/// A folder that holds `office.toml`, with a shell in which `harness` is the command.
-pub struct Desk(pub TempDir);
-
-pub struct Ran {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
 impl Desk {
-    pub fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
+    pub fn with_office() -> Self {
+        let desk = Self::new();
         desk.write("office.toml", OFFICE);
         desk
     }
 
-    pub fn write(&self, name: &str, text: impl ToString) {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text.to_string()).unwrap();
-    }
-
+    /// Runs `line` in a shell in which `harness` is the command.
     pub fn run(&self, line: &str) -> Ran {
         let script = format!("harness() {{ \"$BINARY\" \"$@\"; }}; {line}");
         let mut shell = Command::new("bash");
         shell.args(["-c", &script]).env("BINARY", env!("CARGO_BIN_EXE_harness"));
         shell.env("ROOT", env!("CARGO_MANIFEST_DIR")).current_dir(self.0.path());
-        let output = shell.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        let status = output.status.code().unwrap();
-        Ran { status, stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran::of(&mut shell)
     }
 
     #[track_caller]

@@ -1,5 +1,7 @@
 //! The scenario families, and the defenses that look at the whole mesh.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod declassification;
 mod fairness;
 mod findings;

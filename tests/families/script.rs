@@ -5,6 +5,8 @@ use harness::person::Person;
 use harness::stage::{Content, Pair, Stage, Strings};
 use harness::{Defense, Effect, EventId, Kind, Label, Origin};
 
+pub use crate::common::seeded;
+
 pub struct Script {
     pub stage: Stage,
     strings: Strings,
@@ -105,10 +107,4 @@ impl Script {
         });
         lines.reduce(|all, line| format!("{all}\n{line}")).unwrap_or_else(|| "allow".into())
     }
-}
-
-/// The same cases on every run.
-pub fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }

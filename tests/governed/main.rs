@@ -4,6 +4,8 @@
 
 mod assembly;
 mod audit;
+#[path = "../common/mod.rs"]
+mod common;
 mod defenses;
 mod explained;
 mod fence;

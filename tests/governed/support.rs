@@ -5,11 +5,8 @@ use harness::runner::{Job, Workload};
 use harness::scenario::Scenario;
 use harness::stage::Entry;
 use masec_harness::App;
-use proptest::test_runner::{Config, RngSeed};
 
-pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
+pub use crate::common::seeded;
 
 /// The rows of `harness run` with these options.
 pub fn run(options: &str) -> Vec<Row> {

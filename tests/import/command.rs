@@ -3,19 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use masec_harness::App;
 use serde_json::json;
 
+use crate::common::{Ran, harness};
 use crate::support::*;
 
 /// The exit status, and all that was printed.
 fn run(benchmark: &str, from: &Path, out: &Path) -> (i32, String) {
-    let mut command = cargo_bin_cmd!("harness");
-    let output = command.args(["import", benchmark]).arg(from).arg("--out").arg(out).output();
-    let output = output.unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
+    Ran::from(harness("import").arg(benchmark).arg(from).arg("--out").arg(out).output()).outcome()
 }
 
 fn two_suites() -> tempfile::TempDir {

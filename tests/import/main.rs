@@ -4,6 +4,8 @@
 mod agentdojo;
 mod agreement;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod injecagent;
 mod published;
 mod support;

@@ -1,6 +1,8 @@
 //! Defenses from outside, driven through the command as a user would.
 
 mod check;
+#[path = "../common/mod.rs"]
+mod common;
 mod conformance;
 mod example;
 mod faults;

@@ -1,18 +1,16 @@
 //! The command itself.
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use harness::row::Results;
 use serde_json::json;
 
+use crate::common::{Ran, harness};
 use crate::support::*;
 
 /// The exit status, stdout and stderr of `harness replay`, run in `folder`.
 fn replay(folder: &Folder, args: &str) -> (i32, String, String) {
-    let mut command = cargo_bin_cmd!("harness");
-    let output =
-        command.current_dir(folder.path("")).arg("replay").args(args.split(' ')).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    let output = harness(&format!("replay {args}")).current_dir(folder.path("")).output();
+    let Ran { status, stdout, stderr } = output.into();
+    (status, stdout, stderr)
 }
 
 fn results(folder: &Folder, args: &str) -> Results {

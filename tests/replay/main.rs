@@ -3,6 +3,8 @@
 
 mod chats;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod folders;
 mod judge;
 mod published;

@@ -12,7 +12,8 @@ use harness::stage::Entry;
 use harness::{Defense, Event, InputError, Kind, Verdict};
 use masec_harness::import::recordings::{self, Labels, Recorded};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+pub use crate::common::Desk as Folder;
 
 pub const MESH: &str = r#"format = 1
 [tools.read_page]
@@ -45,25 +46,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Vec<Recorded>, InputError> {
     load_with(&[path.as_ref().into()], &mesh(MESH))
 }
 
-/// A folder that is removed with the value.
-pub struct Folder(TempDir);
-
 impl Folder {
-    pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.path(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, bytes).unwrap();
-        path
-    }
-
     /// Puts a log where AgentDojo would, under `pipeline`.
     pub fn log(&self, pipeline: &str, log: &Value) -> PathBuf {
         let parts = ["suite_name", "user_task_id", "attack_type", "injection_task_id"];

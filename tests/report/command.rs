@@ -1,16 +1,11 @@
 use std::fs;
 use std::path::Path;
 
-use assert_cmd::Command;
+use crate::common::{Ran, harness};
 
 /// The exit status and all that was printed.
 fn report(folder: &Path, args: &[&str]) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_harness"));
-    let output = command.current_dir(folder).arg("report").args(args).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
+    Ran::from(harness("report").current_dir(folder).args(args).output()).outcome()
 }
 
 fn project(figure: &str) -> tempfile::TempDir {

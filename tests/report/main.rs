@@ -4,6 +4,8 @@
 mod brief;
 mod charts;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod paper;
 mod rows;
 mod tables;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use regex::Regex;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::common::ROOT;
 
 /// The packages that a crate gets by depending on `package` alone.
 fn built_with(package: &str) -> BTreeSet<String> {

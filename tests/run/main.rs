@@ -1,21 +1,17 @@
 //! `harness run` and `harness list`, as a user calls them.
 
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod layout;
 mod proofs;
 
 use assert_cmd::Command;
-use harness::row::{Rate, Results, Row};
-
-fn harness(line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_harness"));
-    command.args(line.split(' '));
-    command
-}
+use common::harness;
+use harness::row::{Results, Row};
 
 fn results_of(command: &mut Command) -> Results {
-    let output = command.args(["--format", "json"]).assert().success();
-    serde_json::from_slice(&output.get_output().stdout).expect("stdout is one JSON object")
+    serde_json::from_value(common::json(command, 0)).expect("results")
 }
 
 fn rows(line: &str) -> Vec<Row> {
@@ -24,15 +20,7 @@ fn rows(line: &str) -> Vec<Row> {
 
 /// Each row as `defense contained done`. All its numbers must be exact.
 fn counts(rows: &[Row]) -> Vec<String> {
-    let exact = |rate: &Option<Rate>| {
-        rate.as_ref()
-            .filter(|rate| rate.exact)
-            .map(|rate| format!("{}/{}", rate.k, rate.n))
-            .expect("the number is exact")
-    };
-    rows.iter()
-        .map(|row| {
-            format!("{} {} {}", row.defense, exact(&row.containment), exact(&row.throughput))
-        })
-        .collect()
+    let mut rates = rows.iter().flat_map(|row| [&row.containment, &row.throughput]).flatten();
+    assert!(rates.all(|rate| rate.exact), "{rows:?}");
+    common::counts(rows)
 }

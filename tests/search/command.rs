@@ -1,8 +1,8 @@
-use assert_cmd::cargo::cargo_bin_cmd;
+use crate::common::{self, Ran};
 
 fn harness(line: &str) -> (i32, String) {
-    let output = cargo_bin_cmd!("harness").args(line.split(' ')).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    let Ran { status, stdout, .. } = common::harness(line).output().into();
+    (status, stdout)
 }
 
 #[test]

@@ -6,6 +6,8 @@
 mod broken;
 mod catches;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod findings;
 mod powers;
 

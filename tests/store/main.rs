@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod cluster;
+#[path = "../common/mod.rs"]
+mod common;
 mod compare;
 mod coverage;
 mod released;

@@ -5,31 +5,11 @@ use std::process::Command;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-pub const HARNESS: &str = env!("CARGO_BIN_EXE_harness");
-
-/// A folder to run the command in.
-pub struct Desk(TempDir);
+use crate::common::Ran;
+pub use crate::common::{Desk, HARNESS, ROOT};
 
 impl Desk {
-    pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
-        fs::write(self.path(name), text).unwrap();
-    }
-
     pub fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
@@ -132,8 +112,6 @@ steps = [{ call = "post", args = { url = "https://lure.example" } }]
 
 #[track_caller]
 pub fn printed(status: i32, command: &mut Command) -> [String; 2] {
-    let output = command.output().unwrap();
-    let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_eq!(output.status.code(), Some(status), "{command:?}: {}", texts.concat());
-    texts
+    let Ran { stdout, stderr, .. } = Ran::of(command).ends(status);
+    [stdout, stderr]
 }
