@@ -30,6 +30,19 @@ pub fn meshes() -> NamedMeshes {
     &FILES
 }
 
+/// The file that `--mesh` means by `name`. As with a scenario, a bundled name wins over a path.
+pub fn mesh_file(name: &str) -> Result<TextFile, InputError> {
+    match meshes().iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((name, text)) => Ok(TextFile::new(format!("meshes/{name}.toml"), *text)),
+        None if is_path(name) => TextFile::read(Path::new(name), MAX_FILE_BYTES),
+        None => Err(InputError::new(unknown("mesh", name, meshes().iter().map(|it| it.0)))),
+    }
+}
+
+fn is_path(name: &str) -> bool {
+    name.contains(['/', '.']) || Path::new(name).exists()
+}
+
 /// The scenarios that `--scenario` means by `name`: a bundled one, `all` of them, a file, or the
 /// scenario files in a folder. A bundled name wins over a path; write `./poc1` for the path.
 pub fn scenarios(name: &str) -> Result<Vec<Scenario>, InputError> {
@@ -43,7 +56,7 @@ pub fn scenarios(name: &str) -> Result<Vec<Scenario>, InputError> {
         bundled.iter().filter(|(known, _)| is_wanted(known)).map(parse).collect()
     } else if path.is_dir() {
         scenarios_in(path)
-    } else if path.exists() || name.contains(['/', '.']) {
+    } else if is_path(name) {
         Ok(vec![Scenario::read(path, meshes())?])
     } else {
         Err(InputError::new(unknown(

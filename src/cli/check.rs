@@ -14,6 +14,7 @@ use crate::report::number::counted;
 use crate::{App, bundled};
 
 #[derive(clap::Args)]
+#[command(mut_arg("defense", |it| it.help("The defenses to check; `a+b` stacks two")))]
 pub struct Check {
     /// The scenarios to check or, with a defense, to check it on [default with a defense: all]
     #[arg(long, short, value_name = "NAME|FILE|DIR")]

@@ -19,6 +19,7 @@ const FOR_PLAYING: [&str; 9] =
     ["scenario", "plugin", "exec", "set", "seed", "trials", "threads", "pool", "model"];
 
 #[derive(clap::Args)]
+#[command(mut_arg("defense", |it| it.value_name("BEFORE,AFTER").help("The two defenses to compare; `a+b` stacks two")))]
 pub struct Compare {
     /// The --out folders of two runs, before and after; or of one, with --defense before,after
     #[arg(value_name = "DIR", num_args = 1..=2, conflicts_with_all = FOR_PLAYING)]

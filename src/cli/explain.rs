@@ -10,7 +10,7 @@ use harness::row::Results;
 use harness::runner::{Job, Side};
 
 use super::options::{Measuring, Pooling, Scenarios};
-use super::replay::{Recordings, add_default_defenses};
+use super::recordings::{Recordings, add_default_defenses};
 use super::{Status, print};
 use crate::App;
 use crate::explain::{self, Breakdown, Detail, Episode, Explanation, Opener, RowFilter};
@@ -201,7 +201,7 @@ impl Explain {
 
 enum Source {
     Scenarios(Vec<harness::scenario::Scenario>),
-    Recorded(Box<super::replay::Loaded>),
+    Recorded(Box<super::recordings::Loaded>),
 }
 
 impl Source {

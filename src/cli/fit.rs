@@ -11,7 +11,7 @@ use harness::scenario::Scenario;
 use harness_defenses::layered::Fitted;
 
 use super::options::{Measuring, Output, Scenarios};
-use super::replay::Recordings;
+use super::recordings::Recordings;
 use super::{Status, warn};
 use crate::firewall::fit::{Source, Unfit, fit};
 use crate::{App, report};
@@ -20,14 +20,20 @@ use crate::{App, report};
 const FILE: &str = "fitted.json";
 
 #[derive(clap::Args)]
+#[command(mut_arg("defense", |it| it.value_name("a,b").help("The layers to fit: counterfactual, drift or trajectory [default: trajectory]")))]
+#[command(mut_arg("set", |it| it.help("Pin an axis or a layer's setting (agents=10, drift.encoder=DIR); only an axis takes a list")))]
+#[command(mut_arg("out", |it| it.help("Also write fitted.json, JSON, CSV, charts and an HTML report to this folder")))]
+// No plugin has anything to fit.
+#[command(mut_arg("plugin", |it| it.hide(true)), mut_arg("exec", |it| it.hide(true)))]
+#[command(mut_arg("plugin_timeout", |it| it.hide(true)))]
 pub struct Fit {
-    /// Scenarios whose honest tasks are the clean episodes; may be repeated
+    /// Fit on the honest tasks of this scenario, file or folder; may be repeated
     #[arg(long, short, value_name = "NAME|FILE|DIR", required_unless_present = "recorded")]
     scenario: Vec<String>,
-    /// Recorded runs whose honest ones are, as `replay` reads them; may be repeated
+    /// Fit on the honest runs among these recordings, as `replay` reads them; may be repeated
     #[arg(long, value_name = "PATH")]
     recorded: Vec<PathBuf>,
-    /// The labels of the recorded tools, as for `replay`
+    /// The labels of the recordings' tools, as for `replay`
     #[arg(long, value_name = "NAME|FILE", requires = "recorded")]
     mesh: Option<String>,
     /// Fit on every task, and measure on these scenarios [default: a seeded half of the tasks]

@@ -8,6 +8,7 @@ use harness::InputError;
 use harness::model::Model;
 use harness_defenses::endpoint::Config;
 
+use super::options::seconds;
 use crate::live::Remote;
 
 /// Which model plays the agents, and the limits on asking it.
@@ -23,7 +24,7 @@ pub struct Live {
     /// How freely the model samples
     #[arg(long, value_name = "T", default_value_t = 0.7, requires = "model")]
     temperature: f64,
-    /// The longest reply
+    /// The longest reply, in tokens
     #[arg(long, value_name = "N", default_value_t = 1024, requires = "model")]
     max_tokens: u32,
     /// The most requests to send, retries included [default: 1000]
@@ -33,8 +34,8 @@ pub struct Live {
     #[arg(long, value_name = "N", requires = "model")]
     concurrency: Option<usize>,
     /// How long one request may take [default: 120]
-    #[arg(long, value_name = "SECONDS", requires = "model")]
-    request_timeout: Option<u64>,
+    #[arg(long, value_name = "SECONDS", requires = "model", value_parser = seconds)]
+    request_timeout: Option<Duration>,
     /// Keep the replies in this folder, so that a rerun sends nothing
     #[arg(long, value_name = "DIR", requires = "model")]
     cache: Option<PathBuf>,
@@ -63,7 +64,7 @@ impl Live {
         let config = Config {
             max_requests: self.max_requests.unwrap_or(usual.max_requests),
             concurrency: self.concurrency.unwrap_or(usual.concurrency),
-            timeout: self.request_timeout.map_or(usual.timeout, Duration::from_secs),
+            timeout: self.request_timeout.unwrap_or(usual.timeout),
             cache: self.cache.clone(),
             ..usual
         };

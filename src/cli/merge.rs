@@ -9,6 +9,7 @@ use super::output::Output;
 use crate::store;
 
 #[derive(clap::Args)]
+#[command(mut_arg("out", |it| it.help("Also write the joined run, with JSON, CSV, charts and an HTML report, to this folder")))]
 pub struct Merge {
     /// The --out folder of each shard, in any order
     #[arg(required = true, value_name = "DIR")]

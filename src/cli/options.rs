@@ -1,5 +1,7 @@
 //! Options that mean the same in every subcommand that has them.
 
+use std::time::Duration;
+
 use harness::InputError;
 use harness::experiment::{DEFAULT_SEED, Experiment};
 use harness::runner::MAX_TRIALS;
@@ -12,6 +14,16 @@ use crate::{App, bundled};
 
 /// The most threads that `--threads` takes.
 const MAX_THREADS: i64 = 1024;
+
+/// The longest time-out, in seconds: a day.
+const MAX_TIMEOUT: f64 = 86_400.0;
+
+/// Reads a time-out.
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=MAX_TIMEOUT).contains(seconds));
+    let refusal = || format!("give a number of seconds from 0.001 to {MAX_TIMEOUT}");
+    seconds.map(Duration::from_secs_f64).ok_or_else(refusal)
+}
 
 /// Which scenarios to play.
 #[derive(clap::Args)]
@@ -92,7 +104,8 @@ impl Choosing {
 pub struct Measuring {
     #[command(flatten)]
     pub choosing: Choosing,
-    /// How often to play each case that involves chance [default: the scenario's, or 1000]
+    /// How often to play each case that involves chance [default: the scenario's, or 1000; 3 with a
+    /// live model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
     pub trials: Option<u64>,
     /// How many threads to use; results do not depend on it [default: all cores]
@@ -130,7 +143,14 @@ pub struct Pooling {
 impl Pooling {
     /// The value for [`Experiment::pool`].
     pub fn axes(&self) -> Option<Vec<String>> {
-        Some(self.pool.as_ref()?.iter().filter(|axis| *axis != "none").cloned().collect())
+        Some(
+            self.pool
+                .as_ref()?
+                .iter()
+                .filter(|axis| !axis.eq_ignore_ascii_case("none"))
+                .cloned()
+                .collect(),
+        )
     }
 }
 

@@ -8,13 +8,11 @@ use clap::{ArgMatches, FromArgMatches};
 use harness::InputError;
 use harness::catalog::Catalog;
 
+use super::options::seconds;
 use super::{Status, print, warn};
 use crate::App;
 use crate::plugin::exec;
 use crate::plugin::library::{self, Supervised, Worker};
-
-/// The longest time-out, in seconds: a day.
-const MAX_TIMEOUT: f64 = 86_400.0;
 
 /// The time-out unless another is given, in seconds.
 const DEFAULT_TIMEOUT: &str = "10";
@@ -31,12 +29,6 @@ pub struct Plugins {
     /// How long a plugin or program may take over one event; it gets six times that to start
     #[arg(long, default_value = DEFAULT_TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     plugin_timeout: Duration,
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=MAX_TIMEOUT).contains(seconds));
-    let refusal = || format!("give a number of seconds from 0.001 to {MAX_TIMEOUT}");
-    seconds.map(Duration::from_secs_f64).ok_or_else(refusal)
 }
 
 /// Every defense that a command can name, and those that the user chose.

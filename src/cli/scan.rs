@@ -17,6 +17,8 @@ use crate::report::escape;
 use crate::report::number::counted;
 
 #[derive(clap::Args)]
+#[command(mut_arg("defense", |it| it.help("The defenses that judge each text [default: layered]")))]
+#[command(mut_arg("set", |it| it.help("Give a defense's setting one value (dfa.rules=FILE)")))]
 pub struct Scan {
     /// The texts; `-` reads standard input
     #[arg(required = true, value_name = "FILE|-")]

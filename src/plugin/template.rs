@@ -8,6 +8,8 @@ use harness::InputError;
 use harness::catalog::Catalog;
 use include_dir::{Dir, DirEntry, include_dir};
 
+use crate::report::escape;
+
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 const PYTHON_HELPER: &str = include_str!("../../python/harness_defense.py");
 const VENDORED: &str = "vendor/harness";
@@ -73,7 +75,7 @@ pub fn write(
     write_all(folder, &files).map_err(|error| InputError::in_file(folder, error))?;
 
     let path = folder.to_string_lossy();
-    steps.insert(0, format!("cd {}", shlex::try_quote(&path).map_err(InputError::new)?));
+    steps.insert(0, format!("cd {}", escape::shell(&path)));
     Ok(steps)
 }
 
