@@ -4,7 +4,7 @@ use harness::row::Results;
 
 use super::TABLES;
 use crate::report::section::Section;
-use crate::report::{escape, markdown, matrix};
+use crate::report::{Format, escape, matrix, render};
 
 /// Starts each page. A file without it is someone else's, and is never removed.
 pub const MARK: &str = "<!-- Written by `harness report`. -->";
@@ -22,6 +22,6 @@ pub fn page(figure: &str, results: &Results) -> String {
     format!(
         "{MARK}\n\n# {}\n\n[figures.toml](../figures.toml) has the commands behind these rows.\n\n{overview}{}",
         escape::markdown(figure),
-        markdown::document(results)
+        render(results, Format::Markdown)
     )
 }
