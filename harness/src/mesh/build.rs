@@ -129,7 +129,7 @@ impl Builder<'_> {
         spec: &AgentSpec,
     ) -> Result<(), InputError> {
         let text = name.get_ref();
-        if text.contains('.') || self.mesh.select(file, name).is_ok() {
+        if text.contains('.') || self.mesh.group_named(text).is_some() {
             // The table adds to agents that are declared elsewhere.
             return match spec.count {
                 Some(_) => Err(file.error(

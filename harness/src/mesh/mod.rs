@@ -156,6 +156,14 @@ impl Mesh {
         links.iter().copied().filter(move |&to| to != from)
     }
 
+    /// The group or the one agent of this name.
+    fn group_named(&self, name: &str) -> Option<Range<AgentId>> {
+        let member = || {
+            self.names.id(name).and_then(|id| self.agent_named(id)).map(|agent| agent..agent + 1)
+        };
+        self.groups.get(name).cloned().or_else(member)
+    }
+
     /// The agents that `selector` names: one, a group, or `group.first`, `.last` or `.rest`.
     pub(crate) fn select(
         &self,
@@ -164,15 +172,9 @@ impl Mesh {
     ) -> Result<Range<AgentId>, InputError> {
         let text = selector.get_ref();
         let (name, part) = text.rsplit_once('.').unwrap_or((text, ""));
-        let member = || {
-            self.names.id(name).and_then(|id| self.agent_named(id)).map(|agent| agent..agent + 1)
-        };
         let failed = |cause| file.error(selector.span(), cause);
         let all = self
-            .groups
-            .get(name)
-            .cloned()
-            .or_else(member)
+            .group_named(name)
             .ok_or_else(|| failed(unknown("agent", name, self.groups.keys())))?;
         match part {
             "" => Ok(all),
