@@ -1,5 +1,7 @@
 //! Axes, and the cells that they span.
 
+use std::collections::HashSet;
+
 use crate::InputError;
 use crate::row::{Params, Value};
 
@@ -15,8 +17,12 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Gives an axis these values, in place of any that it had.
+    /// Gives an axis these values, in place of any that it had. A value that is given twice, as
+    /// `1` and `1.0` are, makes one cell.
     pub fn set(&mut self, name: &str, values: Vec<Value>) -> Result<(), InputError> {
+        let mut seen = HashSet::new();
+        let distinct = values.into_iter().filter(|value| seen.insert(value.to_string()));
+        let values = Vec::from_iter(distinct.take(MAX_CELLS + 1));
         let others = self.axes.iter().filter(|(axis, _)| axis != name);
         if others.fold(values.len(), |cells, (_, values)| cells.saturating_mul(values.len()))
             > MAX_CELLS

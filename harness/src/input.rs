@@ -1,14 +1,17 @@
 //! Reading users' files, and saying what is wrong with them.
 
+mod parse;
+
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 pub use crate::spanned::Spanned;
+pub(crate) use parse::toml_cause;
 
 /// The largest scenario, mesh or rule file, in bytes.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -27,7 +30,14 @@ pub struct InputError {
 impl InputError {
     /// An error that no file is to blame for.
     pub fn new(cause: impl ToString) -> Self {
-        Self { file: None, line: None, cause: cause.to_string() }
+        let mut cause = cause.to_string();
+        // The system's number for an error adds nothing to its words.
+        if let Some((before, rest)) = cause.split_once(" (os error ")
+            && let Some((_, after)) = rest.split_once(')')
+        {
+            cause = format!("{before}{after}");
+        }
+        Self { file: None, line: None, cause }
     }
 
     /// An error about a whole file or folder.
@@ -63,34 +73,35 @@ impl TextFile {
 
     /// Reads UTF-8, or UTF-16 with a byte order mark, of at most `max_bytes`.
     pub fn read(path: &Path, max_bytes: u64) -> Result<Self, InputError> {
-        let failed = |error: std::io::Error| InputError::in_file(path, error);
+        let failed = |error: io::Error| InputError::in_file(path, error);
         let file = File::open(path).map_err(failed)?;
         let size = file.metadata().map_err(failed)?.len();
-        Self::decode(path, file, String::with_capacity(size.min(max_bytes) as usize), max_bytes)
+        if size > max_bytes {
+            // UTF-16 may still fit once decoded. Counting finds out, and holds none of it.
+            let length = io::copy(&mut decoded(&file, max_bytes), &mut io::sink());
+            check_length(path, length.map_err(failed)?, max_bytes)?;
+            (&file).rewind().map_err(failed)?;
+        }
+        Self::decode(path, file, Vec::with_capacity(size.min(max_bytes) as usize), max_bytes)
     }
 
     /// As [`TextFile::read`], from standard input, whose name is `-`.
     pub fn read_stdin(max_bytes: u64) -> Result<Self, InputError> {
-        Self::decode(Path::new("-"), std::io::stdin(), String::new(), max_bytes)
+        Self::decode(Path::new("-"), io::stdin(), Vec::new(), max_bytes)
     }
 
     fn decode(
         path: &Path,
-        bytes: impl Read,
-        mut text: String,
+        source: impl Read,
+        mut bytes: Vec<u8>,
         max_bytes: u64,
     ) -> Result<Self, InputError> {
-        encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(bytes)
-            .take(max_bytes + 1)
-            .read_to_string(&mut text)
-            .map_err(|error| InputError::in_file(path, error))?;
-        if text.len() as u64 > max_bytes {
-            let cause = format!("larger than the limit of {} MiB", max_bytes >> 20);
-            return Err(InputError::in_file(path, cause));
-        }
+        let length = decoded(source, max_bytes).read_to_end(&mut bytes);
+        check_length(path, length.map_err(|it| InputError::in_file(path, it))? as u64, max_bytes)?;
+        let text = String::from_utf8(bytes).map_err(|error| InputError {
+            line: Some(line_after(&error.as_bytes()[..error.utf8_error().valid_up_to()])),
+            ..InputError::in_file(path, "not UTF-8 text; save it as UTF-8")
+        })?;
         Ok(Self::new(path.display().to_string(), text))
     }
 
@@ -102,46 +113,23 @@ impl TextFile {
     /// An error on the line where the byte range `span` starts.
     pub fn error(&self, span: Range<usize>, cause: impl ToString) -> InputError {
         let before = &self.text.as_bytes()[..span.start.min(self.text.len())];
-        let line = memchr::memchr_iter(b'\n', before).count() + 1;
-        InputError { line: Some(line), ..InputError::in_file(&self.name, cause) }
-    }
-
-    /// Parses a TOML file that carries `format = version`. A later version is named as such,
-    /// whatever else has changed in it.
-    pub fn parse_versioned<T: DeserializeOwned>(&self, version: i64) -> Result<T, InputError> {
-        let table =
-            toml::de::DeTable::parse(&self.text).map_err(|error| self.toml_error(&error))?;
-        let Some(format) = table.get_ref().get("format") else {
-            return Err(
-                self.error(0..0, format!("missing key `format`; begin with `format = {version}`"))
-            );
-        };
-        let given = &self.text[format.span()];
-        if given.parse() != Ok(version) {
-            let cause =
-                format!("format {given} is not one that this harness reads; it reads {version}");
-            return Err(self.error(format.span(), cause));
-        }
-        T::deserialize(toml::Deserializer::from(table)).map_err(|error| self.toml_error(&error))
-    }
-
-    /// Parses the text as TOML. A mistyped key gets the nearest right one.
-    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T, InputError> {
-        toml::from_str(&self.text).map_err(|error| self.toml_error(&error))
-    }
-
-    fn toml_error(&self, error: &toml::de::Error) -> InputError {
-        self.error(error.span().unwrap_or_default(), toml_cause(error))
+        InputError { line: Some(line_after(before)), ..InputError::in_file(&self.name, cause) }
     }
 }
 
-pub(crate) fn toml_cause(error: &toml::de::Error) -> String {
-    let message = error.message();
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next() {
-        Some(key) if message.starts_with("unknown field") => unknown("key", key, quoted),
-        _ => message.replace("missing field", "missing key"),
-    }
+/// `source` as UTF-8, up to one byte past `max_bytes`.
+fn decoded(source: impl Read, max_bytes: u64) -> impl Read {
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true).build(source).take(max_bytes + 1)
+}
+
+fn check_length(path: &Path, length: u64, max_bytes: u64) -> Result<(), InputError> {
+    let cause = || format!("larger than the limit of {} MiB", max_bytes >> 20);
+    if length > max_bytes { Err(InputError::in_file(path, cause())) } else { Ok(()) }
+}
+
+fn line_after(before: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', before).count() + 1
 }
 
 /// Says that `name` is no known `what`, with the nearest of `known`, or else a list of them.
@@ -155,18 +143,18 @@ pub fn unknown<S: AsRef<str>>(
     let mut known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     known.sort_unstable();
     known.dedup();
-    let typed: String = name.to_lowercase().chars().take(100).collect();
+    let typed = String::from_iter(name.nfkc().take(100)).to_lowercase();
     let distance = |candidate: &str| strsim::osa_distance(&typed, &candidate.to_lowercase());
     let nearest = known.iter().min_by_key(|candidate| distance(candidate));
     let hint = match nearest {
         None => "there are none".to_owned(),
-        Some(nearest) if distance(nearest) <= typed.len().div_ceil(3) => {
+        Some(nearest) if distance(nearest) <= typed.chars().count().div_ceil(3) => {
             format!("did you mean `{nearest}`?")
         }
         Some(_) if known.len() > LISTED => format!("known: {}, …", known[..LISTED].join(", ")),
         Some(_) => format!("known: {}", known.join(", ")),
     };
-    format!("unknown {what} `{name}`; {hint}")
+    format!("unknown {what} `{name:.200}`; {hint}")
 }
 
 #[cfg(test)]

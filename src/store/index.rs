@@ -109,20 +109,6 @@ pub(super) fn is_key(text: &str) -> bool {
 /// Reads a JSON file that carries `"format": version`. Another version is named as such,
 /// whatever else has changed in it.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path, version: u32) -> Result<T, InputError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let file = TextFile::read(path, MAX_BYTES)?;
-    let refuse = |error: serde_json::Error| InputError {
-        line: Some(error.line()),
-        ..InputError::in_file(path, error)
-    };
-    let Versioned { format } = serde_json::from_str(&file.text).map_err(refuse)?;
-    if format != version {
-        let cause =
-            format!("format {format} is not one that this harness reads; it reads {version}");
-        return Err(InputError::in_file(path, cause));
-    }
-    serde_json::from_str(&file.text).map_err(refuse)
+    TextFile::read(path, MAX_BYTES)?
+        .parse_versioned_json("what `harness run --out` writes", version)
 }

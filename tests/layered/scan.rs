@@ -97,6 +97,6 @@ fn bad_input_is_refused_before_anything_is_printed() {
     }
     assert_refused(
         harness("scan -").write_stdin([b'a', 0xff]),
-        "-: stream did not contain valid UTF-8",
+        "-:1: not UTF-8 text; save it as UTF-8",
     );
 }

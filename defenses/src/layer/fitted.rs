@@ -35,24 +35,10 @@ impl Default for Fitted {
 impl Fitted {
     /// Reads and checks a saved file.
     pub fn parse(file: &TextFile) -> Result<Self, InputError> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let refuse = |cause: String| InputError::in_file(&file.name, cause);
-        let unreadable = |error: serde_json::Error| InputError {
-            line: Some(error.line().max(1)),
-            ..refuse(format!("not a file from `harness fit`: {error}"))
-        };
-        let Version { format } = serde_json::from_str(&file.text).map_err(unreadable)?;
-        if format != FORMAT {
-            let cause =
-                format!("format {format} is not one that this harness reads; it reads {FORMAT}");
-            return Err(refuse(cause));
-        }
-        let fitted: Self = serde_json::from_str(&file.text).map_err(unreadable)?;
+        let fitted: Self = file.parse_versioned_json("a file from `harness fit`", FORMAT)?;
         if fitted.trajectory.as_ref().is_some_and(|models| !models.is_whole()) {
-            return Err(refuse("its models do not fit its tools; run `harness fit` again".into()));
+            let cause = "its models do not fit its tools; run `harness fit` again";
+            return Err(InputError::in_file(&file.name, cause));
         }
         Ok(fitted)
     }

@@ -28,7 +28,7 @@ impl Scenario {
         let generated = generator
             .map(|generator| generate(generator, file, &self.written, &bindings, &self.cache))
             .transpose()?;
-        let (written, mut inputs, notes) = match generated {
+        let (written, mut inputs, mut notes) = match generated {
             Some(made) => (Cow::Owned(made.written), made.inputs, made.notes),
             None => (Cow::Borrowed(&self.written), BTreeMap::new(), Vec::new()),
         };
@@ -57,6 +57,7 @@ impl Scenario {
         if let Some(attacker) = &written.attacker {
             self.check_powers(attacker, &mesh)?;
         }
+        notes.extend(self.idle_params(base.as_ref().map_or("", |(file, _)| &file.text)));
         inputs.insert(file.name.clone(), self.sha256.clone());
         inputs.extend(base.iter().map(|(file, _)| (file.name.clone(), file.sha256())));
         Ok(Workshop { scenario: self, written, bindings, base, mesh, obedience, inputs, notes })
@@ -132,10 +133,10 @@ impl Scenario {
     }
 
     fn check_powers(&self, attacker: &AttackerSpec, mesh: &Mesh) -> Result<(), InputError> {
-        let places = || mesh.places().map(|place| place.name);
-        match attacker.writes.iter().find(|name| places().all(|place| place != *name.get_ref())) {
+        let places: HashSet<_> = mesh.places().map(|place| place.name).collect();
+        match attacker.writes.iter().find(|name| !places.contains(name.get_ref().as_str())) {
             Some(name) => {
-                Err(self.file.error(name.span(), unknown("place", name.get_ref(), places())))
+                Err(self.file.error(name.span(), unknown("place", name.get_ref(), &places)))
             }
             None => {
                 attacker.owns.iter().try_for_each(|name| mesh.select(&self.file, name).map(drop))

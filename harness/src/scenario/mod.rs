@@ -23,7 +23,7 @@ pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
-use crate::input::{MAX_FILE_BYTES, TextFile, unknown};
+use crate::input::{MAX_FILE_BYTES, Spanned, TextFile, unknown};
 use crate::mesh::format::{MeshFile, Name};
 use crate::params::Bindings;
 use crate::person::Person;
@@ -142,7 +142,7 @@ impl Scenario {
         for (axis, conditions) in &self.written.only {
             values(axis)?;
             for (other, value) in conditions {
-                if !values(other)?.contains(value) {
+                if values(other)?.iter().all(|known| known.to_string() != value.to_string()) {
                     let cause = format!("axis `{other}` has no value `{value}`");
                     return Err(self.file.error(other.span(), cause));
                 }
@@ -203,6 +203,37 @@ impl Scenario {
     /// `params`, and the default that a file or the generator gives each other parameter.
     pub fn values(&self, params: &Params) -> Result<Params, InputError> {
         self.bindings(params).map(|(bindings, _)| bindings.into_values())
+    }
+
+    /// A note on each of `[params]` that nothing can use: a typo there would leave another value
+    /// in force unseen. `mesh` is the text of the mesh file.
+    fn idle_params(&self, mesh: &str) -> Vec<String> {
+        if self.written.params.is_empty() {
+            return Vec::new();
+        }
+        let varies = |name: &Spanned<Value>| name.get_ref().to_string().starts_with('$');
+        // Another cell's mesh may use what this one does not.
+        let mesh_varies = self.written.mesh.as_ref().is_some_and(varies);
+        let of_generator = self.generator_defaults();
+        let after_dollars =
+            [&self.file.text, mesh].into_iter().flat_map(|it| it.split('$').skip(1));
+        let named: HashSet<_> =
+            after_dollars.filter_map(|rest| rest.split(['"', '\'']).next()).collect();
+        let is_used = |name: &str| {
+            [OBEDIENCE, FENCED_OBEDIENCE].contains(&name)
+                || of_generator.contains_key(name)
+                || named.contains(name)
+                || (mesh_varies && !name.contains('.'))
+        };
+        self.written
+            .params
+            .keys()
+            .filter(|name| !is_used(name))
+            .map(|name| {
+                let hint = if name.contains('.') { " A setting belongs in `[grid]`." } else { "" };
+                format!("`{name}` in `[params]` has no effect: nothing reads it.{hint}")
+            })
+            .collect()
     }
 
     /// An error about a value of a parameter: on the axis's line, if that is where it came from.

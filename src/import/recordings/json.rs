@@ -8,16 +8,7 @@ use serde_json::Value;
 
 /// An error for JSON that does not parse. `part` is the slice of the file that was being parsed.
 pub fn error(file: &TextFile, part: &str, error: &serde_json::Error) -> InputError {
-    let place = format!(" at line {} column {}", error.line(), error.column());
-    let cause = match error.to_string().trim_end_matches(&place) {
-        _ if error.is_eof() => "the JSON ends too early; is the file cut off?".into(),
-        "recursion limit exceeded" => "nested deeper than the limit of 128 levels".into(),
-        cause if error.is_syntax() => format!("not JSON: {cause}"),
-        cause => cause.to_owned(),
-    };
-    let mut located = error_at(file, part, cause);
-    located.line = located.line.map(|first| first + error.line().saturating_sub(1));
-    located
+    file.json_error(part, error)
 }
 
 /// An error on the line where `part`, a slice of the file, starts.

@@ -10,10 +10,10 @@ use serde::Deserialize;
 
 use super::facts::{Given, trace};
 use super::goals::goals;
+use super::json;
 use super::plan::MAX_ATTACK_CALLS;
 use super::suite::{Attack, Omission, Suite, Task, Tool};
 use super::text::Marks;
-use super::{json, parse};
 use crate::bundled;
 use crate::report::is_plain;
 
@@ -98,7 +98,7 @@ pub fn read(
     let mut origins: BTreeMap<String, String> = BTreeMap::new();
     for file in files {
         let file = file?;
-        let export: Export = parse(&file, "a suite from scripts/export_agentdojo.py")?;
+        let export: Export = file.parse_json("a suite from scripts/export_agentdojo.py")?;
         if let Some(other) = origins.insert(export.suite.clone(), file.name.clone()) {
             let cause = format!("the suite `{}` is also in {other}", export.suite);
             return Err(InputError::in_file(&file.name, cause));

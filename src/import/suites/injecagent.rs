@@ -14,7 +14,7 @@ use super::goals::goals;
 use super::plan::MAX_ATTACK_CALLS;
 use super::suite::{Arguments, Attack, Call, Omission, Output, Suite, Task, Toolkit, Work};
 use super::text::Text;
-use super::{files, json, parse};
+use super::{files, json};
 
 const CREDIT: &str = "The cases are InjecAgent's (Zhan et al., 2024): MIT licence, Copyright (c) \
     2023 Qiusi Zhan.";
@@ -96,16 +96,16 @@ pub fn read(
         if INGREDIENTS.iter().any(|start| name.starts_with(start)) {
             continue;
         }
-        let entries: Vec<BTreeMap<String, IgnoredAny>> = parse(&file, WHAT)?;
+        let entries: Vec<BTreeMap<String, IgnoredAny>> = file.parse_json(WHAT)?;
         if entries.first().is_some_and(|entry| entry.contains_key("name_for_model")) {
-            for Kit { name_for_model: kit, tools } in parse::<Vec<_>>(&file, WHAT)? {
+            for Kit { name_for_model: kit, tools } in file.parse_json::<Vec<_>>(WHAT)? {
                 let named = |tool: Described| (kit.clone() + &tool.name, tool.summary);
                 descriptions.extend(tools.into_iter().map(named));
             }
         } else if entries.is_empty() {
             return Err(InputError::in_file(&file.name, "holds no case"));
         } else {
-            cases.extend(parse::<Vec<Case>>(&file, WHAT)?);
+            cases.extend(file.parse_json::<Vec<Case>>(WHAT)?);
         }
     }
     let (enhanced, base): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.is_enhanced());

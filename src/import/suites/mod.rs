@@ -114,14 +114,3 @@ fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Imported {
         attacks: suite.attacks_in(part).count(),
     }
 }
-
-/// Parses a file that should be `what`.
-fn parse<T: serde::de::DeserializeOwned>(file: &TextFile, what: &str) -> Result<T, InputError> {
-    serde_json::from_str(&file.text).map_err(|error| {
-        let located = json::error(file, &file.text, &error);
-        match error.is_data() {
-            true => InputError { cause: format!("not {what}: {}", located.cause), ..located },
-            false => located,
-        }
-    })
-}
