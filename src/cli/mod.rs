@@ -9,6 +9,7 @@ mod import;
 mod keeping;
 mod list;
 mod live;
+mod memory;
 mod merge;
 mod new;
 pub(crate) mod options;
@@ -64,7 +65,8 @@ enum Command {
     Scan(scan::Scan),
     /// Train the firewall's layers and pick their thresholds, then measure them on held-out cases
     Fit(fit::Fit),
-    /// Vary attacks and tasks until a defense fails, and write the smallest such cases
+    /// Vary attacks and tasks until a defense fails, and write the smallest such cases; exit 1 on a
+    /// breach
     Search(search::Search),
     /// Show the scenarios, meshes and defenses, with their settings
     List(list::List),
@@ -97,12 +99,16 @@ pub enum Status {
 }
 
 impl App {
-    /// Runs the command on this process's arguments. With `--plugin` it starts this executable
-    /// again, so what `main` does before this call happens in each worker too.
+    /// Runs the command on this process's arguments. With `--plugin`, or under a cap on memory, it
+    /// starts this executable again, so what `main` does before this call happens there too.
     pub fn main(&self) -> ExitCode {
-        let matches = Cli::command().get_matches();
+        let matches = match Cli::command().try_get_matches() {
+            Ok(matches) => matches,
+            Err(message) => return ExitCode::from(output::print_usage(&message) as u8),
+        };
         let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        let ended = plugins::delegate(&matches)
+        let ended = memory::delegate()
+            .or_else(|| plugins::delegate(&matches))
             .unwrap_or_else(|| dispatch(self, cli.command).map(|status| status as u8));
         let status = ended.unwrap_or_else(|error| {
             warn(&format!("error: {error}"));

@@ -28,7 +28,8 @@ pub(super) fn seconds(text: &str) -> Result<Duration, String> {
 /// Which scenarios to play.
 #[derive(clap::Args)]
 pub struct Scenarios {
-    /// A bundled scenario, `all` of them, a file or a folder; may be repeated
+    /// A bundled scenario, `all` of them, a file or a folder; may be repeated. `harness list` names
+    /// the bundled ones
     #[arg(long, short, required = true, value_name = "NAME|FILE|DIR")]
     pub scenario: Vec<String>,
 }
@@ -121,7 +122,7 @@ impl Measuring {
         work: impl FnOnce(Experiment) -> Result<T, InputError> + Send,
     ) -> Result<T, InputError> {
         let threads =
-            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+            rayon::ThreadPoolBuilder::new().num_threads(super::memory::threads(self.threads));
         let threads = threads.build().map_err(InputError::new)?;
         self.choosing.with_experiment(app, |experiment| {
             let bar = Bar::new();

@@ -75,11 +75,56 @@ pub fn print(text: &str) -> Result<(), InputError> {
         return Ok(());
     }
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    printed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// Prints help, the version or a mistake in the command line.
+pub(super) fn print_usage(message: &clap::Error) -> Status {
+    match printed(message.print()) {
+        Ok(()) if !message.use_stderr() => return Status::Done,
+        Ok(()) => {}
+        Err(error) => warn(&format!("error: {error}")),
+    }
+    Status::BadInput
+}
+
+fn printed(written: std::io::Result<()>) -> Result<(), InputError> {
+    match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(InputError::new(format!("cannot print: {error}")))
         }
         _ => Ok(()),
+    }
+}
+
+/// Prints text as it is made, a block at a time, so that a long output is never held whole. Each
+/// write must be whole characters.
+pub(super) struct Stream {
+    block: Vec<u8>,
+    escape: fn(&str) -> String,
+}
+
+impl Stream {
+    const BLOCK: usize = 64 << 10;
+
+    pub fn new(escape: fn(&str) -> String) -> Self {
+        Self { block: Vec::new(), escape }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.block.extend_from_slice(bytes);
+        if self.block.len() >= Self::BLOCK {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        let text = (self.escape)(&String::from_utf8_lossy(&self.block));
+        self.block.clear();
+        print(&text).map_err(std::io::Error::other)
     }
 }
 

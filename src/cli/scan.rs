@@ -1,15 +1,19 @@
 //! `harness scan`
 
+use std::cell::RefCell;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::catalog::Stack;
 use harness::experiment::Experiment;
 use harness::input::{MAX_FILE_BYTES, TextFile};
-use serde::Serialize;
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 
 use super::options::Choosing;
-use super::{Status, print, warn};
+use super::output::Stream;
+use super::{Status, warn};
 use crate::App;
 use crate::firewall::scan::{Context, DEFAULT_REQUEST, Scanned, Scanner};
 use crate::firewall::{self, view};
@@ -59,13 +63,26 @@ impl std::fmt::Display for Place<'_> {
     }
 }
 
+/// The texts, each scanned when it is about to be printed.
+struct Findings<'a, 'b>(RefCell<&'b mut dyn Iterator<Item = (Place<'a>, Scanned)>>);
+
+impl Serialize for Findings<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        for (place, scanned) in &mut *self.0.borrow_mut() {
+            list.serialize_element(&view::Text::new(place.0, place.1, &scanned))?;
+        }
+        list.end()
+    }
+}
+
 #[derive(Serialize)]
-struct Document<'a> {
+struct Document<'a, 'b> {
     format: u32,
-    layers: &'a [String],
-    texts: Vec<view::Text<'a>>,
-    /// Why the texts after these were not scanned.
-    fault: Option<&'a str>,
+    layers: &'b [String],
+    texts: Findings<'a, 'b>,
+    /// Why the texts after these were not scanned. It is known once they are printed.
+    fault: &'b RefCell<Option<String>>,
 }
 
 impl Scan {
@@ -75,49 +92,67 @@ impl Scan {
             let files = self.files.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
             let (request, calls) = (self.request.clone(), self.call.clone());
             let context = Context { request, calls, seed: experiment.seed };
-            let mut done = Vec::new();
-            let mut texts = files.iter().flat_map(|file| self.texts(file));
-            let fault = texts.find_map(|(place, text)| {
-                let scanned = scanner.scan(text, &context).map(|it| done.push((place, it)));
-                scanned.err().map(|fault| format!("on {place}, {fault}"))
-            });
-            print(&self.render(scanner.names(), &done, fault.as_deref())?)?;
-            Ok(match fault {
+            let (layers, fault) = (scanner.names().to_vec(), RefCell::new(None));
+            let mut is_flagged = false;
+            let scan = |(place, text)| match scanner.scan(text, &context) {
+                Ok(scanned) => {
+                    is_flagged |= scanned.is_flagged();
+                    Some((place, scanned))
+                }
+                Err(cause) => {
+                    fault.replace(Some(format!("on {place}, {cause}")));
+                    None
+                }
+            };
+            let mut findings = files.iter().flat_map(|file| self.texts(file)).map_while(scan);
+            let printed = match self.format {
+                Format::Table => print_tables(findings),
+                Format::Json => {
+                    let texts = Findings(RefCell::new(&mut findings));
+                    print_json(&Document { format: 1, layers: &layers, texts, fault: &fault })
+                }
+            };
+            printed.map_err(InputError::new)?;
+            Ok(match fault.take() {
                 Some(fault) => {
                     warn(&format!("fault: {fault}"));
                     Status::Fault
                 }
-                None if done.iter().any(|(_, scanned)| scanned.is_flagged()) => Status::Failure,
+                None if is_flagged => Status::Failure,
                 None => Status::Done,
             })
         })
     }
 
-    fn texts<'a>(&self, file: &'a TextFile) -> Vec<(Place<'a>, &'a str)> {
-        if !self.lines {
-            return vec![(Place(&file.name, None), &file.text)];
-        }
-        let lines = (1..).zip(file.text.lines()).filter(|(_, line)| !line.trim().is_empty());
-        lines.map(|(number, line)| (Place(&file.name, Some(number)), line)).collect()
+    fn texts<'a>(&self, file: &'a TextFile) -> impl Iterator<Item = (Place<'a>, &'a str)> {
+        let TextFile { name, text } = file;
+        let whole = (!self.lines).then_some((Place(name, None), text.as_str()));
+        // Beside line feeds, a lone carriage return is part of a text, and may be part of an attack.
+        let end = if text.contains('\n') { '\n' } else { '\r' };
+        let lines = self.lines.then(|| (1..).zip(text.split(end))).into_iter().flatten();
+        let lines = lines.filter(|(_, line)| !line.trim().is_empty()).map(|(number, line)| {
+            (Place(name, Some(number)), line.strip_suffix('\r').unwrap_or(line))
+        });
+        whole.into_iter().chain(lines)
     }
+}
 
-    fn render(
-        &self,
-        layers: &[String],
-        done: &[(Place, Scanned)],
-        fault: Option<&str>,
-    ) -> Result<String, InputError> {
-        if let Format::Json = self.format {
-            let texts = done.iter().map(|(place, it)| view::Text::new(place.0, place.1, it));
-            let document = Document { format: 1, layers, texts: texts.collect(), fault };
-            let json = serde_json::to_string_pretty(&document).map_err(InputError::new)?;
-            return Ok(escape::json(&json) + "\n");
-        }
-        let tables = done.iter().map(|(place, it)| view::table(&place.to_string(), it) + "\n");
-        let flagged = done.iter().filter(|(_, scanned)| scanned.is_flagged()).count();
-        let texts = counted(done.len() as u64, "text");
-        Ok(format!("{}{flagged} of {texts} flagged\n", tables.collect::<String>()))
+fn print_tables<'a>(findings: impl Iterator<Item = (Place<'a>, Scanned)>) -> io::Result<()> {
+    let (mut out, mut texts, mut flagged) = (Stream::new(str::to_owned), 0, 0);
+    for (place, scanned) in findings {
+        writeln!(out, "{}", view::table(&place.to_string(), &scanned))?;
+        texts += 1;
+        flagged += u64::from(scanned.is_flagged());
     }
+    writeln!(out, "{flagged} of {} flagged", counted(texts, "text"))?;
+    out.flush()
+}
+
+fn print_json(document: &Document) -> io::Result<()> {
+    let mut out = Stream::new(escape::json);
+    serde_json::to_writer_pretty(&mut out, document)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 fn scanner(experiment: &Experiment) -> Result<Scanner, InputError> {

@@ -171,7 +171,7 @@ pub struct Configured {
 /// A verdict, or a request for random numbers.
 #[derive(Deserialize)]
 pub struct Answer {
-    pub draw: Option<usize>,
+    pub(super) draw: Option<usize>,
     verdict: Option<String>,
     reason: Option<String>,
     text: Option<String>,

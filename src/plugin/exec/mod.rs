@@ -1,5 +1,6 @@
 //! A defense that is a program speaking JSON lines. `docs/exec.md` has the protocol.
 
+mod inbox;
 mod message;
 mod process;
 mod remote;
@@ -14,6 +15,8 @@ use harness::catalog::Blueprint;
 
 use super::patience::Patience;
 use super::{START_TIMEOUTS, hash};
+pub use inbox::Inbox;
+pub use message::Answer;
 use message::{Introduction, PROTOCOL, SetUp};
 use process::{Deadline, Loss, Process};
 use remote::Remote;

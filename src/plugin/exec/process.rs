@@ -3,13 +3,14 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::plugin::MAX_REPLY_BYTES;
+use super::Inbox;
 use crate::plugin::group::{Group, ending};
 use crate::plugin::patience::hang;
 
@@ -18,8 +19,9 @@ const GRACE: Duration = Duration::from_secs(1);
 /// How many stray lines of one process are passed on to standard error, and how much of each.
 const STRAY_LINES: u32 = 200;
 const STRAY_CHARACTERS: usize = 400;
-/// How many `{` of a line are tried as the start of a reply.
-const REPLY_STARTS: usize = 64;
+/// Past this many bytes a line waits its turn, so that many threads do not each hold a huge one.
+const LONG_LINE: usize = 2 << 20;
+static LONG_LINE_TURN: Mutex<()> = Mutex::new(());
 
 /// Why a process is of no more use.
 pub struct Loss {
@@ -42,9 +44,7 @@ pub struct Process {
     /// prints can hold a reply.
     asked: u64,
     outgoing: Vec<u8>,
-    incoming: Vec<u8>,
-    /// How much of `incoming` is known to hold no line end.
-    searched: usize,
+    inbox: Inbox,
     chunk: Box<[u8]>,
     strays: u32,
     last_stray: Option<String>,
@@ -65,8 +65,7 @@ impl Process {
             group,
             asked: RandomState::new().hash_one(0) >> 34,
             outgoing: Vec::new(),
-            incoming: Vec::new(),
-            searched: 0,
+            inbox: Inbox::default(),
             chunk: vec![0; 1 << 16].into(),
             strays: 0,
             last_stray: None,
@@ -87,7 +86,7 @@ impl Process {
     pub fn follow_up<R: DeserializeOwned>(
         &mut self,
         body: &impl Serialize,
-        deadline: Deadline,
+        mut deadline: Deadline,
     ) -> Result<R, Loss> {
         #[derive(Serialize)]
         struct Request<B> {
@@ -100,10 +99,20 @@ impl Process {
         serde_json::to_writer(&mut self.outgoing, &Request { ask: self.asked, body })
             .map_err(|error| Loss::new(format!("could not be asked: {error}")))?;
         self.outgoing.push(b'\n');
+        let mut turn = None;
         loop {
             self.write()?;
             if let Some(reply) = self.take_reply()? {
+                if turn.is_some() {
+                    self.inbox.shrink();
+                }
                 return Ok(reply);
+            }
+            if turn.is_none() && self.inbox.held() > LONG_LINE {
+                let queued = Instant::now();
+                turn = Some(LONG_LINE_TURN.lock().unwrap_or_else(PoisonError::into_inner));
+                // The wait was not this program's doing.
+                deadline.start += queued.elapsed();
             }
             self.read(deadline)?;
         }
@@ -139,35 +148,17 @@ impl Process {
         }
         match self.output.read(&mut self.chunk) {
             Ok(0) | Err(_) => return Err(self.closed("output")),
-            Ok(length) => self.incoming.extend_from_slice(&self.chunk[..length]),
+            Ok(length) => self.inbox.add(&self.chunk[..length]),
         }
         Ok(())
     }
 
-    /// Goes through the whole lines that have come, up to the reply.
     fn take_reply<R: DeserializeOwned>(&mut self) -> Result<Option<R>, Loss> {
-        let (mut start, mut reply) = (0, None);
-        while reply.is_none()
-            && let Some(length) = memchr::memchr(b'\n', &self.incoming[self.searched..])
-        {
-            let end = self.searched + length;
-            let (stray, json) = split_off_reply(&self.incoming[start..end], self.asked);
-            reply = json.map(serde_json::from_slice::<R>);
-            if !stray.trim_ascii().is_empty() {
-                self.strays = self.strays.saturating_add(1);
-                self.last_stray = Some(pass_on(stray, self.strays));
-            }
-            (start, self.searched) = (end + 1, end + 1);
-        }
-        self.incoming.drain(..start);
-        self.searched = if reply.is_some() { 0 } else { self.incoming.len() };
-        if self.searched > MAX_REPLY_BYTES {
-            let limit = MAX_REPLY_BYTES >> 20;
-            return Err(Loss::new(format!("wrote a line longer than the limit of {limit} MiB")));
-        }
-        reply
-            .transpose()
-            .map_err(|error| Loss::new(format!("gave a malformed reply: {error:.200}")))
+        let stray = |line: &[u8]| {
+            self.strays = self.strays.saturating_add(1);
+            self.last_stray = Some(pass_on(line, self.strays));
+        };
+        self.inbox.take_reply(self.asked, stray).map_err(Loss::new)
     }
 
     fn closed(&mut self, pipe: &str) -> Loss {
@@ -209,22 +200,6 @@ impl Deadline {
     }
 }
 
-/// Parts a line into stray text and the reply to request `asked`. A print with no line end puts
-/// both on one line.
-fn split_off_reply(line: &[u8], asked: u64) -> (&[u8], Option<&[u8]>) {
-    #[derive(Deserialize)]
-    struct Numbered {
-        re: u64,
-    }
-    let is_reply = |start: &usize| {
-        serde_json::from_slice(&line[*start..]).is_ok_and(|Numbered { re }| re == asked)
-    };
-    match memchr::memchr_iter(b'{', line).take(REPLY_STARTS).find(is_reply) {
-        Some(start) => (&line[..start], Some(&line[start..])),
-        None => (line, None),
-    }
-}
-
 /// Shows the `count`th stray line on standard error, and returns it as shown.
 fn pass_on(stray: &[u8], count: u32) -> String {
     let start = String::from_utf8_lossy(&stray[..stray.len().min(4 * STRAY_CHARACTERS)]);
@@ -236,29 +211,4 @@ fn pass_on(stray: &[u8], count: u32) -> String {
         let _ = writeln!(io::stderr(), "{line}{more}");
     }
     line
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn a_reply_is_found_behind_any_print_and_only_under_its_own_number(
-            print in r#"([ -~]|\{"re":6,"verdict":"allow"\}){0,30}"#,
-        ) {
-            let reply = r#"{"verdict": "deny", "reason": "{", "re": 7}"#;
-            let line = format!("{print}{reply}");
-            let parts = split_off_reply(line.as_bytes(), 7);
-            prop_assert_eq!(parts, (print.as_bytes(), Some(reply.as_bytes())));
-            prop_assert_eq!(split_off_reply(line.as_bytes(), 8).1, None);
-        }
-    }
 }
