@@ -5,7 +5,7 @@ use std::process::Command;
 
 use masec_harness::import::suites::{self, Benchmark, Layout};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::common::{HARNESS, ROOT};
 
 fn read(path: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new(ROOT).join(path)).expect("the disk works")
@@ -28,7 +28,7 @@ fn objection(kind: &str, text: &str) -> Option<String> {
 fn the_stored_schemas_are_what_the_command_prints() {
     for kind in ["scenario", "mesh"] {
         let path = format!("schemas/{kind}.json");
-        let printed = Command::new(env!("CARGO_BIN_EXE_harness")).args(["schema", kind]).output();
+        let printed = Command::new(HARNESS).args(["schema", kind]).output();
         let is_current = printed.unwrap().stdout == read(&path).as_bytes();
         assert!(is_current, "run `cargo run -- schema {kind} > {path}`");
     }
