@@ -1,6 +1,6 @@
 """Record a small two-agent run with the OpenTelemetry SDK, as an example for `harness replay`.
 
-    pip install opentelemetry-sdk opentelemetry-exporter-otlp-json-file
+    pip install opentelemetry-sdk==1.45.3 opentelemetry-exporter-otlp-json-file==0.66b2
     python scripts/capture_trace.py traces/
 
 The agents are scripted and the tools do nothing. The folder gets the same two traces, one honest

@@ -1,9 +1,12 @@
-//! Tables for a paper. They need the `booktabs` package, and nothing else.
+//! Tables for a paper. They need the `booktabs` and `graphicx` packages.
 
 use super::escape;
 use super::sheet::{Sheet, lines};
 
-pub const PREAMBLE: &str = "% Needs \\usepackage{booktabs}.\n";
+pub const PREAMBLE: &str = "% Needs \\usepackage{booktabs,graphicx}.\n";
+
+/// A table that ran off the paper would lose its throughput, and show one number alone.
+const SHRINK: &str = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}";
 
 /// A `table`, with the question as its caption and the notes and limits below.
 pub fn table(sheet: &Sheet) -> String {
@@ -20,6 +23,6 @@ pub fn table(sheet: &Sheet) -> String {
     let (headings, rows) = (lines.next().unwrap_or_default(), String::from_iter(lines));
     let (caption, alignment) = (escape::latex(&sheet.title()), "l".repeat(columns.len()));
     format!(
-        "\\begin{{table}}\n  \\centering\n  \\caption{{{caption}}}\n  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n{headings}    \\midrule\n{rows}    \\bottomrule\n  \\end{{tabular}}\n\n  \\smallskip\n{notes}\\end{{table}}\n"
+        "\\begin{{table}}\n  \\centering\n  \\caption{{{caption}}}\n  {SHRINK}{{%\n  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n{headings}    \\midrule\n{rows}    \\bottomrule\n  \\end{{tabular}}}}\n\n  \\smallskip\n{notes}\\end{{table}}\n"
     )
 }
