@@ -12,19 +12,19 @@
 
 mod app;
 pub mod bundled;
-pub mod check;
-pub mod cli;
-pub mod compare;
+mod check;
+mod cli;
+mod compare;
 pub mod explain;
 pub mod firewall;
 mod html;
 pub mod import;
-pub mod live;
+mod live;
 pub mod plugin;
 pub mod report;
 pub mod require;
 pub mod search;
 mod serve;
-pub mod store;
+mod store;
 
 pub use app::App;
