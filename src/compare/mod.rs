@@ -12,7 +12,7 @@ use harness::row::{Manifest, Row};
 use harness::stats::holm_ln;
 use serde::Serialize;
 
-pub use change::{Change, ChangedCase, Test, Verdict};
+pub use change::{Change, Verdict};
 pub use matching::Contender;
 
 use episodes::PairedCase;

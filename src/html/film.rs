@@ -88,7 +88,7 @@ impl Step {
             (_, Origin::Request | Origin::System) => {
                 (Node::Source(entry.origin.word().into()), Node::Agent(actor))
             }
-            _ => (Node::Source(subject), Node::Agent(actor)),
+            (Kind::Register | Kind::Read, _) => (Node::Source(subject), Node::Agent(actor)),
         };
         let text = Some(story::content(entry)).filter(|text| !text.is_empty());
         let is_read = matches!(entry.outcome, Outcome::Allowed | Outcome::Rewritten);

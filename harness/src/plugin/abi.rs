@@ -10,6 +10,10 @@ use crate::event::{EventId, Kind, NameId, Record};
 /// Changes whenever a type here, or [`Record`], changes its layout or meaning.
 pub const VERSION: u32 = 1;
 
+// A Rust plugin that was built earlier cannot hold a kind that it does not know.
+const _: () =
+    assert!(matches!((VERSION, Kind::ALL.len()), (1, 7)), "a new kind needs a new VERSION");
+
 /// The one exported symbol, an [`Entry`].
 pub const ENTRY: &str = "harness_plugin_entry";
 pub type Entry = unsafe extern "C" fn() -> *const Plugin;
