@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{INVOICE, assert_refused, counts, harness, json, rows};
 
-/// From `benches/embeddings_python.py`.
+/// From `benches/speed/peers/embeddings_python.py`.
 #[derive(Deserialize)]
 struct Reference {
     texts: Vec<String>,

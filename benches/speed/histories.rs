@@ -1,6 +1,4 @@
-//! `invariants` beside invariant-ai's local engine, and how the mesh-wide parts grow with size.
-
-use std::time::{Duration, Instant};
+//! Long histories: `invariants` beside invariant-ai's local engine, and growth with their length.
 
 use harness::event::{NameId, Record, TextId};
 use harness::input::TextFile;
@@ -9,13 +7,11 @@ use harness::stage::{Content, Pair, Stage};
 use harness::{Defense, Effect, EventId, Kind, Label, Origin, Outcome};
 use harness_defenses::invariants::{Invariants, Rules, View};
 use harness_defenses::targets::Targets;
-use masec_harness::App;
 
-pub const EVENTS: usize = 10_000;
-const ROUNDS: usize = 9;
-
-/// What invariant-ai 0.3.5 did on [`Shape::Chat`] at its fastest, in events per CPU second.
-pub const PEER_EVENTS_PER_SECOND: f64 = 2200.0;
+use crate::bench::{Bench, GROWTH, given};
+use crate::process::seconds_for_one;
+use crate::table::Target;
+use crate::timing::{Effort, Job};
 
 /// The peer's rule: no email after a page was read.
 const RULE: &str = r#"
@@ -28,6 +24,36 @@ to = { kind = "call", subject = "send_email" }
 "#;
 
 const NAMES: [&str; 5] = ["", "assistant", "other", "read_web", "send_email"];
+
+pub fn time(bench: &mut Bench) {
+    bench.effort = Effort::CAREFUL;
+    let (options, events) = (bench.options, bench.options.scaled(10_000));
+    let job = |shape, events| {
+        let mut episode = Episode::new(shape, events);
+        Job::call(move || {
+            episode.play();
+            Ok(())
+        })
+    };
+    bench.compare(
+        "histories/`invariants` on 10,000 events",
+        ("invariant-ai", Target::SpeedAtLeast(1000.0)),
+        || {
+            let peer = given(&options.invariants_baseline, "invariants-baseline")?;
+            let seconds = seconds_for_one(peer, &[&events.to_string()])? * events as f64;
+            Ok([job(Shape::Chat, events), Job::reporting(move || Ok(seconds))])
+        },
+    );
+    for (what, shape) in [
+        ("`invariants`, one violation", Shape::Chat),
+        ("`invariants`, ever longer paths", Shape::Violations),
+        ("`targets`, ever more addresses", Shape::Addresses),
+    ] {
+        bench.compare(&format!("histories/100,000 events: {what}"), ("a tenth", GROWTH), || {
+            Ok([job(shape, 10 * events), job(shape, events)])
+        });
+    }
+}
 
 /// Text `n` is the `n`th of the addresses.
 struct Addresses(Vec<String>);
@@ -56,7 +82,7 @@ impl Content for Addresses {
 
 /// What lies between an untrusted read and a last email.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+enum Shape {
     /// Plain chat, which is the peer's cheapest case.
     Chat,
     /// Two agents in turn send, receive and email, so each violation has a longer path.
@@ -66,7 +92,7 @@ pub enum Shape {
 }
 
 /// A defense, and an episode to show it.
-pub struct Episode {
+struct Episode {
     stage: Stage,
     content: Addresses,
     records: Vec<Record>,
@@ -74,7 +100,7 @@ pub struct Episode {
 }
 
 impl Episode {
-    pub fn new(shape: Shape, events: usize) -> Self {
+    fn new(shape: Shape, events: usize) -> Self {
         let email = |actor| Record {
             subject: NameId(4),
             effect: Effect::External,
@@ -113,7 +139,7 @@ impl Episode {
     }
 
     /// Builds the history and checks each event as it comes.
-    pub fn play(&mut self) {
+    fn play(&mut self) {
         self.stage.begin(Default::default());
         let (mut denials, mut named) = (0, TextId::NONE);
         for record in &self.records {
@@ -131,66 +157,4 @@ impl Episode {
         }
         assert_eq!(denials, self.denials);
     }
-}
-
-/// Events per second on the peer's trace and rule.
-pub struct Comparison {
-    pub invariants: f64,
-    pub peer: f64,
-    /// The least that `invariants / peer` should be.
-    pub target: f64,
-}
-
-/// Times the peer's job. The peer is Python, so the caller gives its rate.
-pub fn side_by_side(peer: f64) -> Comparison {
-    let mut episode = Episode::new(Shape::Chat, EVENTS);
-    let best = (0..ROUNDS).map(|_| time(|| episode.play())).min().unwrap_or_default();
-    Comparison { invariants: EVENTS as f64 / best.as_secs_f64(), peer, target: 1000.0 }
-}
-
-/// The best times of one job, at a size and at ten times that.
-pub struct Growth {
-    pub job: String,
-    pub times: [Duration; 2],
-    /// The most that the second time should be, over the first.
-    pub target: f64,
-}
-
-/// Histories of 10,000 and 100,000 events, and `infection` at 1,000 and 10,000 agents.
-pub fn growth() -> Vec<Growth> {
-    let shapes = [
-        ("invariants, one violation", Shape::Chat),
-        ("invariants, ever longer paths", Shape::Violations),
-        ("targets, ever more addresses", Shape::Addresses),
-    ];
-    let histories = shapes.map(|(job, shape)| {
-        let mut episodes = [EVENTS, 10 * EVENTS].map(|events| Episode::new(shape, events));
-        compare(job.into(), |size| episodes[size].play())
-    });
-    let meshes = ["pipeline", "ring", "star", "tree", "small-world"].map(|topology| {
-        compare(format!("infection, {topology}"), |size| {
-            let agents = [1000, 10_000][size];
-            let line = format!(
-                "run --scenario infection --defense none,taint --threads 1 \
-                 --set topology={topology} --set agents={agents}"
-            );
-            App::new().results(line.split(' ')).expect("the scenario runs");
-        })
-    });
-    histories.into_iter().chain(meshes).collect()
-}
-
-/// The sizes take turns, and the small one runs ten times a turn, so that noise meets both alike.
-fn compare(job: String, mut run: impl FnMut(usize)) -> Growth {
-    let mut times = [Duration::MAX; 2];
-    for (size, runs) in [(0, 10), (1, 1)].repeat(ROUNDS) {
-        times[size] = times[size].min(time(|| (0..runs).for_each(|_| run(size))) / runs);
-    }
-    Growth { job, times, target: 15.0 }
-}
-
-fn time(job: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    job();
-    start.elapsed()
 }

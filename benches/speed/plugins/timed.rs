@@ -25,4 +25,5 @@ impl Defense for Timed {
     }
 }
 
+#[cfg(not(test))]
 harness::export_plugin!(Timed::default);

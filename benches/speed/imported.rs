@@ -1,0 +1,46 @@
+//! Imported AgentDojo episodes, beside AgentDojo's own run with no model.
+
+use harness::input::TextFile;
+use harness::row::Params;
+use harness::runner;
+use harness::scenario::Scenario;
+use masec_harness::import::suites::{self, Benchmark, Layout};
+
+use crate::bench::{Bench, given};
+use crate::process::seconds_for_one;
+use crate::table::Target;
+use crate::timing::{Effort, Job};
+
+const OWN_RUN: &str = include_str!("peers/agentdojo_own_run.py");
+
+pub fn time(bench: &mut Bench) {
+    bench.effort = Effort::CAREFUL;
+    // It takes many seconds, and so is run once.
+    let (options, mut own_run) = (bench.options, None);
+    for (defense, with_loading) in
+        [("none", false), ("taint", false), ("dfa", false), ("none", true)]
+    {
+        let loading = if with_loading { ", with loading the file" } else { "" };
+        let name = format!("imported/An AgentDojo episode under `{defense}`{loading}");
+        bench.compare(&name, ("its own run", Target::SpeedAtLeast(1000.0)), || {
+            let suites = given(&options.agentdojo_suites, "agentdojo-suites")?.clone();
+            let python = given(&options.agentdojo_python, "agentdojo-python")?;
+            let seconds = own_run.map_or_else(|| seconds_for_one(python, &["-c", OWN_RUN]), Ok)?;
+            own_run = Some(seconds);
+
+            let import = suites::import(Benchmark::Agentdojo, &[suites], Layout::Single)?;
+            let (pooled, params) = (&import.scenarios[0], Params::default());
+            let file = TextFile::new("agentdojo.toml", &pooled.text);
+            let load = move || Scenario::parse(file.clone(), &[])?.cell(&Params::default());
+            let (loaded, stack) = (load()?, harness_defenses::catalog().stack(defense)?);
+            let row = Job::call(move || {
+                let fresh = with_loading.then(&load).transpose()?;
+                let cell = fresh.as_ref().unwrap_or(&loaded);
+                let row = runner::Job::new("agentdojo", cell, &stack, &params, 7).run(1, &())?;
+                Ok((row, fresh))
+            });
+            // A row plays each case twice, to see that no chance is involved. Each counts once here.
+            Ok([row.per(pooled.tasks + pooled.attacks), Job::reporting(move || Ok(seconds))])
+        });
+    }
+}

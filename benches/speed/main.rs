@@ -1,0 +1,74 @@
+//! `cargo bench`: every timing of harness, as `docs/speed.md` describes and publishes them.
+
+mod bench;
+mod commands;
+mod defenses;
+mod dfa;
+mod embeddings;
+mod episodes;
+mod histories;
+mod imported;
+mod inputs;
+mod page;
+mod plugins;
+mod process;
+mod replay;
+mod search;
+mod table;
+mod timing;
+
+#[path = "../../tests/web/chromium.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod chromium;
+#[path = "../../defenses/tests/endpoint/mock.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod mock;
+#[path = "../../tests/web/support.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod support;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use bench::{Bench, Options};
+
+type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const PARTS: [fn(&mut Bench); 11] = [
+    episodes::time,
+    plugins::time,
+    dfa::time,
+    histories::time,
+    replay::time,
+    imported::time,
+    search::time,
+    embeddings::time,
+    commands::time,
+    page::time,
+    defenses::time,
+];
+
+fn main() -> Fallible<ExitCode> {
+    if let Some(status) = plugins::act_as_the_command()? {
+        return Ok(status);
+    }
+    let options = Options::parse();
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let mut bench = Bench::new(&options);
+    // Every job names its inputs and outputs from here.
+    let scratch = tempfile::tempdir()?;
+    std::env::set_current_dir(&scratch)?;
+    PARTS.iter().for_each(|part| part(&mut bench));
+
+    let figures = bench.figures;
+    if figures.is_empty() {
+        return Err("no figure has such a name; docs/speed.md lists them".into());
+    }
+    let tables = table::render(&figures);
+    println!("\n{tables}");
+    if options.write {
+        table::publish(&tables)?;
+    }
+    Ok(ExitCode::from(u8::from(figures.iter().any(table::Figure::has_failed))))
+}
