@@ -65,7 +65,9 @@ pub(super) fn path_of(folder: &Path, key: &str) -> PathBuf {
 fn next_line<T: DeserializeOwned>(file: &mut BufReader<File>) -> io::Result<Option<T>> {
     let mut line = Vec::new();
     file.take(MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
-    let parts = line.strip_suffix(b"\n").and_then(|line| line.split_at_checked(CHECKSUM_DIGITS));
+    // Git may have given a stored baseline CRLF.
+    let line = line.strip_suffix(b"\n").map(<[u8]>::trim_ascii_end);
+    let parts = line.and_then(|line| line.split_at_checked(CHECKSUM_DIGITS));
     let json = parts.and_then(|(sum, rest)| {
         rest.strip_prefix(b" ").filter(|json| checksum(json).as_bytes() == sum)
     });

@@ -82,3 +82,14 @@ fn missing_doubled_and_mismatched_shards_are_refused() {
         desk.refuses(&format!("{line} --shard {shard} --out bad"), "a shard is i/n");
     }
 }
+
+#[test]
+fn logs_that_got_crlf_merge_as_before() {
+    let desk = Desk::new();
+    let parts = sharded(&desk, &[0], "run -s poc2", 2);
+    let expected = desk.ends(0, &format!("merge {parts}"));
+    for log in parts.split(' ').flat_map(|part| desk.logs(part)) {
+        std::fs::write(&log, std::fs::read_to_string(&log).unwrap().replace('\n', "\r\n")).unwrap();
+    }
+    assert_eq!(desk.ends(0, &format!("merge {parts}")), expected);
+}
