@@ -49,14 +49,14 @@ pub fn command(words: &[String]) -> String {
 }
 
 fn scenario(section: &Section, is_charted: bool) -> Result<Value, InputError> {
-    let mut columns = section.columns();
-    columns.extend(section.metrics().iter().map(|name| section.metric(name)));
+    let sheet = section.sheet(&section.metrics());
+    let columns =
+        Vec::from_iter(sheet.columns.iter().chain(sheet.extras.iter().map(|it| &it.column)));
     let row = |(index, row): (usize, &&Row)| {
         let cells = Vec::from_iter(columns.iter().map(|column| &column.cells[index]));
         json!({"defense": row.defense, "params": super::evidence::spelled(&row.params), "cells": cells})
     };
-    let mut notes = section.notes();
-    notes.extend(section.limits.iter().map(|limit| format!("Limit: {limit}")));
+    let mut notes = Vec::from_iter(sheet.footnotes(None));
     if section.rows.len() > MAX_ROWS {
         let all = section.rows.len();
         notes.insert(0, format!("Left out: the table has the first {MAX_ROWS} of {all} rows."));
