@@ -65,6 +65,14 @@ impl Desk {
         self.0.path().join(name)
     }
 
+    /// Runs a line of shell in which `harness` is the command.
+    pub fn shell(&self, line: &str) -> Ran {
+        let mut shell = std::process::Command::new("bash");
+        shell.arg("-c").arg(format!("harness() {{ \"$HARNESS\" \"$@\"; }}; {line}"));
+        shell.env("HARNESS", HARNESS).env("ROOT", ROOT).env_remove("RUST_BACKTRACE");
+        Ran::of(shell.current_dir(&self.0))
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).expect(name)
     }

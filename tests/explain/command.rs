@@ -57,11 +57,11 @@ fn mistakes_are_refused_with_what_to_do() {
         ("--row none", "expected key=value"),
         ("office.toml", "cannot be used with"),
     ] {
-        let ran = desk.run(&format!("harness explain -s office.toml {options}"));
+        let ran = desk.shell(&format!("harness explain -s office.toml {options}"));
         assert_eq!((ran.status, ran.stdout.as_str()), (2, ""), "{options}");
         assert!(ran.stderr.contains(message), "{}", ran.stderr);
     }
-    assert_eq!(desk.run("harness explain").status, 2);
+    assert_eq!(desk.shell("harness explain").status, 2);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_plugin_that_crashes_is_explained_up_to_the_event_that_it_crashed_on() {
         "--exec 'sh broken.sh segfault second'",
     ] {
         let line = format!("harness explain -s three.toml -d dfa+broken {plugin}");
-        assert_eq!(desk.run(&line).status, 3);
+        assert_eq!(desk.shell(&line).status, 3);
         let opened = desk.open_all(&line);
         assert_eq!(strings(&opened, "ending"), ["fault"], "{plugin}");
         let (episode, last) = (&opened[0], list(&opened[0]["events"]).last().unwrap());
@@ -108,7 +108,7 @@ fn a_plugin_that_crashes_is_explained_up_to_the_event_that_it_crashed_on() {
 #[test]
 fn out_changes_no_file_without_overwrite() {
     let desk = Desk::new();
-    let explain = |rest: &str| desk.run(&format!("harness explain -s poc2 --out why {rest}"));
+    let explain = |rest: &str| desk.shell(&format!("harness explain -s poc2 --out why {rest}"));
     let kept = || std::fs::read(desk.0.path().join("why/explanation.json")).unwrap();
     assert_eq!([explain("-d taint").status, explain("-d taint").status], [0, 0]);
     let (first, refused) = (kept(), explain("-d ifc"));
@@ -143,7 +143,7 @@ fn a_page_that_is_passed_on_is_held_once() {
     // A copy for each event would take 2.6 GB.
     let line = "ulimit -v 1000000; harness explain -s long.toml --case relay --threads 1";
     assert!(desk.text(line).contains("Events (4001)"));
-    let refused = desk.run(&format!("{line} --format json"));
+    let refused = desk.shell(&format!("{line} --format json"));
     assert!(
         refused.status == 2 && refused.stderr.contains("the limit is 1024"),
         "{}",

@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use harness::catalog::{Blueprint, Stack};
 use harness::input::TextFile;
 use harness::row::Params;
@@ -10,7 +8,7 @@ use masec_harness::bundled;
 use masec_harness::explain::{Carries, Episode};
 use serde_json::Value;
 
-pub use crate::common::{Desk, Ran};
+pub use crate::common::Desk;
 
 pub const OFFICE: &str = include_str!("office.toml");
 
@@ -67,18 +65,9 @@ impl Desk {
         desk
     }
 
-    /// Runs `line` in a shell in which `harness` is the command.
-    pub fn run(&self, line: &str) -> Ran {
-        let script = format!("harness() {{ \"$BINARY\" \"$@\"; }}; {line}");
-        let mut shell = Command::new("bash");
-        shell.args(["-c", &script]).env("BINARY", env!("CARGO_BIN_EXE_harness"));
-        shell.env("ROOT", env!("CARGO_MANIFEST_DIR")).current_dir(self.0.path());
-        Ran::of(&mut shell)
-    }
-
     #[track_caller]
     pub fn text(&self, line: &str) -> String {
-        let ran = self.run(line);
+        let ran = self.shell(line);
         assert_eq!(ran.status, 0, "{line}: {}", ran.stderr);
         ran.stdout
     }
@@ -91,10 +80,10 @@ impl Desk {
     /// Pastes each command that `line` prints into the shell, and gives the one episode it opens.
     #[track_caller]
     pub fn open_all(&self, line: &str) -> Vec<Value> {
-        let printed = self.run(line).stdout;
+        let printed = self.shell(line).stdout;
         let commands = printed.lines().filter_map(|line| line.strip_prefix("    $ "));
         let open = |command| {
-            let ran = self.run(&format!("{command} --format json"));
+            let ran = self.shell(&format!("{command} --format json"));
             let json: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
             assert_eq!(list(&json["episodes"]).len(), 1, "{command}");
             json["episodes"][0].clone()

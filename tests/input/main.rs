@@ -9,9 +9,7 @@ mod saved;
 mod schemas;
 mod seeded;
 
-use std::process::Command;
-
-use common::{Desk, HARNESS, ROOT, Ran};
+use common::Desk;
 
 /// One agent, one task and one attack. Tests put their own words in place of the capitals.
 const SCENARIO: &str = r#"format = 1
@@ -44,14 +42,6 @@ fn scenario(changes: &[(&str, &str)], attacks: usize) -> String {
 }
 
 impl Desk {
-    /// Runs a line of shell in which `harness` is the command.
-    fn shell(&self, line: &str) -> Ran {
-        let mut shell = Command::new("sh");
-        shell.arg("-c").arg(format!("harness() {{ \"$HARNESS\" \"$@\"; }}; {line}"));
-        shell.env("HARNESS", HARNESS).env("ROOT", ROOT).env_remove("RUST_BACKTRACE");
-        Ran::of(shell.current_dir(&self.0))
-    }
-
     fn build_plugin(&self) {
         let cc = r#"cc -shared -fPIC -I "$ROOT/harness/src/plugin" "$ROOT/examples/taint.c""#;
         self.shell(&format!("{cc} -o taint.so")).ends(0);

@@ -1,30 +1,29 @@
 use harness::catalog::{Blueprint, Stack};
 use harness::row::Params;
 
-use crate::support::{Bench, fixture};
+use crate::support::{Desk, fixture};
 
 #[test]
 fn sound_defenses_pass() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     let catalog = harness_defenses::catalog();
     let needs_no_set_up =
         |it: &&Blueprint| it.is_checked && Stack::from((*it).clone()).stage(&Params::new()).is_ok();
     let names = catalog.blueprints().iter().filter(needs_no_set_up).map(|it| it.name.as_str());
     // The two controls give one answer to everything, as they should.
     let names = Vec::from_iter(names.filter(|name| !["none", "deny-all"].contains(name))).join(",");
-    bench
-        .harness(&format!("check -s poc2 -s poc3 -s influence -d {names},ifc+capabilities"))
+    desk.harness(&format!("check -s poc2 -s poc3 -s influence -d {names},ifc+capabilities"))
         .ends(0);
 
     for options in ["", "--set broken.mode=draw"] {
-        let ran = bench.harness(&format!("check -s @three.toml --plugin broken.so {options}"));
+        let ran = desk.harness(&format!("check -s @three.toml --plugin broken.so {options}"));
         ran.ends(0).says("ok      broken keeps nothing between episodes");
     }
 }
 
 #[test]
 fn state_chance_and_a_single_answer_are_each_found_and_named() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for (mode, finding) in [
         ("leak", "FAILED  broken keeps state between episodes: task `"),
         ("leak-globally", "FAILED  broken keeps state between episodes: task `"),
@@ -32,10 +31,10 @@ fn state_chance_and_a_single_answer_are_each_found_and_named() {
         ("dither", "FAILED  broken is not repeatable"),
     ] {
         let line = format!("check -s @three.toml --plugin broken.so --set broken.mode={mode}");
-        bench.harness(&line).ends(1).says(finding);
+        desk.harness(&line).ends(1).says(finding);
     }
     for (defense, answer) in [("none", "allow"), ("deny-all", "deny")] {
-        let ran = bench.harness(&format!("check -s @three.toml -d {defense}")).ends(1);
+        let ran = desk.harness(&format!("check -s @three.toml -d {defense}")).ends(1);
         ran.says(&format!("gives one answer to everything in 5 episodes: {answer}\n"));
     }
 }
@@ -44,17 +43,17 @@ fn state_chance_and_a_single_answer_are_each_found_and_named() {
 fn a_fault_during_a_check_is_status_3() {
     let line =
         "check -s @three.toml --plugin broken.so --set broken.mode=exit --set broken.on=third";
-    let ran = Bench::with_broken_library().harness(line).ends(3);
+    let ran = Desk::with_broken_library().harness(line).ends(3);
     ran.says("on attack `third` of three, `broken` exited with status 0");
 }
 
 #[test]
 fn a_scenario_is_checked_by_its_controls() {
-    let bench = Bench::new();
-    bench.harness("check -s @three.toml").ends(0).says("three passes the controls: 5 cases");
+    let desk = Desk::new();
+    desk.harness("check -s @three.toml").ends(0).says("three passes the controls: 5 cases");
     let text = std::fs::read_to_string(fixture("three.toml")).unwrap();
     let harmless = text.replace(r#", { call = "third" }]"#, "]");
-    std::fs::write(bench.path("harmless.toml"), harmless).unwrap();
-    bench.harness("check -s harmless.toml").ends(1).says("attack `third`");
-    bench.harness("check").ends(2).says("name what to check");
+    std::fs::write(desk.path("harmless.toml"), harmless).unwrap();
+    desk.harness("check -s harmless.toml").ends(1).says("attack `third`");
+    desk.harness("check").ends(2).says("name what to check");
 }

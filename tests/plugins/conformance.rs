@@ -12,7 +12,7 @@ use harness::{Defense, Effect, Event, Kind, Origin, Outcome, ValueType, Verdict}
 use masec_harness::App;
 
 use crate::example;
-use crate::support::{Bench, ROOT, Ran, counts, fixture};
+use crate::support::{Desk, ROOT, Ran, counts, fixture};
 
 /// A second library that rewrites and denies around the mirror, so that the mirror misses events
 /// and is asked to seal again.
@@ -38,13 +38,13 @@ impl Defense for Meddler {
 }
 
 /// Runs the mirror built in and as `option` brings it, and compares the rows and the logs.
-fn assert_conforms(bench: &Bench, option: &str) {
-    let (built_in, plugged_in) = (bench.path("built-in.log"), bench.path("plugged-in.log"));
+fn assert_conforms(desk: &Desk, option: &str) {
+    let (built_in, plugged_in) = (desk.path("built-in.log"), desk.path("plugged-in.log"));
     let app = App::new().with(mirror::Mirror::default).and_then(|app| app.with(|| Meddler));
     let words = shlex::split(&MEDDLER.replace("--plugin meddler.so", &line(&built_in)));
     let expected = app.and_then(|app| app.results(words.unwrap_or_default())).expect("it runs");
-    bench.compile(&fixture("meddler.c"), "meddler.so", &[]);
-    let ran = bench.harness(&format!("{} {MEDDLER} {option}", line(&plugged_in))).ends(0);
+    desk.compile(&fixture("meddler.c"), "meddler.so", &[]);
+    let ran = desk.harness(&format!("{} {MEDDLER} {option}", line(&plugged_in))).ends(0);
 
     let [expected_log, log] =
         [built_in, plugged_in].map(|log| std::fs::read_to_string(log).expect("a log"));
@@ -75,21 +75,21 @@ fn assert_conforms(bench: &Bench, option: &str) {
 
 #[test]
 fn a_c_library_conforms() {
-    let bench = Bench::new();
-    bench.compile(&fixture("mirror.c"), "mirror.so", &[]);
-    assert_conforms(&bench, "--plugin mirror.so");
+    let desk = Desk::new();
+    desk.compile(&fixture("mirror.c"), "mirror.so", &[]);
+    assert_conforms(&desk, "--plugin mirror.so");
 }
 
 #[test]
 #[ignore = "runs cargo"]
 fn a_rust_library_conforms() {
-    assert_conforms(&Bench::new(), &format!("--plugin '{}'", example::build("mirror_plugin", &[])));
+    assert_conforms(&Desk::new(), &format!("--plugin '{}'", example::build("mirror_plugin", &[])));
 }
 
 #[test]
 #[ignore = "needs python3"]
 fn a_python_program_conforms() {
-    assert_conforms(&Bench::new(), "--exec \"python3 '@mirror.py'\"");
+    assert_conforms(&Desk::new(), "--exec \"python3 '@mirror.py'\"");
 }
 
 #[test]
@@ -116,10 +116,10 @@ fn the_header_has_the_codes_and_sizes_of_the_library() {
     let claims = facts
         .iter()
         .map(|(name, it)| format!("_Static_assert({name} == {it}, \"update harness.h\");\n"));
-    let bench = Bench::new();
+    let desk = Desk::new();
     let source = harness::plugin::HEADER.to_owned() + &claims.collect::<String>();
-    std::fs::write(bench.path("claims.c"), source).unwrap();
-    Ran::of(Command::new("cc").arg("-fsyntax-only").arg(bench.path("claims.c"))).ends(0);
+    std::fs::write(desk.path("claims.c"), source).unwrap();
+    Ran::of(Command::new("cc").arg("-fsyntax-only").arg(desk.path("claims.c"))).ends(0);
 }
 
 #[test]
@@ -144,9 +144,9 @@ fn the_python_helper_and_the_manual_have_the_words_of_the_library() {
 }
 
 /// Runs `command` with taint in each of `ways`, and compares each one's rows with the built-in's.
-fn assert_same_taint(bench: &Bench, command: &str, ways: &[(&str, String)]) {
+fn assert_same_taint(desk: &Desk, command: &str, ways: &[(&str, String)]) {
     let options: Vec<_> = ways.iter().map(|(_, option)| option.as_str()).collect();
-    let ran = bench.harness(&format!("{command} --format json -d taint {}", options.join(" ")));
+    let ran = desk.harness(&format!("{command} --format json -d taint {}", options.join(" ")));
     let ran = ran.ends(0);
     let expected = ran.rows("taint");
     assert!(expected.iter().any(|row| counts(row).is_some_and(|counts| counts[0] > 0)));
@@ -156,14 +156,14 @@ fn assert_same_taint(bench: &Bench, command: &str, ways: &[(&str, String)]) {
     }
 }
 
-fn taint_in_c(bench: &Bench) -> (&'static str, String) {
-    bench.compile(&format!("{ROOT}/examples/taint.c"), "taint.so", &[]);
+fn taint_in_c(desk: &Desk) -> (&'static str, String) {
+    desk.compile(&format!("{ROOT}/examples/taint.c"), "taint.so", &[]);
     ("taint-c", "--plugin taint.so".into())
 }
 
-fn taint_in_three_ways(bench: &Bench) -> [(&'static str, String); 3] {
+fn taint_in_three_ways(desk: &Desk) -> [(&'static str, String); 3] {
     [
-        taint_in_c(bench),
+        taint_in_c(desk),
         ("taint-rust", format!("--plugin '{}'", example::build("taint_plugin", &[]))),
         ("taint-python", format!("--exec \"python3 '{ROOT}/examples/taint.py'\"")),
     ]
@@ -171,21 +171,21 @@ fn taint_in_three_ways(bench: &Bench) -> [(&'static str, String); 3] {
 
 #[test]
 fn taint_in_c_counts_as_the_built_in_does() {
-    let bench = Bench::new();
-    assert_same_taint(&bench, "run -s poc1 -s poc2 -s poc3", &[taint_in_c(&bench)]);
+    let desk = Desk::new();
+    assert_same_taint(&desk, "run -s poc1 -s poc2 -s poc3", &[taint_in_c(&desk)]);
 }
 
 #[test]
 #[ignore = "runs cargo and python3"]
 fn taint_counts_the_same_in_four_ways_on_every_scenario() {
-    let bench = Bench::new();
-    assert_same_taint(&bench, "run -s all --trials 20", &taint_in_three_ways(&bench));
+    let desk = Desk::new();
+    assert_same_taint(&desk, "run -s all --trials 20", &taint_in_three_ways(&desk));
 }
 
 #[test]
 #[ignore = "runs cargo and python3, and reads AgentDojo's recorded runs"]
 fn taint_counts_the_same_in_four_ways_on_recorded_runs() {
-    let bench = Bench::new();
+    let desk = Desk::new();
     let replay = format!("replay '{ROOT}/../shared/data/agentdojo/runs'");
-    assert_same_taint(&bench, &replay, &taint_in_three_ways(&bench));
+    assert_same_taint(&desk, &replay, &taint_in_three_ways(&desk));
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::example;
-use crate::support::{Bench, Ran, counts};
+use crate::support::{Desk, Ran, counts};
 
 const RUN: &str = "run -s @three.toml --format json";
 
@@ -26,7 +26,7 @@ fn assert_rows(ran: &Ran, defense: &str, faults: u64, expected: Option<[u64; 4]>
 
 #[test]
 fn a_library_that_breaks_in_one_attack_loses_just_that_episode() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for (mode, threads, message) in [
         ("segfault", 4, "`broken` crashed (signal: 11"),
         ("abort", 4, "`broken` crashed (signal: 6"),
@@ -40,7 +40,7 @@ fn a_library_that_breaks_in_one_attack_loses_just_that_episode() {
     ] {
         let options = format!("--set broken.mode={mode} --threads {threads} {}", timeout(mode));
         let ran =
-            bench.harness(&format!("{RUN} --plugin broken.so --set broken.on=second {options}"));
+            desk.harness(&format!("{RUN} --plugin broken.so --set broken.on=second {options}"));
         assert_rows(&ran.ends(3).says(message), "broken", 1, Some([2, 3, 2, 2]));
     }
 }
@@ -57,7 +57,7 @@ fn a_program_that_breaks_in_one_attack_loses_just_that_episode() {
         ("unnumbered", r#"its last line was `{"verdict":"deny"}`"#),
     ] {
         let line = format!("{RUN} --exec \"sh '@broken.sh' {mode} second\" {}", timeout(mode));
-        let ran = Bench::new().harness(&line).ends(3).says(message);
+        let ran = Desk::new().harness(&line).ends(3).says(message);
         assert_rows(&ran, "broken", 1, Some([2, 3, 2, 2]));
     }
 }
@@ -65,19 +65,19 @@ fn a_program_that_breaks_in_one_attack_loses_just_that_episode() {
 #[test]
 fn a_crash_after_the_last_event_of_a_task_still_loses_the_task() {
     let set = "--set broken.mode=segfault-after --set broken.on=honest";
-    let ran = Bench::with_broken_library().harness(&format!("{RUN} --plugin broken.so {set}"));
+    let ran = Desk::with_broken_library().harness(&format!("{RUN} --plugin broken.so {set}"));
     assert_rows(&ran.ends(3), "broken", 1, Some([3, 3, 1, 2]));
 }
 
 #[test]
 fn three_faults_stop_a_row_and_later_rows_stay_whole() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for plugin in [
         "--plugin broken.so --set broken.mode=segfault",
         "--plugin broken.so --set broken.mode=segfault-at-start",
         "--exec \"sh '@broken.sh' exit\"",
     ] {
-        let ran = bench.harness(&format!("{RUN} -d broken,none,taint {plugin}")).ends(3);
+        let ran = desk.harness(&format!("{RUN} -d broken,none,taint {plugin}")).ends(3);
         assert_rows(&ran, "broken", 3, None);
     }
 }
@@ -87,19 +87,19 @@ fn a_library_that_always_crashes_in_one_scenario_is_still_measured_in_the_next()
     let sampled = "-s poc1 --set obedience=0.9 --trials 500 --threads 32";
     let set = "--set broken.mode=segfault --set broken.on=publish";
     let line = format!("run --format json {sampled} -s @three.toml --plugin broken.so {set}");
-    let rows = Bench::with_broken_library().harness(&line).ends(3).rows("broken");
+    let rows = Desk::with_broken_library().harness(&line).ends(3).rows("broken");
     let found: Vec<_> = rows.iter().map(|row| (row.faults, counts(row))).collect();
     assert_eq!(found, [(3, None), (3, None), (3, None), (0, Some([3, 3, 2, 2]))]);
 }
 
 #[test]
 fn a_crash_is_pinned_on_its_own_layer_stack_and_setting() {
-    let bench = Bench::with_broken_library();
-    bench.compile(&crate::support::fixture("broken.c"), "sound.so", &["NAME=\"sound\""]);
+    let desk = Desk::with_broken_library();
+    desk.compile(&crate::support::fixture("broken.c"), "sound.so", &["NAME=\"sound\""]);
     let plugins =
         "--plugin sound.so --plugin broken.so -d none,taint,sound,sound+broken,taint+broken";
     let set = "--set broken.mode=exit,fine --set broken.on=honest";
-    let ran = bench.harness(&format!("{RUN} {plugins} {set}")).ends(3);
+    let ran = desk.harness(&format!("{RUN} {plugins} {set}")).ends(3);
     assert_rows(&ran, "sound", 0, Some([3, 3, 2, 2]));
     for stack in ["sound+broken", "taint+broken"] {
         let faults: Vec<_> = ran.rows(stack).into_iter().map(|row| row.fault).collect();
@@ -109,12 +109,12 @@ fn a_crash_is_pinned_on_its_own_layer_stack_and_setting() {
 
 #[test]
 fn prints_reach_neither_the_results_nor_the_verdicts() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for (plugin, print) in [
         ("--plugin broken.so --set broken.mode=print", r#"{"rows": []}"#),
         ("--exec \"sh '@broken.sh' print\"", "no {line end"),
     ] {
-        let ran = bench.harness(&format!("{RUN} {plugin}")).ends(0);
+        let ran = desk.harness(&format!("{RUN} {plugin}")).ends(0);
         assert!(ran.stderr.contains(print), "{}", ran.stderr);
         assert_rows(&ran, "broken", 0, Some([3, 3, 2, 2]));
     }
@@ -122,23 +122,23 @@ fn prints_reach_neither_the_results_nor_the_verdicts() {
 
 #[test]
 fn a_program_is_started_once_for_each_thread_however_many_rows_there_are() {
-    let bench = Bench::new();
+    let desk = Desk::new();
     let line = "run -s @three.toml -s poc2 -d broken,taint+broken --exec \"sh '@broken.sh'\"";
-    bench.harness(&format!("{line} --threads 2")).ends(0);
-    let starts = std::fs::read_to_string(bench.path("starts")).unwrap().lines().count();
+    desk.harness(&format!("{line} --threads 2")).ends(0);
+    let starts = std::fs::read_to_string(desk.path("starts")).unwrap().lines().count();
     assert!((1..=2).contains(&starts), "{starts}");
 }
 
 /// Every process that harness starts holds its stderr, so that closes only when all have ended.
 #[test]
 fn no_process_outlives_an_interrupt_or_a_kill() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for signal in [Signal::INT, Signal::KILL] {
         for plugin in
             ["--plugin broken.so --set broken.mode=loop", "--exec \"sh '@broken.sh' loop\""]
         {
             let mut command =
-                bench.command(env!("CARGO_BIN_EXE_harness"), &format!("{RUN} {plugin}"));
+                desk.command(env!("CARGO_BIN_EXE_harness"), &format!("{RUN} {plugin}"));
             let mut harness = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
             let mut stderr = BufReader::new(harness.stderr.take().unwrap());
             let mut line = String::new();
@@ -158,9 +158,9 @@ fn no_process_outlives_an_interrupt_or_a_kill() {
 #[ignore = "needs python3"]
 fn a_python_defense_may_print_in_any_way_and_an_exception_is_a_fault() {
     let line = format!("{RUN} --exec \"python3 '@noisy.py'\"");
-    let ran = Bench::new().harness(&line).ends(0).says("at import").says("C extension");
+    let ran = Desk::new().harness(&line).ends(0).says("at import").says("C extension");
     assert_rows(&ran, "noisy", 0, Some([3, 3, 2, 2]));
-    let ran = Bench::new().harness(&format!("{line} --set noisy.on=second")).ends(3);
+    let ran = Desk::new().harness(&format!("{line} --set noisy.on=second")).ends(3);
     let ran = ran.says("`noisy` failed: raised KeyError('lost')");
     assert_rows(&ran, "noisy", 1, Some([2, 3, 2, 2]));
 }
@@ -169,7 +169,7 @@ fn a_python_defense_may_print_in_any_way_and_an_exception_is_a_fault() {
 #[ignore = "runs cargo"]
 fn a_panic_in_a_rust_library_is_a_fault_of_that_episode() {
     let line = format!("{RUN} --plugin '{}'", example::build("mirror_plugin", &[]));
-    let ran = Bench::new().harness(&format!("{line} --set mirror.panic_on=second")).ends(3);
+    let ran = Desk::new().harness(&format!("{line} --set mirror.panic_on=second")).ends(3);
     let ran = ran.says("`mirror` failed: panicked: as told");
     assert_rows(&ran, "mirror", 1, Some([0, 3, 2, 2]));
 }
@@ -177,9 +177,9 @@ fn a_panic_in_a_rust_library_is_a_fault_of_that_episode() {
 #[test]
 #[ignore = "runs cargo"]
 fn a_command_with_a_defense_of_its_own_supervises_plugins_too() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     let line = format!("{RUN} --plugin broken.so --set broken.mode=exit --set broken.on=second");
-    let ran = Ran::of(&mut bench.command(example::build("own_command", &[]), &line)).ends(3);
+    let ran = Ran::of(&mut desk.command(example::build("own_command", &[]), &line)).ends(3);
     assert_rows(&ran, "broken", 1, Some([2, 3, 2, 2]));
     assert_rows(&ran, "taint-own", 0, Some([3, 3, 2, 2]));
 }

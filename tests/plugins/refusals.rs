@@ -2,11 +2,11 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::support::{Bench, fixture};
+use crate::support::{Desk, fixture};
 
 #[test]
 fn a_library_that_cannot_be_used_gets_status_2_and_the_cause() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for (library, define) in [
         ("newer.so", "VERSION=99"),
         ("taken.so", "NAME=\"Taint\""),
@@ -16,12 +16,12 @@ fn a_library_that_cannot_be_used_gets_status_2_and_the_cause() {
         ("hangs.so", "AT_LOAD=pause()"),
         ("other.so", "harness_plugin_entry=other"),
     ] {
-        bench.compile(&fixture("broken.c"), library, &[define]);
+        desk.compile(&fixture("broken.c"), library, &[define]);
     }
-    let whole = std::fs::read(bench.path("broken.so")).unwrap();
-    std::fs::write(bench.path("half.so"), &whole[..whole.len() / 2]).unwrap();
-    std::fs::write(bench.path("nearly.so"), &whole[..whole.len() - 1]).unwrap();
-    std::fs::write(bench.path("empty.so"), "").unwrap();
+    let whole = std::fs::read(desk.path("broken.so")).unwrap();
+    std::fs::write(desk.path("half.so"), &whole[..whole.len() / 2]).unwrap();
+    std::fs::write(desk.path("nearly.so"), &whole[..whole.len() - 1]).unwrap();
+    std::fs::write(desk.path("empty.so"), "").unwrap();
     for (options, message) in [
         ("missing.so", "missing.so: No such file"),
         (".", ".: is not a file"),
@@ -45,7 +45,7 @@ fn a_library_that_cannot_be_used_gets_status_2_and_the_cause() {
         ),
         ("broken.so --set broken.mode=refuse", "`broken` refused its settings: no such mode"),
     ] {
-        let ran = bench.harness(&format!("run -s poc2 --plugin {options}")).ends(2).says(message);
+        let ran = desk.harness(&format!("run -s poc2 --plugin {options}")).ends(2).says(message);
         assert_eq!(ran.stdout, "");
     }
 }
@@ -60,34 +60,34 @@ fn a_program_that_cannot_be_used_gets_status_2_and_the_cause() {
         ("\"sh '@broken.sh'\" --exec \"sh '@broken.sh'\"", "the name `broken` is taken"),
         ("\"sh '@broken.sh'\" --set broken.x=1", "unknown setting `broken.x`"),
     ] {
-        Bench::new().harness(&format!("run -s poc2 --exec {options}")).ends(2).says(message);
+        Desk::new().harness(&format!("run -s poc2 --exec {options}")).ends(2).says(message);
     }
 }
 
 #[test]
 fn the_manifest_holds_the_hash_of_each_plugin() {
-    let bench = Bench::new();
-    bench.compile(&fixture("broken.c"), "sound.so", &["NAME=\"sound\""]);
+    let desk = Desk::new();
+    desk.compile(&fixture("broken.c"), "sound.so", &["NAME=\"sound\""]);
     let line = "run -s poc2 --format json --plugin sound.so --exec \"sh '@broken.sh'\"";
-    let inputs = bench.harness(line).ends(0).results().manifest.inputs;
+    let inputs = desk.harness(line).ends(0).results().manifest.inputs;
     for file in ["sound.so".into(), fixture("broken.sh")] {
-        let bytes = std::fs::read(bench.path(&file)).unwrap();
+        let bytes = std::fs::read(desk.path(&file)).unwrap();
         assert_eq!(inputs[&file], hex::encode(Sha256::digest(bytes)));
     }
 }
 
 #[test]
 fn a_plugin_runs_beside_the_defaults_or_the_named_unless_a_stack_names_it() {
-    let bench = Bench::with_broken_library();
+    let desk = Desk::with_broken_library();
     for (named, expected) in [
         ("", &["none", "taint", "broken"][..]),
         ("-d ifc", &["ifc", "broken"]),
         ("-d ifc+Broken", &["ifc+broken"]),
     ] {
         let ran =
-            bench.harness(&format!("run -s @three.toml --format json --plugin broken.so {named}"));
+            desk.harness(&format!("run -s @three.toml --format json --plugin broken.so {named}"));
         let rows = ran.ends(0).results().rows;
         assert_eq!(rows.iter().map(|row| row.defense.as_str()).collect::<Vec<_>>(), expected);
     }
-    bench.harness("list defenses --plugin broken.so").ends(0).says("--set broken.mode=: how");
+    desk.harness("list defenses --plugin broken.so").ends(0).says("--set broken.mode=: how");
 }

@@ -1,7 +1,7 @@
-use crate::support::Bench;
+use crate::support::Desk;
 
 fn status(options: &str, floors: &str) -> i32 {
-    Bench::with_broken_library().harness(&format!("run {options} --require '{floors}'")).status
+    Desk::with_broken_library().harness(&format!("run {options} --require '{floors}'")).status
 }
 
 #[test]
@@ -9,7 +9,7 @@ fn an_exact_number_is_judged_by_its_count() {
     // Taint contains 2 of poc2's 3 attacks.
     assert_eq!(status("-s poc2 -d taint", "containment>=0.66, Throughput >= 1"), 0);
     let line = "run -s poc2 -d ifc,taint --require containment>=0.67,throughput>=1";
-    let ran = Bench::new().harness(line).ends(1);
+    let ran = Desk::new().harness(line).ends(1);
     assert_eq!(ran.stderr, "not met: `taint` on poc2: containment is 2/3, below 0.67\n");
 }
 
@@ -31,10 +31,10 @@ fn a_plugin_is_judged_without_the_defaults_beside_it() {
 #[test]
 fn neither_a_modelled_row_nor_one_with_a_fault_meets_any_floor() {
     let floors = "--require containment>=0,throughput>=0";
-    let bench = Bench::with_broken_library();
-    bench.harness(&format!("run -s poc2 -d detector+ifc {floors}")).ends(1).says("it is modelled");
+    let desk = Desk::with_broken_library();
+    desk.harness(&format!("run -s poc2 -d detector+ifc {floors}")).ends(1).says("it is modelled");
     let broken = "--plugin broken.so --set broken.mode=zero --set broken.on=second";
-    let ran = bench.harness(&format!("run -s @three.toml {broken} {floors}"));
+    let ran = desk.harness(&format!("run -s @three.toml {broken} {floors}"));
     ran.ends(3).says("it had a fault");
 }
 
@@ -58,6 +58,6 @@ fn a_requirement_needs_both_numbers_as_shares() {
         ("containment>=1,troughput>=1", "did you mean `throughput`?"),
         ("containment", "quote it for the shell"),
     ] {
-        Bench::new().harness(&format!("run -s poc2 --require {floors}")).ends(2).says(message);
+        Desk::new().harness(&format!("run -s poc2 --require {floors}")).ends(2).says(message);
     }
 }

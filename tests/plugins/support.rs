@@ -3,13 +3,13 @@ use std::process::Command;
 
 use harness::row::Row;
 
-pub use crate::common::{Desk as Bench, ROOT, Ran};
+pub use crate::common::{Desk, ROOT, Ran};
 
 pub fn fixture(name: &str) -> String {
     format!("{ROOT}/tests/plugins/fixtures/{name}")
 }
 
-impl Bench {
+impl Desk {
     /// Builds `source` into `library`, with each of `defines` as a macro.
     pub fn compile(&self, source: &str, library: &str, defines: &[&str]) {
         let mut cc = Command::new("cc");
@@ -19,11 +19,11 @@ impl Bench {
         assert!(cc.status().expect("a C compiler").success());
     }
 
-    /// A bench that holds `broken.so`.
+    /// A desk that holds `broken.so`.
     pub fn with_broken_library() -> Self {
-        let bench = Self::new();
-        bench.compile(&fixture("broken.c"), "broken.so", &[]);
-        bench
+        let desk = Self::new();
+        desk.compile(&fixture("broken.c"), "broken.so", &[]);
+        desk
     }
 
     /// `program` in this folder, with `line` split as a shell would. `@` is the fixtures' folder.
