@@ -41,7 +41,7 @@ impl<'a> Controls<'a> {
             file,
             mesh,
             open: Stage::new(Person::default()),
-            shut: stage(Box::new(Policy::new())),
+            shut: stage(Box::<Policy>::default()),
             blinkered: stage(Box::new(blinkers)),
             reads_untrusted: false,
             needs_untrusted: false,
