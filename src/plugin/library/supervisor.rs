@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
-use std::io::{self, Seek};
+use std::io::{self, Read, Seek};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
@@ -22,6 +22,9 @@ use crate::plugin::patience::{Patience, hang};
 
 /// How often the board is read.
 const GLANCE: Duration = Duration::from_millis(20);
+
+/// The most standard input that is kept for workers: the largest file that any command reads.
+const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// How a command ended.
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -102,7 +105,12 @@ impl Supervisor {
         fcntl_setfd(&board_file, FdFlags::empty())?;
         let mut input = None;
         if std::env::args_os().any(|word| word == "-" || word == "/dev/stdin") {
-            io::copy(&mut io::stdin(), input.insert(tempfile::tempfile()?))?;
+            let copy = input.insert(tempfile::tempfile()?);
+            if io::copy(&mut io::stdin().take(MAX_INPUT_BYTES + 1), copy)? > MAX_INPUT_BYTES {
+                let limit = MAX_INPUT_BYTES >> 20;
+                let cause = format!("standard input is larger than the limit of {limit} MiB");
+                return Err(io::Error::other(cause));
+            }
         }
         let watch = |path: &PathBuf| Watched {
             path: path.clone(),
