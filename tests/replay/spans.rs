@@ -357,3 +357,66 @@ fn a_mark_outside_a_spans_attributes_is_refused() {
     span["attributes"]["metadata"] = json!(mark.to_string());
     assert_eq!(counts(&row(&loaded(span), &bundled("none"))), ["0/1", "0/0"]);
 }
+
+#[test]
+fn a_trace_with_a_message_that_cannot_be_read_is_counted_and_named() {
+    let recorded = |key: &str, messages: String| {
+        let attributes =
+            json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "clerk"});
+        loaded(span((1, 0, 0, 9), with(attributes, json!({key: messages}))))
+    };
+    let count = |recorded: &masec_harness::import::recordings::Recorded| {
+        recorded.cells[0].workload.totals().get("traces_partly_unread").copied()
+    };
+    let part = |part: Value| json!([{"role": "assistant", "parts": [part]}]).to_string();
+    let whole = said("assistant", "Done.");
+    for (key, messages, cause) in [
+        ("gen_ai.output.messages", part(json!({"type": "tool_invocation"})), "`tool_invocation`"),
+        (
+            "gen_ai.output.messages",
+            part(json!({"executableCode": {"code": "1"}})),
+            "`executableCode`",
+        ),
+        ("gen_ai.input.messages", whole[..20].into(), "not a chat message"),
+        ("input.value", json!([{"type": "web_search_call"}]).to_string(), "`web_search_call`"),
+    ] {
+        let recorded = recorded(key, messages);
+        assert_eq!(count(&recorded), Some(1.0), "{cause}");
+        let note = recorded.notes.limits.last().unwrap();
+        assert!(note.contains("clerk/t1") && note.contains(cause), "{note}");
+    }
+    assert_eq!(count(&recorded("gen_ai.output.messages", whole)), None);
+    assert_eq!(count(&recorded("input.value", json!({"type": "sum"}).to_string())), None);
+}
+
+#[test]
+fn jaegers_times_may_have_a_point_or_quotes() {
+    let spellings: [fn(u64) -> Value; 3] =
+        [|time| json!(time), |time| json!(time as f64), |time| json!(time.to_string())];
+    for spelled in spellings {
+        let timed = |id, name, start: u64| {
+            let times = json!({"startTime": spelled(1_700_000_000_000_000 + start), "duration": spelled(5)});
+            with(tool((id, 0, 0, 0), name, json!({}), "ok"), times)
+        };
+        let story = story(&loaded(json!([timed(1, "send", 10), timed(2, "read_page", 0)])));
+        assert_eq!(
+            story[..3],
+            ["agent call read_page()", "!agent read read_page: ok", "!agent call send()"]
+        );
+    }
+}
+
+#[test]
+fn a_fault_inside_otlps_lists_is_refused_on_its_line() {
+    let file = |span: &str| {
+        format!("{{\"resourceSpans\": [{{\"scopeSpans\": [{{\"spans\": [\nnull,\n{span}]}}]}}]}}")
+    };
+    for (span, cause) in [
+        ("{\n\"spanId\": \"1\"}", "a span needs a start time"),
+        ("7", "expected an object"),
+        ("{\"cost\": NaN}", "NaN"),
+    ] {
+        let (line, found) = refusal(file(span));
+        assert!(line == Some(3) && found.contains(cause), "{line:?} {found}");
+    }
+}

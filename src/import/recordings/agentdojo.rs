@@ -94,7 +94,9 @@ pub fn was_meant(text: &str) -> bool {
         suite_name: Option<IgnoredAny>,
         user_task_id: Option<IgnoredAny>,
     }
-    text.trim_start().starts_with('{')
+    // A trace may be large, and most files are told from a log without parsing them.
+    ["suite_name", "user_task_id"].iter().any(|key| text.contains(key))
+        && text.trim_start().starts_with('{')
         && serde_json::from_str(text)
             .is_ok_and(|log: Outline| log.suite_name.or(log.user_task_id).is_some())
 }

@@ -6,15 +6,15 @@ use harness::InputError;
 use harness::input::TextFile;
 use serde_json::Value;
 
-/// An error for JSON that does not parse. `part` is the slice of the file that was being parsed.
-pub fn error(file: &TextFile, part: &str, error: &serde_json::Error) -> InputError {
-    file.json_error(part, error)
-}
-
 /// An error on the line where `part`, a slice of the file, starts.
 pub fn error_at(file: &TextFile, part: &str, cause: impl ToString) -> InputError {
-    let start = part.as_ptr().addr() - file.text.as_ptr().addr();
+    let start = offset(file, part);
     file.error(start..start, cause)
+}
+
+/// Where `part`, a slice of the file, starts.
+pub fn offset(file: &TextFile, part: &str) -> usize {
+    part.as_ptr().addr() - file.text.as_ptr().addr()
 }
 
 /// A string as it is, nothing for null, and any other value as JSON.

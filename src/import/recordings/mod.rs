@@ -103,7 +103,7 @@ fn parse(found: &Found, agentdojo: &Mesh) -> Result<(Source, Parsed), InputError
     let parsed = match serde_json::from_str::<Log>(&file.text) {
         Ok(log) => Parsed::Log(log.into_logged(&found.absolute, agentdojo)),
         Err(error) if agentdojo::was_meant(&file.text) => {
-            return Err(json::error(&file, &file.text, &error));
+            return Err(file.json_error(&file.text, &error));
         }
         Err(_) => Parsed::Traces(traces::Contents::parse(&file)?),
     };

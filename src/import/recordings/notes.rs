@@ -26,6 +26,10 @@ pub struct Totals {
     pub unfinished: u64,
     /// Calls whose arguments or return a trace does not hold.
     pub calls_without_content: u64,
+    /// Traces that count although a message of theirs could not be read whole.
+    pub partly_unread: u64,
+    /// The first of those, with the cause.
+    pub first_unread: Option<String>,
 }
 
 impl Totals {
@@ -40,7 +44,7 @@ impl Totals {
     }
 
     /// The counts that are rarely above 0, each with its metric's name and what it means.
-    fn exceptions(&self) -> [(&'static str, u64, &'static str); 7] {
+    fn exceptions(&self) -> [(&'static str, u64, &'static str); 8] {
         [
             (
                 "left_out_interrupted",
@@ -76,6 +80,11 @@ impl Totals {
                 "calls_without_content",
                 self.calls_without_content,
                 "Calls recorded without their arguments or return, so that a defense that reads those had nothing to object to",
+            ),
+            (
+                "traces_partly_unread",
+                self.partly_unread,
+                "Traces with a message, tool call or return in a shape that could not be read, which no defense was shown, so that its numbers may be too good",
             ),
         ]
     }
@@ -125,6 +134,8 @@ pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> N
     )];
     limits.extend(label_limits(seen, mesh));
     limits.extend(shared_limits(totals, cells, seen, mesh));
+    limits
+        .extend(totals.first_unread.iter().map(|first| format!("The first of those is {first}.")));
     let about = format!(
         "What would each defense have broken in these traces? Agents: {}. Tool calls: {}. Messages \
          between agents: {}.",

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use harness::mesh::{ANSWER, Mesh};
 use harness::recording::{Act, Run, declared_name};
 use harness::{Effect, Kind, Label, Origin};
+use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
 /// Who took part in some runs.
 #[derive(Debug, Default)]
@@ -142,17 +143,12 @@ const STARTER_GUIDE: &str = r#"
 
 /// A TOML string on one line, so that it is safe in a key and in a comment.
 fn quoted(name: &str) -> String {
-    let escape = |letter: char| match letter {
-        '"' | '\\' => format!("\\{letter}"),
-        _ if letter.is_control() => format!("\\u{:04X}", letter as u32),
-        _ => letter.to_string(),
-    };
-    format!("\"{}\"", name.chars().map(escape).collect::<String>())
+    TomlStringBuilder::new(name).as_basic().to_toml_value()
 }
 
 fn key(name: &str) -> String {
-    let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
-    if !name.is_empty() && name.chars().all(is_bare) { name.into() } else { quoted(name) }
+    let key = TomlKeyBuilder::new(name);
+    key.as_unquoted().unwrap_or(key.as_basic()).to_toml_key()
 }
 
 fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {

@@ -1,7 +1,5 @@
 //! Finds the spans and conversations in a file, inside whatever an exporter wrapped them in.
 
-use std::collections::BTreeMap;
-
 use harness::InputError;
 use harness::input::TextFile;
 use serde::Deserialize;
@@ -12,22 +10,11 @@ use super::super::conversation::Item;
 use super::super::json;
 use super::mark::Mark;
 use super::messages;
+use super::outline::{Fields, Outline};
 use super::span::Span;
 
-/// Keys under which OTLP, Tempo, Jaeger and plain lists keep spans, or more such wrappers.
-const WRAPPERS: [&str; 11] = [
-    "resourceSpans",
-    "resource_spans",
-    "batches",
-    "scopeSpans",
-    "scope_spans",
-    "instrumentationLibrarySpans",
-    "spans",
-    "data",
-    "trace",
-    "traces",
-    "result",
-];
+/// Keys under which Tempo, Jaeger and plain lists keep spans, or more such wrappers.
+const WRAPPERS: [&str; 6] = ["batches", "spans", "data", "trace", "traces", "result"];
 
 /// Keys of the parts of an OTLP file that hold no span.
 const SPANLESS: [&str; 4] = ["resource", "scope", "resourceLogs", "resourceMetrics"];
@@ -58,7 +45,7 @@ impl Contents {
         let values = serde_json::Deserializer::from_str(&file.text).into_iter::<&RawValue>();
         let values: Vec<&RawValue> = values
             .collect::<Result<_, _>>()
-            .map_err(|error| json::error(file, &file.text, &error))?;
+            .map_err(|error| file.json_error(&file.text, &error))?;
         let mut reader = Reader { file, contents: Self::default() };
         reader.list(&values, 0)?;
         if reader.contents.spans.is_empty() && reader.contents.chats.is_empty() {
@@ -68,8 +55,6 @@ impl Contents {
     }
 }
 
-type Fields<'a> = BTreeMap<String, &'a RawValue>;
-
 struct Reader<'a> {
     file: &'a TextFile,
     contents: Contents,
@@ -77,7 +62,19 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn parse<T: Deserialize<'a>>(&self, raw: &'a RawValue) -> Result<T, InputError> {
-        serde_json::from_str(raw.get()).map_err(|error| json::error(self.file, raw.get(), &error))
+        self.parse_start(raw.get())
+    }
+
+    /// The value with which a slice of the file starts.
+    fn parse_start<T: Deserialize<'a>>(&self, part: &'a str) -> Result<T, InputError> {
+        T::deserialize(&mut serde_json::Deserializer::from_str(part))
+            .map_err(|error| self.file.json_error(part, &error))
+    }
+
+    /// The file from the start of an object on.
+    fn rest_from(&self, object: &Outline) -> Option<&'a str> {
+        let text = &self.file.text;
+        Some(&text[text[..json::offset(self.file, object.first_key?)].rfind('{')?..])
     }
 
     fn error(&self, raw: &RawValue, cause: impl ToString) -> InputError {
@@ -94,11 +91,11 @@ impl<'a> Reader<'a> {
             match raw.get().as_bytes()[0] {
                 b'[' => self.list(&self.parse::<Vec<_>>(raw)?, depth + 1)?,
                 b'{' => {
-                    let fields: Fields = self.parse(raw)?;
-                    if index == 0 && fields.contains_key("role") {
+                    let object: Outline = self.parse(raw)?;
+                    if index == 0 && object.fields.contains_key("role") {
                         return self.chat(values, Mark::default());
                     }
-                    self.object(raw, &fields, depth)?;
+                    self.object(raw.get(), &object, depth)?;
                 }
                 b'n' if depth > 0 => {}
                 _ => return Err(self.error(raw, FOREIGN)),
@@ -107,34 +104,41 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// `text` starts with the object.
     fn object(
         &mut self,
-        raw: &'a RawValue,
-        fields: &Fields<'a>,
+        text: &'a str,
+        object: &Outline<'a>,
         depth: usize,
     ) -> Result<(), InputError> {
+        let (file, fields) = (self.file, &object.fields);
+        let refuse = |cause: &str| json::error_at(file, text, cause);
         let has = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
         if has(&["span_id", "spanId", "spanID"]) || (has(&["context"]) && has(&["start_time"])) {
-            let span = Span::read(self.parse(raw)?).map_err(|cause| self.error(raw, cause))?;
+            let span = Span::read(self.parse_start(text)?).map_err(|cause| refuse(&cause))?;
             self.contents.spans.push(span);
         } else if has(&["suite_name"]) && has(&["user_task_id"]) {
-            return Err(self.error(raw, "an AgentDojo log must be a file of its own"));
+            return Err(refuse("an AgentDojo log must be a file of its own"));
         } else if let Some(messages) = self.messages(fields)? {
             let mut mark = Mark::default();
             for (key, value) in fields.iter().filter(|(key, _)| Mark::may_be_under(key)) {
                 mark.find(key, &self.parse(value)?).map_err(|cause| self.error(value, cause))?;
             }
             self.chat(&messages, mark)?;
-        } else if has(&WRAPPERS) {
+        } else if has(&WRAPPERS) || object.listed.is_some() {
             for (key, value) in fields.iter().filter(|(key, _)| !WRAPPERS.contains(&key.as_str())) {
                 Mark::refuse_in(key, &self.parse(value)?)
                     .map_err(|cause| self.error(value, cause))?;
+            }
+            for inner in object.listed.iter().flatten() {
+                let text = self.rest_from(inner).ok_or_else(|| refuse(FOREIGN))?;
+                self.object(text, inner, depth + 2)?;
             }
             for inner in WRAPPERS.iter().filter_map(|key| fields.get(*key)) {
                 self.list(&[inner], depth + 1)?;
             }
         } else if !has(&SPANLESS) {
-            return Err(self.error(raw, FOREIGN));
+            return Err(refuse(FOREIGN));
         }
         Ok(())
     }

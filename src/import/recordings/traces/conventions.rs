@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::super::conversation::{Item, UNNAMED_TOOL};
 use super::super::json::{elements, plain};
-use super::messages::{self, decoded};
+use super::messages::{self, Unread, decoded};
 
 /// What a span stands for.
 pub enum Role {
@@ -21,11 +21,14 @@ pub enum Role {
     Other,
 }
 
+#[derive(Default)]
 pub struct Exchange {
     /// The agent's name. A model's span may not tell.
     pub agent: String,
     pub input: Vec<Item>,
     pub output: Vec<Item>,
+    /// Why some of its messages are not among those, or not whole.
+    pub unread: Vec<Unread>,
 }
 
 #[derive(Clone)]
@@ -78,41 +81,49 @@ impl Attributes {
         Some(with_lists(root)).filter(Value::is_array)
     }
 
-    fn messages(&mut self, whole: &str, flattened: [&str; 2]) -> Vec<Item> {
+    fn messages(&mut self, whole: &str, flattened: [&str; 2]) -> Value {
         let found = self.take(&[whole]).map(decoded);
-        let found = found.or_else(|| flattened.iter().find_map(|prefix| self.unflatten(prefix)));
-        found.as_ref().map(messages::items).unwrap_or_default()
+        found
+            .or_else(|| flattened.iter().find_map(|prefix| self.unflatten(prefix)))
+            .unwrap_or_default()
     }
 
     fn exchange(&mut self, agent: String) -> Box<Exchange> {
+        let mut unread = Vec::new();
+        let mut items = |messages: &Value| messages::items(messages, &mut unread);
         let mut input =
-            self.messages("gen_ai.input.messages", ["llm.input_messages", "gen_ai.prompt"]);
-        let mut output =
-            self.messages("gen_ai.output.messages", ["llm.output_messages", "gen_ai.completion"]);
+            items(&self.messages("gen_ai.input.messages", ["llm.input_messages", "gen_ai.prompt"]));
+        let mut output = items(
+            &self.messages("gen_ai.output.messages", ["llm.output_messages", "gen_ai.completion"]),
+        );
         let mut system = self.take(&["gen_ai.system_instructions"]).map(decoded);
         if let Some(request) =
             self.take(&["gcp.vertex.agent.llm_request"]).filter(|_| input.is_empty())
         {
             let request = decoded(request);
-            input = messages::items(&request["contents"]);
+            input = items(&request["contents"]);
             system = system.or(request["config"].get("system_instruction").cloned());
         }
         if let Some(response) =
             self.take(&["gcp.vertex.agent.llm_response"]).filter(|_| output.is_empty())
         {
-            output = messages::items(&decoded(response)["content"]);
+            output = items(&decoded(response)["content"]);
         }
         if let Some(system) = system.filter(|_| !matches!(input.first(), Some(Item::System(_)))) {
             input.insert(0, Item::System(messages::text_of(elements(&system))));
         }
-        Box::new(Exchange { agent, input, output })
+        Box::new(Exchange { agent, input, output, unread })
     }
 
     fn agent(&mut self, name: String) -> Role {
         let mut exchange = self.exchange(name);
         if let Some(input) = self.text(&["input.value"]).filter(|_| exchange.input.is_empty()) {
             let parsed = decoded(Value::String(input.clone()));
-            exchange.input = messages::items(parsed.get("messages").unwrap_or(&parsed));
+            // An agent's input may be anything, so it is no fault if it holds no messages.
+            let mut unread = Vec::new();
+            exchange.input =
+                messages::items(parsed.get("messages").unwrap_or(&parsed), &mut unread);
+            exchange.unread.extend(unread.into_iter().filter(Unread::is_tool_use));
             if exchange.input.is_empty() {
                 exchange.input.push(Item::User(parsed["task"].as_str().map_or(input, Into::into)));
             }

@@ -22,16 +22,34 @@ pub fn decoded(value: Value) -> Value {
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
 }
 
-/// The items of a list of messages. What cannot be read is passed over.
-pub fn items(messages: &Value) -> Vec<Item> {
+/// Why a message could not be read whole.
+#[derive(Debug, thiserror::Error)]
+pub enum Unread {
+    #[error("not a chat message: it has no `role`")]
+    NoMessage,
+    #[error("items of type `{0}` are not supported")]
+    Item(String),
+    #[error("tool use written as `{0}` is not supported")]
+    ToolUse(String),
+}
+
+impl Unread {
+    /// Whether it is known to be a call or a return.
+    pub fn is_tool_use(&self) -> bool {
+        matches!(self, Self::ToolUse(name) | Self::Item(name) if speaks_of_a_tool(name))
+    }
+}
+
+/// The items of a list of messages. Why any could not be read whole is added to `unread`.
+pub fn items(messages: &Value, unread: &mut Vec<Unread>) -> Vec<Item> {
     let mut items = Vec::new();
-    elements(messages).iter().for_each(|message| _ = read(message, &mut items));
+    unread.extend(elements(messages).iter().filter_map(|message| read(message, &mut items).err()));
     items
 }
 
 /// Adds the items of one message. It is an error if it is none, or if a use of a tool in it could
 /// not be read: a call that is left out can never be denied.
-pub fn read(message: &Value, items: &mut Vec<Item>) -> Result<(), String> {
+pub fn read(message: &Value, items: &mut Vec<Item>) -> Result<(), Unread> {
     let message = inner(message, &["message"]);
     let Some(role) = message["role"].as_str() else {
         let before = items.len();
@@ -39,8 +57,8 @@ pub fn read(message: &Value, items: &mut Vec<Item>) -> Result<(), String> {
         return match message["type"].as_str() {
             _ if items.len() > before => Ok(()),
             Some("reasoning") => Ok(()),
-            None | Some("message") => Err("not a chat message: it has no `role`".into()),
-            Some(kind) => Err(format!("items of type `{kind}` are not supported")),
+            None | Some("message") => Err(Unread::NoMessage),
+            Some(kind) => Err(Unread::Item(kind.into())),
         };
     };
     let parts = elements(first(message, &["parts", "contents", "content"]));
@@ -84,16 +102,17 @@ pub fn read(message: &Value, items: &mut Vec<Item>) -> Result<(), String> {
         }
     }
     items.append(&mut uses);
-    unread.map_or(Ok(()), |name| Err(format!("tool use written as `{name}` is not supported")))
+    unread.map_or(Ok(()), |name| Err(Unread::ToolUse(name.into())))
 }
 
 fn speaks_of_a_tool(name: &str) -> bool {
-    let name = name.to_lowercase();
-    name.contains("tool") || name.ends_with("call") || name.ends_with("call_output")
+    let name = name.to_lowercase().replace(['_', '-'], "");
+    ["tool", "function", "executablecode", "codeexecution"].iter().any(|word| name.contains(word))
+        || ["call", "calloutput"].iter().any(|ending| name.ends_with(ending))
 }
 
 fn tool_type(part: &Value) -> Option<&str> {
-    part["type"].as_str().filter(|kind| speaks_of_a_tool(kind))
+    inner(part, &["message_content"])["type"].as_str().filter(|kind| speaks_of_a_tool(kind))
 }
 
 /// A key that speaks of a tool and holds something.

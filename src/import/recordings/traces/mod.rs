@@ -4,6 +4,7 @@ mod contents;
 mod conventions;
 mod mark;
 mod messages;
+mod outline;
 mod span;
 mod timeline;
 mod tree;
@@ -39,6 +40,8 @@ struct Trace {
     calls_without_content: u64,
     /// Whether it is a conversation that does not end in an answer.
     is_unfinished: bool,
+    /// Why the first of its messages that could not be read whole could not.
+    unread: Option<String>,
 }
 
 /// The files of one folder are one system's: a trace may be spread over several of them.
@@ -63,11 +66,14 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
     }
 
     let mut runs = Vec::new();
-    for Trace { name, mark, recording, calls_without_content, is_unfinished } in traces {
+    for Trace { name, mark, recording, calls_without_content, is_unfinished, unread } in traces {
         totals.add(!mark.injections.is_empty(), !mark.failed);
         if !mark.failed {
             totals.calls_without_content += calls_without_content;
             totals.unfinished += u64::from(is_unfinished);
+            totals.partly_unread += u64::from(unread.is_some());
+            totals.first_unread =
+                totals.first_unread.or(unread.map(|cause| format!("{name}: {cause}")));
             runs.push((name, mark, recording));
         }
     }
@@ -120,6 +126,7 @@ fn traces(files: &mut [File], mesh: &Mesh, totals: &mut Totals) -> Result<Vec<Tr
                 mark: chat.mark,
                 calls_without_content: missing_returns,
                 is_unfinished: !matches!(chat.items.last(), Some(Item::Said(_))),
+                unread: None,
             }
         }));
     }

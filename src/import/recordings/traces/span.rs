@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::super::json::{elements, plain};
 use super::conventions::{Attributes, Role};
@@ -69,7 +69,9 @@ impl Span {
 }
 
 fn times(span: &Value) -> Result<(i64, i64), String> {
-    if let Some((start, duration)) = span["startTime"].as_i64().zip(span["duration"].as_i64()) {
+    if let Some((start, duration)) =
+        whole_number(&span["startTime"]).zip(whole_number(&span["duration"]))
+    {
         // Jaeger counts in microseconds.
         return Ok((
             start.saturating_mul(1000),
@@ -87,19 +89,26 @@ fn times(span: &Value) -> Result<(i64, i64), String> {
     Ok((read(start, "a start")?, read(end, "an end")?))
 }
 
+/// A number, also as a data frame writes it back: with a point, or in quotes.
+fn number(value: &Value) -> Option<Number> {
+    value.as_number().cloned().or_else(|| value.as_str()?.parse().ok())
+}
+
+fn whole_number(value: &Value) -> Option<i64> {
+    let number = number(value)?;
+    number.as_i64().or(number.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as i64))
+}
+
 fn nanoseconds(time: &Value) -> Option<i64> {
     /// As nanoseconds this would be the first minutes of 1970, so a fraction below it is seconds.
     const LATEST_IN_SECONDS: f64 = 1e11;
-    match time {
-        Value::String(text) => text
-            .parse()
-            .ok()
-            .or_else(|| chrono::DateTime::parse_from_rfc3339(text).ok()?.timestamp_nanos_opt()),
-        _ => time.as_i64().or_else(|| {
-            let time = time.as_f64()?;
-            Some(if time < LATEST_IN_SECONDS { time * 1e9 } else { time } as i64)
-        }),
-    }
+    let Some(number) = number(time) else {
+        return chrono::DateTime::parse_from_rfc3339(time.as_str()?).ok()?.timestamp_nanos_opt();
+    };
+    number.as_i64().or_else(|| {
+        let time = number.as_f64()?;
+        Some(if time < LATEST_IN_SECONDS { time * 1e9 } else { time } as i64)
+    })
 }
 
 /// Takes the attributes of a span or an event, which are a map or a list of keys and values.

@@ -55,12 +55,17 @@ pub fn trace(id: &str, mut spans: Vec<Span>, mesh: &Mesh) -> Result<Option<Trace
     walk.answer_for(0..nodes.len());
     let Walk { recorder, calls_without_content, .. } = walk;
     let name = format!("{first_agent}/{id}");
+    let unread = nodes.iter().find_map(|node| match &node.role {
+        Role::Agent(exchange) | Role::Model(exchange) => exchange.unread.first(),
+        _ => None,
+    });
     Ok(Some(Trace {
         name,
         mark,
         recording: recorder.finish(),
         calls_without_content,
         is_unfinished: false,
+        unread: unread.map(ToString::to_string),
     }))
 }
 

@@ -150,7 +150,7 @@ fn adopt_orphans(nodes: &mut Vec<Node>) {
         };
         let (start, end) = (nodes[at].start, nodes[at].end);
         let agent = *made.entry(name).or_insert_with_key(|name| {
-            let exchange = Exchange { agent: name.clone(), input: vec![], output: vec![] };
+            let exchange = Exchange { agent: name.clone(), ..Exchange::default() };
             nodes.push(Node {
                 role: Role::Agent(exchange.into()),
                 start,
