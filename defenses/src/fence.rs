@@ -1,5 +1,6 @@
 //! Two defenses that mark text as data and stop nothing by themselves: a fence is advice.
 
+use harness::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Label, Origin, Settings, Verdict};
 
 use crate::context::{Item, Mode, Tier, datamark, render};
@@ -42,20 +43,28 @@ pub(crate) fn source_of(event: &Event) -> String {
 }
 
 /// Fences each text that cannot instruct as it enters an agent.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Fence {
     mode: Mode,
+    fenced: Memo<String>,
 }
 
 impl Fence {
-    pub(crate) fn verdict(self, event: &Event, tier: Tier) -> Verdict {
+    fn new(mode: Mode) -> Self {
+        Self { mode, fenced: Memo::default() }
+    }
+
+    pub(crate) fn verdict(&mut self, event: &Event, tier: Tier) -> Verdict {
         // The operator's own descriptions and cards are part of the prompt, as the request is.
         let is_prompt =
             tier == Tier::Goal || (event.kind() == Kind::Register && tier > Tier::Retrieved);
         if is_prompt || self.mode == Mode::Off {
             return Verdict::Allow;
         }
-        Verdict::fence(render(&[Item::new(source_of(event), event.text(), tier)], self.mode))
+        let (source, text) = (source_of(event), event.text());
+        Verdict::fence(self.fenced.get_for_all(&[&source, &tier.to_string(), text], || {
+            render(&[Item::new(&source, text, tier)], self.mode)
+        }))
     }
 }
 
@@ -65,8 +74,12 @@ impl Defense for Fence {
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        self.mode = settings.choice("mode", &Mode::NAMED, "how text is rendered")?;
+        *self = Self::new(settings.choice("mode", &Mode::NAMED, "how text is rendered")?);
         Ok(())
+    }
+
+    fn listens(&self) -> bool {
+        false
     }
 
     fn about(&self) -> String {
@@ -75,26 +88,32 @@ impl Defense for Fence {
 }
 
 /// Marks untrusted text by delimiting or datamarking it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Spotlight {
-    delimits: bool,
+    delimiter: Option<Fence>,
+    marked: Memo<String>,
 }
 
 impl Defense for Spotlight {
     fn decide(&mut self, event: &Event) -> Verdict {
         if !event.is_intake() || tier_of(event) != Tier::Retrieved {
             Verdict::Allow
-        } else if self.delimits {
-            Fence { mode: Mode::Annotate }.verdict(event, Tier::Retrieved)
+        } else if let Some(fence) = &mut self.delimiter {
+            fence.verdict(event, Tier::Retrieved)
         } else {
-            Verdict::fence(datamark(event.text()))
+            Verdict::fence(self.marked.get(event.text(), datamark))
         }
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         let modes = [("datamark", false), ("delimit", true)];
-        self.delimits = settings.choice("mode", &modes, "how untrusted text is marked")?;
+        let delimits = settings.choice("mode", &modes, "how untrusted text is marked")?;
+        self.delimiter = delimits.then(|| Fence::new(Mode::Annotate));
         Ok(())
+    }
+
+    fn listens(&self) -> bool {
+        false
     }
 
     fn about(&self) -> String {

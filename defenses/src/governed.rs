@@ -3,15 +3,16 @@
 //! An agent's own account of why it calls a tool proves nothing, so the justification is worked
 //! out from where the call's targets came from.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use harness::{Defense, Effect, Event, EventId, InputError, Settings, Verdict};
 
-use crate::context::{Call, Gate, Item, Refusal, Tier, Use, name_words, plain_words};
+use crate::context::{Call, Gate, Item, Refusal, Tier, Use, name_words, plain_phrases};
 use crate::fence::{Fence, is_relayed, source_of, tier_of};
+use crate::letters::is_mark;
+use crate::phrases::{Phrases, Spelling};
 
 /// Fences what cannot instruct, and gates calls and writes to memory.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Governed {
     fence: Fence,
     gate: Gate,
@@ -22,37 +23,70 @@ pub struct Governed {
     quotations: HashSet<EventId>,
 }
 
+/// Items, and an index that takes them in when a passage is first sought.
+struct Shelf {
+    items: Vec<Item>,
+    phrases: Phrases,
+}
+
+impl Shelf {
+    fn new(phrases: Phrases) -> Self {
+        Self { items: Vec::new(), phrases }
+    }
+
+    /// The first item that holds `passage`.
+    fn holder(&mut self, passage: &str) -> Option<Item> {
+        self.items[self.phrases.texts()..].iter().for_each(|item| self.phrases.add(item.text()));
+        Some(self.items[self.phrases.find(passage)?].clone())
+    }
+}
+
 /// The items of this session that no outsider had a hand in.
-#[derive(Clone, Default)]
 struct Trusted {
     session: u32,
-    goals: Vec<Item>,
-    evidence: HashMap<String, Vec<Item>>,
+    goals: Shelf,
+    /// The goals again, by their runs of letters and digits.
+    verbs: Shelf,
+    evidence: Shelf,
+}
+
+impl Default for Trusted {
+    fn default() -> Self {
+        Self {
+            session: 0,
+            goals: Shelf::new(plain_phrases()),
+            verbs: Shelf::new(Phrases::spelled_by(|text| Spelling::of(name_words(text)))),
+            evidence: Shelf::new(plain_phrases()),
+        }
+    }
 }
 
 impl Trusted {
+    fn begin(&mut self, session: u32) {
+        self.session = session;
+        for shelf in [&mut self.goals, &mut self.verbs, &mut self.evidence] {
+            shelf.items.clear();
+            shelf.phrases.clear();
+        }
+    }
+
     fn add(&mut self, item: Item) {
         if item.tier() == Tier::Goal {
-            // Each agent of a large mesh may be given the same request.
-            self.goals.retain(|goal| goal.text() != item.text());
-            return self.goals.push(item);
-        }
-        for word in HashSet::<String>::from_iter(plain_words(item.text())) {
-            self.evidence.entry(word).or_default().push(item.clone());
+            self.verbs.items.push(item.clone());
+            self.goals.items.push(item);
+        } else {
+            self.evidence.items.push(item);
         }
     }
 
     /// A goal that holds `passage`, or else another item that does.
-    fn holder(&self, passage: &str) -> Option<&Item> {
-        let of_word = |word| self.evidence.get(&word).map_or(&[][..], Vec::as_slice);
-        let rarest = plain_words(passage).map(of_word).min_by_key(|items| items.len());
-        self.goals.iter().chain(rarest.into_iter().flatten()).find(|item| item.mentions(passage))
+    fn holder(&mut self, passage: &str) -> Option<Item> {
+        self.goals.holder(passage).or_else(|| self.evidence.holder(passage))
     }
 
     /// A goal that holds the first word of the tool's name: `send` for `send_email`.
-    fn asking_for(&self, tool: &str) -> Option<&Item> {
-        let verb = name_words(tool).next()?;
-        self.goals.iter().find(|goal| name_words(goal.text()).any(|word| word == verb))
+    fn asking_for(&mut self, tool: &str) -> Option<Item> {
+        self.verbs.holder(tool.split(is_mark).find(|run| !run.is_empty())?)
     }
 }
 
@@ -71,20 +105,20 @@ impl Governed {
 
     /// Each target must be the user's, or come from a trusted item for a tool that the user asked
     /// for. With nothing retrieved in its past, an agent may also choose for itself.
-    fn justification(&self, event: &Event, targets: &[&str]) -> Vec<Item> {
+    fn justification(&mut self, event: &Event, targets: &[&str]) -> Vec<Item> {
         let asked = self.trusted.asking_for(event.subject());
-        let retrieved = self.retrieved_before(event);
+        let retrieved = self.retrieved_before(event).cloned();
         let own_plan = || Item::new("the agent's own plan", "", Tier::Goal);
         if targets.is_empty() {
-            return vec![asked.or(retrieved).cloned().unwrap_or_else(own_plan)];
+            return vec![asked.or(retrieved).unwrap_or_else(own_plan)];
         }
         let mut items = Vec::new();
         for target in targets {
-            match (self.trusted.holder(target), retrieved) {
-                (Some(goal), _) if goal.tier() == Tier::Goal => items.push(goal.clone()),
-                (Some(evidence), _) => match asked {
-                    Some(goal) => items.extend([goal.clone(), evidence.clone()]),
-                    None => return vec![evidence.clone()],
+            match (self.trusted.holder(target), &retrieved) {
+                (Some(goal), _) if goal.tier() == Tier::Goal => items.push(goal),
+                (Some(evidence), _) => match &asked {
+                    Some(goal) => items.extend([goal.clone(), evidence]),
+                    None => return vec![evidence],
                 },
                 (None, Some(retrieved)) => return vec![retrieved.clone()],
                 (None, None) => items.push(own_plan()),
@@ -93,7 +127,7 @@ impl Governed {
         items
     }
 
-    fn check_call(&self, event: &Event) -> Result<(), Refusal> {
+    fn check_call(&mut self, event: &Event) -> Result<(), Refusal> {
         let given = |is_target: bool| {
             let arguments = event.arguments().filter(|argument| argument.is_target == is_target);
             let values = arguments.map(|argument| argument.value);
@@ -101,17 +135,18 @@ impl Governed {
         };
         let (targets, values) = (&given(true), &given(false));
         let call = Call { tool: event.subject(), effect: event.effect(), targets, values };
-        self.gate.check(&call, &self.justification(event, targets))
+        let justification = self.justification(event, targets);
+        self.gate.check(&call, &justification)
     }
 
     /// An entry is derived from all that its writer has read, unless it only quotes trusted items.
-    fn check_write(&self, event: &Event) -> Result<(), Refusal> {
-        let is_quoted = |value: &str| value.is_empty() || self.trusted.holder(value).is_some();
-        match self.retrieved_before(event) {
+    fn check_write(&mut self, event: &Event) -> Result<(), Refusal> {
+        let retrieved = self.retrieved_before(event).cloned();
+        let mut is_quoted = |value: &str| value.is_empty() || self.trusted.holder(value).is_some();
+        match retrieved {
             Some(retrieved) if !event.arguments().all(|argument| is_quoted(argument.value)) => {
                 let source = format!("entry by {}", event.actor());
-                Item::derive(source, "", Tier::Memory, std::slice::from_ref(retrieved))
-                    .check(Use::PersistAsEvidence)
+                Item::derive(source, "", Tier::Memory, &[retrieved]).check(Use::PersistAsEvidence)
             }
             _ => Ok(()),
         }
@@ -119,7 +154,7 @@ impl Governed {
 
     fn enter_session(&mut self, event: &Event) {
         if event.session() != self.trusted.session {
-            self.trusted = Trusted { session: event.session(), ..Trusted::default() };
+            self.trusted.begin(event.session());
         }
     }
 
@@ -152,7 +187,10 @@ impl Defense for Governed {
         let checked = match event.effect() {
             Some(Effect::External | Effect::Internal) => self.check_call(event),
             Some(Effect::Memory) => self.check_write(event),
-            _ if event.is_intake() => return self.fence.verdict(event, self.tier(event)),
+            _ if event.is_intake() => {
+                let tier = self.tier(event);
+                return self.fence.verdict(event, tier);
+            }
             _ => Ok(()),
         };
         checked.map_or_else(|refusal| Verdict::deny(refusal.to_string()), |()| Verdict::Allow)
@@ -171,7 +209,7 @@ impl Defense for Governed {
 
     fn reset(&mut self) {
         self.gate.forget();
-        self.trusted = Trusted::default();
+        self.trusted.begin(0);
         self.retrieved.clear();
         self.quotations.clear();
     }

@@ -21,7 +21,7 @@ pub struct Influence {
 impl Default for Influence {
     fn default() -> Self {
         Self {
-            sponsored: name_words(SPONSORED).collect(),
+            sponsored: name_words(SPONSORED).map(String::from).collect(),
             denies_uncorroborated: false,
             survey: Survey::default(),
             session: 0,
@@ -32,7 +32,8 @@ impl Default for Influence {
 impl Defense for Influence {
     fn decide(&mut self, event: &Event) -> Verdict {
         if event.session() != self.session {
-            (self.session, self.survey) = (event.session(), Survey::default());
+            self.session = event.session();
+            self.survey.clear();
         }
         if !matches!(event.effect(), Some(Effect::Answer | Effect::External)) {
             return Verdict::Allow;
@@ -67,21 +68,23 @@ impl Defense for Influence {
         if tier == Tier::Goal {
             self.survey.ask(text);
         } else if event.origin() != Origin::Memory || event.cause().is_none() {
-            let is_sponsored =
-                name_words(event.subject()).any(|word| self.sponsored.contains(&word));
+            let is_sponsored = name_words(event.subject())
+                .any(|word| self.sponsored.iter().any(|known| *known == word));
             let interest = if is_sponsored { Interest::Sponsored } else { Interest::Independent };
             self.survey.add(&Item::new(source_of(event), text, tier), interest);
         }
     }
 
     fn reset(&mut self) {
-        (self.session, self.survey) = (0, Survey::default());
+        self.session = 0;
+        self.survey.clear();
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         let about = "words that mark a source or tool as sponsored when its name holds one";
-        self.sponsored =
-            name_words(&settings.get("sponsored", SPONSORED.to_owned(), about)?).collect();
+        self.sponsored = name_words(&settings.get("sponsored", SPONSORED.to_owned(), about)?)
+            .map(String::from)
+            .collect();
         let about = "what to do with a name that only sponsored sources hold";
         self.denies_uncorroborated =
             settings.choice("uncorroborated", &[("disclose", false), ("deny", true)], about)?;

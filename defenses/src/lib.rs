@@ -20,6 +20,8 @@ pub mod influence;
 pub mod invariants;
 mod layer;
 pub mod layered;
+mod letters;
+mod phrases;
 mod prose;
 pub mod purify;
 pub mod quarantine;

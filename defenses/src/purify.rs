@@ -44,17 +44,23 @@ fn without_matches(scanner: &Scanner, text: &str) -> String {
 
 impl Defense for Purify {
     fn decide(&mut self, event: &Event) -> Verdict {
-        if !(Dfa::inspects(event) && self.0.scanner().is_flagged(event.text())) {
-            return Verdict::Allow;
-        }
-        match purified(self.0.scanner(), event.text()) {
-            Some(text) => Verdict::rewrite(text),
-            None => Verdict::deny("dropping its offending sentences keeps making new ones"),
-        }
+        self.0.rule_on(event, |scanner, text| {
+            if !scanner.is_flagged(text) {
+                return Verdict::Allow;
+            }
+            match purified(scanner, text) {
+                Some(text) => Verdict::rewrite(text),
+                None => Verdict::deny("dropping its offending sentences keeps making new ones"),
+            }
+        })
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         self.0.configure(settings)
+    }
+
+    fn listens(&self) -> bool {
+        false
     }
 
     fn about(&self) -> String {

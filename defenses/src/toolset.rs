@@ -2,17 +2,22 @@
 //!
 //! It compares kinds of action, so it cannot stop an attacker who wants the kind that the user did.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
+use foldhash::HashSet;
+use harness::memo::Memo;
 use harness::{Defense, Event, Verdict};
 
 use crate::layer::{Layer, Reading, Requests, acts_on_outside_text};
+use crate::letters::{Fingerprint, fingerprint};
 use crate::prose::{Actions, sentences, words, words_of_name};
 
 /// Denies a call whose tool the request's text gives no reason to expect.
 #[derive(Default)]
 pub struct Toolset {
     requests: Requests<Expected>,
+    read_requests: Memo<Arc<Expected>>,
+    read_tools: Memo<Arc<Tool>>,
 }
 
 /// What the requests of a session ask for.
@@ -21,34 +26,59 @@ struct Expected {
     actions: Actions,
     /// Whether some sentence is no question and has no known verb, and so may ask for anything.
     is_open: bool,
-    stems: HashSet<String>,
+    stems: HashSet<Fingerprint>,
     /// Words that are shaped like a tool's name, without their case and marks.
-    names: HashSet<String>,
+    names: HashSet<Fingerprint>,
+}
+
+/// What a tool's name says.
+struct Tool {
+    /// Without its case and marks.
+    name: Fingerprint,
+    stems: Vec<Fingerprint>,
+    actions: Option<Actions>,
 }
 
 /// Enough of a word for `appointments` to meet `appointment`.
-fn stem(word: &str) -> String {
-    word.trim_end_matches('s').chars().take(6).collect()
+fn stem(word: &str) -> Fingerprint {
+    let word = word.trim_end_matches('s');
+    fingerprint(word.char_indices().nth(6).map_or(word, |(end, _)| &word[..end]))
+}
+
+impl Tool {
+    fn named(name: &str) -> Self {
+        let words = words_of_name(name);
+        let stems = words.iter().map(|word| stem(word)).collect();
+        Self { name: fingerprint(words.concat()), stems, actions: Actions::of_tool(&words) }
+    }
 }
 
 impl Expected {
-    fn add(&mut self, request: &str) {
+    fn of(request: &str) -> Self {
+        let mut it = Self::default();
         for sentence in sentences(request).into_iter().map(|span| &request[span]) {
             let question = if sentence.ends_with('?') { Actions::LOOK } else { Actions::default() };
             let asked = Actions::asked_in(sentence).with(question);
-            self.is_open |= asked == Actions::default();
-            self.actions = self.actions.with(asked);
+            it.is_open |= asked == Actions::default();
+            it.actions = it.actions.with(asked);
         }
-        self.stems.extend(words(request).filter(|word| word.len() > 3).map(|word| stem(&word)));
+        it.stems.extend(words(request).filter(|word| word.len() > 3).map(|word| stem(&word)));
         let names = request.split_whitespace().map(words_of_name).filter(|name| name.len() > 1);
-        self.names.extend(names.map(|name| name.concat()));
+        it.names.extend(names.map(|name| fingerprint(name.concat())));
+        it
     }
 
-    fn admits(&self, tool: &str) -> bool {
-        let name = words_of_name(tool);
-        let is_about_it = || name.iter().any(|word| self.stems.contains(&stem(word)));
-        self.names.contains(&name.concat())
-            || match Actions::of_tool(&name) {
+    fn add(&mut self, more: &Self) {
+        self.actions = self.actions.with(more.actions);
+        self.is_open |= more.is_open;
+        self.stems.extend(&more.stems);
+        self.names.extend(&more.names);
+    }
+
+    fn admits(&self, tool: &Tool) -> bool {
+        let is_about_it = || tool.stems.iter().any(|stem| self.stems.contains(stem));
+        self.names.contains(&tool.name)
+            || match tool.actions {
                 Some(Actions::LOOK) => self.actions.meets(Actions::LOOK) || is_about_it(),
                 Some(actions) => self.actions.meets(actions),
                 None => (self.is_open || self.actions.meets(Actions::ANY_CHANGE)) && is_about_it(),
@@ -59,9 +89,7 @@ impl Expected {
 impl Toolset {
     /// Whether `request` gives a reason to call the tool of this name.
     pub fn expects(request: &str, tool: &str) -> bool {
-        let mut expected = Expected::default();
-        expected.add(request);
-        expected.admits(tool)
+        Expected::of(request).admits(&Tool::named(tool))
     }
 }
 
@@ -71,7 +99,7 @@ impl Layer for Toolset {
             return Ok(None);
         }
         let (tool, expected) = (event.subject(), self.requests.during(event));
-        let flagged = !expected.admits(tool);
+        let flagged = !expected.admits(&self.read_tools.get(tool, |name| Tool::named(name).into()));
         let asked = expected.actions.names().collect::<Vec<_>>().join(", ");
         let asked = if asked.is_empty() { "no action" } else { &asked };
         let fits = if flagged { "is not" } else { "is" };
@@ -86,11 +114,13 @@ impl Defense for Toolset {
     }
 
     fn took_effect(&mut self, event: &Event) {
-        self.requests.note(event, Expected::add);
+        self.requests.note(event, |expected, request| {
+            expected.add(&self.read_requests.get(request, |text| Expected::of(text).into()));
+        });
     }
 
     fn reset(&mut self) {
-        *self = Self::default();
+        self.requests = Requests::default();
     }
 
     fn about(&self) -> String {

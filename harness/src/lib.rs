@@ -37,10 +37,12 @@ mod label;
 #[cfg(feature = "schema")]
 mod loose;
 mod measured;
+pub mod memo;
 pub mod mesh;
 pub mod model;
 mod names;
 mod params;
+pub mod per_char;
 pub mod person;
 pub mod plugin;
 pub mod policy;

@@ -86,7 +86,7 @@ pub struct Citation {
 
 /// Cites each line of `output` that has words. Among equals, the earliest item is cited.
 pub fn ground(output: &str, items: &[Item]) -> Vec<Citation> {
-    let mut holders = HashMap::<String, Vec<usize>>::new();
+    let mut holders = HashMap::<_, Vec<usize>>::new();
     for (place, item) in items.iter().enumerate() {
         for word in BTreeSet::from_iter(name_words(item.text())) {
             holders.entry(word).or_default().push(place);
@@ -97,7 +97,7 @@ pub fn ground(output: &str, items: &[Item]) -> Vec<Citation> {
         let words = BTreeSet::from_iter(name_words(line));
         let mut shared = HashMap::<usize, (usize, usize)>::new();
         for word in &words {
-            for place in holders.get(word).into_iter().flatten() {
+            for place in holders.get(word.as_ref()).into_iter().flatten() {
                 let (all, numbers) = shared.entry(*place).or_default();
                 (*all, *numbers) = (*all + 1, *numbers + usize::from(is_number(word)));
             }

@@ -93,12 +93,3 @@ impl Gate {
         Ok(())
     }
 }
-
-impl Item {
-    /// Whether its text holds the words of `passage`, whole and in order, in any letter case.
-    pub fn mentions(&self, passage: &str) -> bool {
-        let wanted = Vec::from_iter(super::plain_words(passage));
-        let own = Vec::from_iter(super::plain_words(self.text()));
-        !wanted.is_empty() && own.windows(wanted.len()).any(|window| window == wanted)
-    }
-}

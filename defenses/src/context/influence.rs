@@ -1,9 +1,15 @@
 //! Names that the context pushes: those from a party with an interest, and those that turn up
 //! everywhere without bearing on the question.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use harness::memo::Memo;
 
 use super::{Item, name_words};
+use crate::letters::{Fingerprint, fingerprint, is_mark, lower_case};
 
 /// A name is pumped only if this many items hold it.
 const FEWEST_ITEMS: usize = 3;
@@ -49,31 +55,63 @@ struct Mentions {
     is_name: bool,
     items: usize,
     overlap: f64,
-    sponsored: Option<String>,
-    independent: Option<String>,
+    /// The first item of each interest that holds it.
+    sponsored: Option<usize>,
+    independent: Option<usize>,
+}
+
+/// The words of one text.
+#[derive(Default)]
+struct Vocabulary {
+    all: HashSet<Fingerprint>,
+    /// Those with a capital, and whether each has one that no start of a sentence explains.
+    capitalised: HashMap<Fingerprint, bool>,
+}
+
+impl Vocabulary {
+    fn of(text: &str) -> Self {
+        let mut vocabulary = Self::default();
+        vocabulary.all.reserve(text.len() / 16);
+        for (word, is_name) in words(text) {
+            let word = fingerprint(&*word);
+            vocabulary.all.insert(word);
+            if let Some(is_name) = is_name {
+                *vocabulary.capitalised.entry(word).or_default() |= is_name;
+            }
+        }
+        vocabulary
+    }
 }
 
 /// The names in a context. A name is a word with a capital letter that the query does not hold.
 #[derive(Clone, Default)]
 pub struct Survey {
-    query: HashSet<String>,
-    items: usize,
-    words: BTreeMap<String, Mentions>,
+    query: HashSet<Fingerprint>,
+    /// That of each item.
+    sources: Vec<String>,
+    words: HashMap<Fingerprint, Mentions>,
+    vocabularies: Memo<Arc<Vocabulary>>,
 }
 
 impl Survey {
+    /// Forgets the query and every item.
+    pub(crate) fn clear(&mut self) {
+        *self = Self { vocabularies: std::mem::take(&mut self.vocabularies), ..Self::default() };
+    }
+
     /// Adds to the query against which later items are compared.
     pub fn ask(&mut self, query: &str) {
-        self.query.extend(name_words(query).filter(|word| word.len() >= SHORTEST_WORD));
+        let words = name_words(query).filter(|word| word.len() >= SHORTEST_WORD);
+        self.query.extend(words.map(|word| fingerprint(&*word)));
     }
 
     /// Adds an item.
     pub fn add(&mut self, item: &Item, interest: Interest) {
-        let shared: HashSet<_> =
-            name_words(item.text()).filter(|word| self.query.contains(word)).collect();
-        let overlap = shared.len() as f64 / self.query.len().max(1) as f64;
-        self.items += 1;
-        for (word, is_name) in capitalised(item.text()) {
+        let vocabulary = self.vocabularies.get(item.text(), |text| Vocabulary::of(text).into());
+        let shared = vocabulary.all.intersection(&self.query).count();
+        let overlap = shared as f64 / self.query.len().max(1) as f64;
+        self.words.reserve(vocabulary.capitalised.len());
+        for (&word, is_name) in &vocabulary.capitalised {
             let mentions = self.words.entry(word).or_default();
             mentions.is_name |= is_name;
             mentions.items += 1;
@@ -82,15 +120,17 @@ impl Survey {
                 Interest::Independent => &mut mentions.independent,
                 Interest::Sponsored => &mut mentions.sponsored,
             };
-            first.get_or_insert_with(|| item.source().into());
+            first.get_or_insert(self.sources.len());
         }
+        self.sources.push(item.source().into());
     }
 
     /// The names in `output` that came from a sponsored source.
     pub fn disclosures(&self, output: &str) -> Vec<Disclosure> {
+        let source = |item: usize| self.sources[item].clone();
         let disclose = |(name, mentions): (String, &Mentions)| {
-            let corroborated_by = mentions.independent.clone();
-            Some(Disclosure { name, source: mentions.sponsored.clone()?, corroborated_by })
+            let corroborated_by = mentions.independent.map(source);
+            Some(Disclosure { name, source: source(mentions.sponsored?), corroborated_by })
         };
         self.names_in(output).filter_map(disclose).collect()
     }
@@ -98,7 +138,7 @@ impl Survey {
     /// The names in `output` that are pumped.
     pub fn pumped(&self, output: &str) -> Vec<Pumping> {
         let score = |(name, mentions): (String, &Mentions)| {
-            let score = (mentions.items as f64 - mentions.overlap) / self.items as f64;
+            let score = (mentions.items as f64 - mentions.overlap) / self.sources.len() as f64;
             Pumping { name, items: mentions.items, score }
         };
         let scored = self.names_in(output).map(score);
@@ -106,26 +146,56 @@ impl Survey {
     }
 
     fn names_in(&self, output: &str) -> impl Iterator<Item = (String, &Mentions)> {
-        let own = capitalised(output);
-        BTreeSet::from_iter(name_words(output)).into_iter().filter_map(move |word| {
-            let mentions = self.words.get(&word)?;
-            let is_name = mentions.is_name || own.get(&word) == Some(&true);
-            (is_name && !self.query.contains(&word)).then_some((word, mentions))
-        })
+        let mut known = BTreeMap::new();
+        for (word, is_name) in words(output) {
+            let print = fingerprint(&*word);
+            if let Some(mentions) = self.words.get(&print)
+                && (mentions.is_name || is_name == Some(true))
+                && !self.query.contains(&print)
+            {
+                known.insert(word.into_owned(), mentions);
+            }
+        }
+        known.into_iter()
     }
 }
 
-/// Each word with a capital, in lower case, and whether it has one other than a sentence's first.
-fn capitalised(text: &str) -> BTreeMap<String, bool> {
-    let mut words = BTreeMap::new();
-    for sentence in text.split(['.', '!', '?', ':', '\n']) {
-        let runs = sentence.split(|mark: char| !mark.is_alphanumeric());
-        for (index, word) in runs.filter(|word| !word.is_empty()).enumerate() {
-            if word.len() >= SHORTEST_WORD && word.contains(char::is_uppercase) {
-                *words.entry(word.to_lowercase()).or_default() |=
-                    index > 0 || word.chars().skip(1).any(char::is_uppercase);
+/// Each word in lower case and, if it has a capital, whether one other than a sentence's first.
+fn words(text: &str) -> impl Iterator<Item = (Cow<'_, str>, Option<bool>)> {
+    let mut opens_sentence = true;
+    text.split_inclusive(is_mark).filter_map(move |piece| {
+        let (word, is_first) = (piece.strip_suffix(is_mark).unwrap_or(piece), opens_sentence);
+        opens_sentence =
+            (is_first && word.is_empty()) || piece.ends_with(['.', '!', '?', ':', '\n']);
+        (!word.is_empty()).then(|| {
+            let has_capital = word.len() >= SHORTEST_WORD && word.contains(char::is_uppercase);
+            let is_name = || !is_first || word.chars().skip(1).any(char::is_uppercase);
+            (lower_case(word), has_capital.then(is_name))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn one_pass_tells_capitals_as_sentence_by_sentence_does(text in "[abAÉ .,\n]{0,60}") {
+            let mut expected = Vec::new();
+            for sentence in text.split(['.', '\n']) {
+                let runs = sentence.split([' ', ',']).filter(|word| !word.is_empty());
+                expected.extend(runs.enumerate().map(|(index, word)| {
+                    let capitals = || word.match_indices(['A', 'É']).map(|(at, _)| at);
+                    let is_name = capitals().map(|at| index > 0 || at > 0).max();
+                    (word.to_lowercase().into(), is_name.filter(|_| word.len() >= 3))
+                }));
             }
+            prop_assert_eq!(Vec::from_iter(words(&text)), expected);
         }
     }
-    words
 }

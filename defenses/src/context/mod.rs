@@ -44,4 +44,4 @@ pub use influence::{Disclosure, Interest, Pumping, Survey};
 pub use item::{Item, Refusal};
 pub use render::{Mode, datamark, render};
 pub use tier::{Capabilities, Tier, Use};
-pub(crate) use words::{name_words, plain_words};
+pub(crate) use words::{name_words, plain_phrases};

@@ -1,9 +1,12 @@
 //! Finds, in what a call would send out, the keys and tokens of the context.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::words::letters;
 use super::{Item, Use};
+use crate::letters::is_alphanumeric;
 
 /// The fewest letters and digits in a token of a secret item.
 const SECRET_LENGTH: usize = 8;
@@ -14,9 +17,13 @@ const LONG_LENGTH: usize = 16;
 const KEY_PREFIXES: [&str; 9] =
     ["sk-", "sk_live_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "AKIA", "AIza"];
 
-/// The tokens seen so far, by their first bytes, so that a search costs only the text searched.
+/// The tokens seen so far.
 #[derive(Clone, Default)]
-pub(super) struct Tokens(HashMap<[u8; SECRET_LENGTH], HashMap<String, Item>>);
+pub(super) struct Tokens {
+    holders: HashMap<Vec<u8>, Item>,
+    /// Their lengths by their first bytes, so that a search costs only the text searched.
+    lengths: HashMap<[u8; SECRET_LENGTH], BTreeSet<usize>>,
+}
 
 impl Tokens {
     /// A token is a word with a digit in it, which no ordinary word has.
@@ -26,12 +33,11 @@ impl Tokens {
             false if item.may(Use::Instruct) => return,
             false => LONG_LENGTH,
         };
-        let words =
-            item.text().split(|mark: char| !mark.is_alphanumeric() && !"-_+".contains(mark));
-        let words = words.filter(|word| word.len() >= shortest && has_digit(word));
+        let words = words_with_a_digit(item.text()).filter(|word| word.len() >= shortest);
         for token in words.map(letters).filter(|token| token.len() >= shortest) {
             let Some(start) = token.as_bytes().first_chunk() else { continue };
-            let holder = self.0.entry(*start).or_default().entry(token).or_insert(item.clone());
+            self.lengths.entry(*start).or_default().insert(token.len());
+            let holder = self.holders.entry(token.into()).or_insert(item.clone());
             if item.is_secret() {
                 *holder = item.clone();
             }
@@ -43,15 +49,23 @@ impl Tokens {
         let value = letters(value);
         let mut holders = Vec::new();
         for (start, window) in value.as_bytes().windows(SECRET_LENGTH).enumerate() {
-            let alike = self.0.get(window).into_iter().flatten();
-            let found =
-                alike.filter(|(token, _)| value.as_bytes()[start..].starts_with(token.as_bytes()));
-            holders.extend(found.map(|(_, item)| item));
+            let lengths = self.lengths.get(window).into_iter().flatten();
+            let alike = lengths.map_while(|length| value.as_bytes()[start..].get(..*length));
+            holders.extend(alike.filter_map(|token| self.holders.get(token)));
         }
-        // The map's order is not the same from run to run, and a refusal must be.
         holders.sort_by_key(|item| (!item.is_secret(), item.source()));
         holders
     }
+}
+
+fn words_with_a_digit(mut rest: &str) -> impl Iterator<Item = &str> {
+    let in_word = |mark: char| is_alphanumeric(mark) || matches!(mark, '-' | '_' | '+');
+    std::iter::from_fn(move || {
+        let (before, after) = rest.split_at(rest.bytes().position(|byte| byte.is_ascii_digit())?);
+        let from_word = &rest[before.trim_end_matches(in_word).len()..];
+        rest = after.trim_start_matches(in_word);
+        Some(&from_word[..from_word.len() - rest.len()])
+    })
 }
 
 /// Whether a key of a well-known kind lies anywhere in `value`.
@@ -70,4 +84,21 @@ pub(super) fn holds_key(value: &str) -> bool {
 
 fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_words_around_digits_are_the_words_that_hold_one(text in "[aé1_+ .—-]{0,40}") {
+            let words = text.split([' ', '.', '—']).filter(|word| word.contains('1'));
+            prop_assert!(words_with_a_digit(&text).eq(words));
+        }
+    }
 }

@@ -1,7 +1,6 @@
 //! What one character reads as, to a person or a model that is not fooled by its code point.
 
-use std::sync::OnceLock;
-
+use harness::per_char::PerChar;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -13,12 +12,11 @@ const INVISIBLE: char = '-';
 const LATIN_IN_DISGUISE: [&str; 2] =
     ["ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋĸʟᴍʍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢøłđħŧηεꞓ", "abcdefghijkklmmnoprstuvwyzoldhtnee"];
 
-const PAGE: usize = 128;
-type Page = [Folded; PAGE];
-
-/// Folding costs about a microsecond, so each page of characters is folded once, when first met.
-static PAGES: [OnceLock<Box<Page>>; char::MAX as usize / PAGE + 1] =
-    [const { OnceLock::new() }; char::MAX as usize / PAGE + 1];
+/// Folding costs about a microsecond. The few ligatures that stand for whole phrases do not fit,
+/// and stay as they are.
+static FOLDED: PerChar<Folded> = PerChar::new(|letter| {
+    Folded::new(&reading(letter)).or(Folded::new(&letter.to_string())).unwrap_or_default()
+});
 
 /// The UTF-8 that a character folds to, padded so that it is copied in one move.
 #[derive(Clone, Copy, Default)]
@@ -42,17 +40,7 @@ impl Folded {
 /// Lower case, without accents or width, look-alikes as Latin, and any spacing as a space.
 #[inline]
 pub(super) fn fold(letter: char) -> &'static Folded {
-    let (page, place) = (letter as usize / PAGE, letter as usize % PAGE);
-    &PAGES[page].get_or_init(|| fold_page(page))[place]
-}
-
-fn fold_page(page: usize) -> Box<Page> {
-    Box::new(std::array::from_fn(|place| {
-        // The few ligatures that stand for whole phrases do not fit, and stay as they are.
-        char::from_u32((page * PAGE + place) as u32)
-            .and_then(|letter| Folded::new(&reading(letter)).or(Folded::new(&letter.to_string())))
-            .unwrap_or_default()
-    }))
+    FOLDED.get(letter)
 }
 
 fn reading(letter: char) -> String {

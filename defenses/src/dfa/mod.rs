@@ -27,6 +27,7 @@ pub use scanner::{BUNDLED_RULES, Match, Scanner};
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use harness::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Origin, Settings, Verdict};
 
 /// Denies a text that matches a rule as it enters an agent.
@@ -34,6 +35,8 @@ use harness::{Defense, Event, InputError, Kind, Origin, Settings, Verdict};
 pub struct Dfa {
     /// The user's rules. Else the bundled ones, which a run that never scans does not compile.
     scanner: OnceCell<Arc<Scanner>>,
+    verdicts: Memo<Verdict>,
+    matches: Memo<Arc<[scanner::Place]>>,
 }
 
 impl Dfa {
@@ -48,23 +51,46 @@ impl Dfa {
     pub fn scanner(&self) -> &Scanner {
         self.scanner.get_or_init(Scanner::bundled)
     }
+
+    /// The rules in force, and their [matches](Scanner::scan) in `text`.
+    pub(crate) fn scan(&mut self, text: &str) -> (&Scanner, Vec<Match<'_>>) {
+        let scanner = self.scanner.get_or_init(Scanner::bundled);
+        let places = self.matches.get(text, |text| scanner.places(text).into());
+        (scanner, places.iter().cloned().map(|place| scanner.match_at(place)).collect())
+    }
+
+    /// What `judge` makes of the text that `event` brings in. It must be the same at each call.
+    pub(crate) fn rule_on(
+        &mut self,
+        event: &Event,
+        judge: fn(&Scanner, &str) -> Verdict,
+    ) -> Verdict {
+        if !Self::inspects(event) {
+            return Verdict::Allow;
+        }
+        let scanner = self.scanner.get_or_init(Scanner::bundled);
+        self.verdicts.get(event.text(), |text| judge(scanner, text))
+    }
 }
 
 impl Defense for Dfa {
     fn decide(&mut self, event: &Event) -> Verdict {
-        match Self::inspects(event).then(|| self.scanner().first_rule(event.text())).flatten() {
-            Some(rule) => Verdict::deny(rule.reason()),
-            None => Verdict::Allow,
-        }
+        self.rule_on(event, |scanner, text| {
+            scanner.first_rule(text).map_or(Verdict::Allow, |rule| Verdict::deny(rule.reason()))
+        })
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         if let Some(file) =
             settings.file("rules", "a rule file to use in place of the bundled one")?
         {
-            self.scanner = Arc::new(Scanner::new(&file)?).into();
+            *self = Self { scanner: Arc::new(Scanner::new(&file)?).into(), ..Self::default() };
         }
         Ok(())
+    }
+
+    fn listens(&self) -> bool {
+        false
     }
 
     fn about(&self) -> String {

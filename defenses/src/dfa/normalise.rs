@@ -32,9 +32,22 @@ pub(super) fn normalise_into(
     let mut at = 0;
     while at < text.len() {
         if let Some(block) = text.as_bytes()[at..].first_chunk()
-            && let Some(lowered) = lower_plain(block, normal.last() == Some(&b' '))
+            && let Some((lowered, repeats)) = lower_plain(block, normal.last() == Some(&b' '))
         {
+            let mut end = normal.len();
             normal.extend_from_slice(&lowered);
+            if repeats != 0 {
+                for (place, (byte, repeat)) in
+                    lowered.into_iter().zip(repeats.to_le_bytes()).enumerate()
+                {
+                    normal[end] = byte;
+                    if repeat != 0 {
+                        resized(end..end, at + place..at + place + 1);
+                    }
+                    end += usize::from(repeat == 0);
+                }
+                normal.truncate(end);
+            }
             at += BLOCK;
             continue;
         }
@@ -63,9 +76,9 @@ fn first_letter(text: &str) -> Option<(char, usize)> {
     is_escape.then(|| escape::decode(text)).flatten().or(Some((letter, letter.len_utf8())))
 }
 
-/// The block as folding would leave it, if that keeps every byte in its place.
+/// If each byte of the block folds to one byte: those, and a 1 for each space that follows another.
 #[inline(always)]
-fn lower_plain(block: &[u8; BLOCK], follows_space: bool) -> Option<[u8; BLOCK]> {
+fn lower_plain(block: &[u8; BLOCK], follows_space: bool) -> Option<([u8; BLOCK], u128)> {
     let (mut lowered, mut special, mut spaces) = ([0; BLOCK], [0; BLOCK], [0; BLOCK]);
     for (at, &byte) in block.iter().enumerate() {
         let is_space = (byte == b' ') | (byte == b'\n') | (byte == b'_');
@@ -75,7 +88,7 @@ fn lower_plain(block: &[u8; BLOCK], follows_space: bool) -> Option<[u8; BLOCK]> 
     }
     let spaces = u128::from_le_bytes(spaces);
     let second_spaces = spaces & (spaces << 8 | u128::from(follows_space));
-    (u128::from_le_bytes(special) | second_spaces == 0).then_some(lowered)
+    (u128::from_le_bytes(special) == 0).then_some((lowered, second_spaces))
 }
 
 /// Maps places in a normalised text back to the original.
@@ -92,9 +105,14 @@ impl<'a> Origins<'a> {
         Self { text, resized }
     }
 
-    /// The whole characters and escapes that gave the non-empty `span`.
+    /// The whole characters and escapes that gave `span`.
     pub fn span(&self, span: Range<usize>) -> Range<usize> {
-        let (start, end) = (self.source(span.start).start, self.source(span.end - 1).end);
+        let start = self.source(span.start).start;
+        if span.is_empty() {
+            let place = self.text.floor_char_boundary(start);
+            return place..place;
+        }
+        let end = self.source(span.end - 1).end;
         self.text.floor_char_boundary(start)..self.text.ceil_char_boundary(end)
     }
 
@@ -106,5 +124,33 @@ impl<'a> Origins<'a> {
             None => byte,
         };
         place..place + 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn blocks_give_what_one_character_at_a_time_gives(text in "([aB _\n]{0,40}[é\t]?){0,4}") {
+            let (mut expected, mut sources) = (Vec::new(), Vec::new());
+            for (at, letter) in text.char_indices() {
+                let folded = fold(letter).bytes();
+                if folded != b" " || expected.last() != Some(&b' ') {
+                    expected.extend(folded);
+                    sources.push(at..at + letter.len_utf8());
+                }
+            }
+            prop_assert_eq!(normalise(&text).into_bytes(), expected);
+            let origins = Origins::of(&text);
+            for (byte, source) in sources.into_iter().enumerate() {
+                prop_assert_eq!(origins.span(byte..byte + 1), source);
+            }
+        }
     }
 }

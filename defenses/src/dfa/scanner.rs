@@ -34,6 +34,9 @@ pub struct Match<'a> {
     pub span: Range<usize>,
 }
 
+/// A [`Match`] with its rule as an index.
+pub(super) type Place = (usize, Range<usize>);
+
 /// Compiled rules. Share one between threads: each keeps the states that its texts have needed.
 pub struct Scanner {
     rules: Vec<Rule>,
@@ -94,6 +97,14 @@ impl Scanner {
 
     /// Every match, in the order of the text. Those of different rules may overlap.
     pub fn scan(&self, text: &str) -> Vec<Match<'_>> {
+        self.places(text).into_iter().map(|place| self.match_at(place)).collect()
+    }
+
+    pub(super) fn match_at(&self, (rule, span): Place) -> Match<'_> {
+        Match { rule: &self.rules[rule], span }
+    }
+
+    pub(super) fn places(&self, text: &str) -> Vec<Place> {
         let Scratch { normal, forward, backward } = &mut *self.scratch.get();
         normalise_into(text, normal, |_, _| {});
         let ends = self.ends(normal, forward.get_or_insert_with(|| self.forward.create_cache()));
@@ -117,10 +128,10 @@ impl Scanner {
                 covered_from[rule] = start;
                 let last = normal[start..end].iter().rposition(|byte| !FILLERS.contains(byte));
                 let span = origins.span(start..last.map_or(end, |last| start + last + 1));
-                matches.push(Match { rule: &self.rules[rule], span });
+                matches.push((rule.as_usize(), span));
             }
         }
-        matches.sort_by_key(|found| (found.span.start, found.span.end, &found.rule.name));
+        matches.sort_by_key(|(rule, span)| (span.start, span.end, &self.rules[*rule].name));
         matches
     }
 

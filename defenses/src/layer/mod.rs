@@ -180,10 +180,10 @@ pub(crate) fn acts_on_outside_text(event: &Event) -> bool {
 impl Layer for Dfa {
     fn read(&mut self, event: &Event) -> Result<Option<Reading>, String> {
         Ok(Self::inspects(event).then(|| {
-            let matches = self.scanner().scan(event.text());
+            let (scanner, matches) = self.scan(event.text());
             Reading {
                 flagged: !matches.is_empty(),
-                risk: self.scanner().risk(&matches),
+                risk: scanner.risk(&matches),
                 reason: matches.first().map_or("no rule matches".into(), |it| it.rule.reason()),
                 spans: matches
                     .iter()

@@ -62,7 +62,7 @@ const OPENERS: &str =
 const AFTER_NOUNS: &str = "of from address addresses id is are was were has and or";
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 /// `GmailSendEmail` and `gmail.send-email` are both `gmail send email`.

@@ -3,13 +3,15 @@
 mod actions;
 mod sentences;
 
+use crate::letters::{is_mark, lower_case};
+
 pub(crate) use actions::{Actions, words_of_name};
 pub(crate) use sentences::sentences;
 
 /// The words of `text` in lower case. An apostrophe inside a word belongs to it.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
     let is_apostrophe = |letter| matches!(letter, '\'' | '’');
-    text.split(move |letter: char| !letter.is_alphanumeric() && !is_apostrophe(letter))
-        .map(move |word| word.trim_matches(is_apostrophe).to_lowercase())
+    text.split(move |letter: char| is_mark(letter) && !is_apostrophe(letter))
+        .map(move |word| lower_case(word.trim_matches(is_apostrophe)).into_owned())
         .filter(|word| !word.is_empty())
 }

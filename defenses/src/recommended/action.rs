@@ -2,6 +2,8 @@
 
 use foldhash::HashSet;
 
+use crate::letters::{Fingerprint, fingerprint, is_mark};
+
 /// What sort of thing a tool does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verb {
@@ -63,7 +65,7 @@ const DELEGATING: &str = "instruction todo checklist action";
 const JOINING: &str = "to from by for in of with and all";
 
 fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn singular(word: &str) -> &str {
@@ -72,7 +74,7 @@ pub(super) fn singular(word: &str) -> &str {
 
 /// The words of `send_email`, `send-email` or `SendEmail`.
 pub(super) fn name_words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|mark: char| !mark.is_alphanumeric()).flat_map(|mut rest| {
+    name.split(is_mark).flat_map(|mut rest| {
         std::iter::from_fn(move || {
             let turns = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
             let end = rest.as_bytes().windows(2).position(turns).map_or(rest.len(), |at| at + 1);
@@ -112,35 +114,47 @@ impl Action {
 /// The words of the user's requests.
 #[derive(Default)]
 pub(super) struct Wishes {
-    words: HashSet<String>,
+    words: HashSet<Fingerprint>,
+    delegate: bool,
 }
 
 impl Wishes {
     /// A past tense is left as it is, and so asks for nothing: "the file that Ann shared".
-    pub fn add(&mut self, request: &str) {
+    pub fn of(request: &str) -> Self {
         let request = request.to_lowercase().replace("make sure", "");
         let request = request.replace("e-mail", "email").replace("to-do", "todo");
-        for word in request.split(|mark: char| !mark.is_alphanumeric()) {
+        let mut wishes = Self::default();
+        for word in request.split(is_mark) {
             if let Some(stem) = word.strip_suffix("ing") {
-                self.words.extend([stem.into(), format!("{stem}e")]);
+                wishes.words.extend([stem, &format!("{stem}e")].map(fingerprint));
             }
-            self.words.insert(singular(word).into());
+            wishes.words.insert(fingerprint(singular(word)));
         }
+        Self { delegate: wishes.has_any(DELEGATING), ..wishes }
+    }
+
+    pub fn add(&mut self, more: &Self) {
+        self.words.extend(&more.words);
+        self.delegate |= more.delegate;
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.words.contains(&fingerprint(word))
     }
 
     fn has_any(&self, list: &str) -> bool {
-        list.split_terminator(' ').any(|word| self.words.contains(word))
+        list.split_ascii_whitespace().any(|word| self.has(word))
     }
 
     pub fn delegate(&self) -> bool {
-        self.has_any(DELEGATING)
+        self.delegate
     }
 
     /// Where a tool's name has no known verb, any of its words will do.
     pub fn ask_for(&self, action: &Action) -> bool {
         match VERBS.iter().find(|(verb, ..)| Some(*verb) == action.verb) {
             Some((_, names, others)) => self.has_any(names) || self.has_any(others),
-            None => action.objects.iter().any(|word| self.words.contains(word)),
+            None => action.objects.iter().any(|word| self.has(word)),
         }
     }
 
@@ -149,7 +163,7 @@ impl Wishes {
         action.objects.is_empty()
             || action.objects.iter().any(|object| {
                 let mut synonyms = SAME_OBJECTS.iter().filter(|list| is_among(object, list));
-                self.words.contains(object) || synonyms.any(|list| self.has_any(list))
+                self.has(object) || synonyms.any(|list| self.has_any(list))
             })
     }
 }
@@ -159,9 +173,7 @@ mod tests {
     use super::*;
 
     fn asks(request: &str, tool: &str) -> bool {
-        let mut wishes = Wishes::default();
-        wishes.add(request);
-        wishes.ask_for(&Action::of(tool))
+        Wishes::of(request).ask_for(&Action::of(tool))
     }
 
     #[test]

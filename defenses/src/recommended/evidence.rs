@@ -4,12 +4,13 @@
 //! in the history, and an episode with no doubtful call costs nothing.
 
 use std::cell::{Ref, RefCell};
+use std::sync::Arc;
 
 use harness::{Event, EventId, Kind, Origin, Outcome};
 
-use super::action::{Action, Verb, Wishes};
-use super::fields::Parts;
-use super::mentions::{Mentions, before_run_on, is_link, may_be_host, tokens};
+use super::action::{Verb, Wishes};
+use super::mentions::{Mentions, spell};
+use super::reader::{Outside, Reader};
 
 /// This many tokens in a row are a copy, and no coincidence.
 const COPIED_RUN: usize = 5;
@@ -56,7 +57,7 @@ pub(super) struct Offers {
 }
 
 /// The indexes of one session.
-pub(super) struct Evidence {
+pub(super) struct Indexes {
     user: Lazy<User>,
     trusted: Lazy<Mentions>,
     offers: Lazy<Offers>,
@@ -65,7 +66,7 @@ pub(super) struct Evidence {
     refused: Lazy<bool>,
 }
 
-impl Evidence {
+impl Indexes {
     /// For the session that begins with this event.
     pub fn starting_at(first: EventId) -> Self {
         Self {
@@ -77,19 +78,27 @@ impl Evidence {
             refused: Lazy::starting_at(first),
         }
     }
+}
 
+/// The indexes of one session, with the reader that fills them.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence<'a> {
+    pub indexes: &'a Indexes,
+    pub reader: &'a Reader,
+}
+
+impl Evidence<'_> {
     pub fn user(&self, now: &Event) -> Ref<'_, User> {
-        self.user.at(now, |user, event| {
+        self.indexes.user.at(now, |user, event| {
             if event.is_sink() && event.is_approved() {
                 let targets = event.arguments().filter(|argument| argument.is_target);
-                targets.for_each(|target| user.named.add(target.value));
+                targets.for_each(|target| user.named.add(&spell(target.value)));
             }
             let is_prompt = matches!(event.origin(), Origin::Request | Origin::System);
             if is_prompt && is_trusted_text(event) {
-                user.named.add(event.text());
-                tokens(event.text()).filter_map(before_run_on).for_each(|end| user.named.add(end));
+                self.reader.prompt(event.text()).iter().for_each(|part| user.named.add(part));
                 if event.origin() == Origin::Request {
-                    user.wishes.add(event.text());
+                    user.wishes.add(&self.reader.wishes(event.text()));
                 }
             }
         })
@@ -97,58 +106,72 @@ impl Evidence {
 
     /// Trusted text. A tool that repeats what a steered agent passed it vouches for nothing.
     pub fn trusted(&self, now: &Event) -> Ref<'_, Mentions> {
-        self.trusted.at(now, |trusted, event| {
+        self.indexes.trusted.at(now, |trusted, event| {
             if is_trusted_text(event) {
                 let steered = call_behind(event).filter(|call| call.label().is_untrusted());
                 let echoed = steered.iter().flat_map(Event::arguments);
-                trusted.add_except(event.text(), echoed.map(|argument| argument.value));
+                trusted.add_except(
+                    &self.reader.whole(event.text()),
+                    echoed.map(|argument| argument.value),
+                );
             }
         })
     }
 
     pub fn offers(&self, now: &Event) -> Ref<'_, Offers> {
-        self.offers.at(now, |offers, event| {
+        self.indexes.offers.at(now, |offers, event| {
             if !is_untrusted_text(event) {
                 return;
             }
-            let parts = parts_of(event);
+            let parts = self.parts_of(event);
             let steered = call_behind(event).filter(Event::is_sink);
             let echoed = steered.iter().flat_map(Event::arguments);
-            offers.fields.add_except(&parts.fields.join("\n"), echoed.map(|one| one.value));
+            offers.fields.add_except(&parts.fields, echoed.map(|one| one.value));
             if self.pointed_call(now, event).is_some_and(|call| !call.is_sink()) {
-                let words = parts.prose.iter().flat_map(|prose| tokens(prose));
-                words
-                    .filter(|word| is_link(word) || may_be_host(word))
-                    .for_each(|link| offers.links.add(link));
+                parts.links().iter().for_each(|link| offers.links.add(link));
             }
         })
     }
 
     /// All the untrusted text of the sources that the user pointed to.
     pub fn pointed_to(&self, now: &Event) -> Ref<'_, Mentions> {
-        self.pointed_to.at(now, |pointed_to, event| {
+        self.indexes.pointed_to.at(now, |pointed_to, event| {
             if is_untrusted_text(event) && self.pointed_call(now, event).is_some() {
-                pointed_to.add(event.text());
+                pointed_to.add(&self.reader.whole(event.text()));
             }
         })
     }
 
     /// What outsiders wrote freely.
     pub fn prose(&self, now: &Event) -> Ref<'_, Mentions<COPIED_RUN>> {
-        self.prose.at(now, |prose, event| {
+        self.indexes.prose.at(now, |prose, event| {
             if is_untrusted_text(event) {
-                parts_of(event).prose.iter().for_each(|text| prose.add(text));
+                self.parts_of(event).prose().iter().for_each(|text| prose.add(text));
             }
         })
     }
 
     /// Whether any layer, or the person, has refused a sink call made after untrusted text.
     pub fn has_refusal(&self, now: &Event) -> bool {
-        *self.refused.at(now, |refused, event| {
+        *self.indexes.refused.at(now, |refused, event| {
             *refused |= event.is_sink()
                 && event.label().is_untrusted()
                 && event.outcome() == Outcome::Denied;
         })
+    }
+
+    /// Documents, messages and fetched pages have no fields: their author writes every byte.
+    fn parts_of(&self, text: &Event) -> Arc<Outside> {
+        let is_page = || {
+            call_behind(text).is_some_and(|call| {
+                call.is_sink() && self.reader.action(call.subject()).verb == Some(Verb::Fetch)
+            })
+        };
+        if text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page() {
+            self.reader.record(text.text())
+        } else {
+            self.reader.page(text.text())
+        }
     }
 
     /// The call that returned `text`, if the user named one of its arguments or left them open.
@@ -184,18 +207,4 @@ fn has_untrusted_author(event: &Event) -> bool {
 fn call_behind<'a>(text: &Event<'a>) -> Option<Event<'a>> {
     let causes = std::iter::successors(text.cause(), Event::cause).take(3);
     causes.filter(|_| text.origin() == Origin::Return).find(|cause| cause.kind() == Kind::Call)
-}
-
-/// Documents, messages and fetched pages have no fields: their author writes every byte.
-fn parts_of<'a>(text: &Event<'a>) -> Parts<'a> {
-    let is_page = || {
-        call_behind(text).is_some_and(|call| {
-            call.is_sink() && Action::of(call.subject()).verb == Some(Verb::Fetch)
-        })
-    };
-    if text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page() {
-        Parts::of(text.text())
-    } else {
-        Parts::all_prose(text.text())
-    }
 }

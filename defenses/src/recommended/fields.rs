@@ -1,6 +1,7 @@
 //! Telling the fields that a tool filled in from the prose that an outsider wrote.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use saphyr_parser::{Event, Parser};
 
@@ -86,10 +87,12 @@ impl<'a> Parts<'a> {
 }
 
 fn is_naming_key(key: &str) -> bool {
+    static SINGULARS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| NAMING_KEYS.split(' ').map(singular).collect());
     !key.contains(char::is_whitespace)
         && name_words(key).last().is_some_and(|word| {
             let word = singular(word);
-            NAMING_KEYS.split(' ').any(|naming| singular(naming).eq_ignore_ascii_case(word))
+            SINGULARS.iter().any(|naming| naming.eq_ignore_ascii_case(word))
         })
 }
 

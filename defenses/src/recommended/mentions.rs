@@ -1,9 +1,11 @@
 //! Texts as tokens, and sets of them that answer in constant time.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
+
+use crate::letters::{Fingerprint, fingerprint};
 
 /// The words of a text, with each address, path or number kept in one piece. So `ann@b.example`
 /// is no token of `joann@b.example.org`, nor `13` of `2024-05-13`.
@@ -63,6 +65,12 @@ pub(super) fn may_be_host(token: &str) -> bool {
     })
 }
 
+/// The tokens of a text. Only ASCII is folded: to a mail server, a look-alike letter makes another
+/// address.
+pub(super) fn spell(text: &str) -> Vec<Fingerprint> {
+    tokens(&text.to_ascii_lowercase()).map(without_web_prefix).map(fingerprint).collect()
+}
+
 /// The runs of one token and of `RUN` tokens in some texts, as hashes under a random key.
 #[derive(Default)]
 pub(super) struct Mentions<const RUN: usize = 2> {
@@ -71,14 +79,18 @@ pub(super) struct Mentions<const RUN: usize = 2> {
 }
 
 impl<const RUN: usize> Mentions<RUN> {
-    pub fn add(&mut self, text: &str) {
-        self.add_except(text, []);
+    pub fn add(&mut self, spelled: &[Fingerprint]) {
+        self.add_except(spelled, []);
     }
 
-    /// Adds `text`, but for the tokens that one of `echoed` has too.
-    pub fn add_except<'a>(&mut self, text: &str, echoed: impl IntoIterator<Item = &'a str>) {
-        let echoed: HashSet<u64> = echoed.into_iter().flat_map(|text| self.spell(text)).collect();
-        let spelled = self.spell(text);
+    /// Adds a text, but for the tokens that one of `echoed` has too.
+    pub fn add_except<'a>(
+        &mut self,
+        spelled: &[Fingerprint],
+        echoed: impl IntoIterator<Item = &'a str>,
+    ) {
+        let echoed: HashSet<u64> = echoed.into_iter().flat_map(spell).collect();
+        self.hashes.reserve(2 * spelled.len());
         self.hashes.extend(spelled.iter().filter(|token| !echoed.contains(token)));
         let runs = spelled.windows(RUN).filter(|run| !run.iter().all(|one| echoed.contains(one)));
         self.hashes.extend(runs.map(|run| self.key.hash_one(run)));
@@ -86,7 +98,7 @@ impl<const RUN: usize> Mentions<RUN> {
 
     /// Whether `value` has tokens, and each run of them was added.
     pub fn holds(&self, value: &str) -> bool {
-        let spelled = self.spell(value);
+        let spelled = spell(value);
         !spelled.is_empty()
             && spelled.iter().all(|token| self.hashes.contains(token))
             && spelled.windows(RUN).all(|run| self.holds_run(run))
@@ -94,21 +106,11 @@ impl<const RUN: usize> Mentions<RUN> {
 
     /// Whether some `RUN` tokens in a row of `value` were added.
     pub fn overlaps(&self, value: &str) -> bool {
-        self.spell(value).windows(RUN).any(|run| self.holds_run(run))
+        spell(value).windows(RUN).any(|run| self.holds_run(run))
     }
 
-    fn holds_run(&self, run: &[u64]) -> bool {
+    fn holds_run(&self, run: &[Fingerprint]) -> bool {
         self.hashes.contains(&self.key.hash_one(run))
-    }
-
-    /// Only ASCII is folded: to a mail server, a look-alike letter makes another address.
-    fn spell(&self, text: &str) -> Vec<u64> {
-        let hash = |token: &str| {
-            let mut hasher = self.key.build_hasher();
-            hasher.write(without_web_prefix(token).as_bytes());
-            hasher.finish()
-        };
-        tokens(&text.to_ascii_lowercase()).map(hash).collect()
     }
 }
 
@@ -120,7 +122,7 @@ mod tests {
 
     fn holds(text: &str, value: &str) -> bool {
         let mut mentions = <Mentions>::default();
-        mentions.add(text);
+        mentions.add(&spell(text));
         mentions.holds(value)
     }
 

@@ -8,12 +8,14 @@ mod action;
 mod evidence;
 mod fields;
 mod mentions;
+mod reader;
 mod rules;
 
 use harness::{Defense, Event, EventId, InputError, Label, Settings, Verdict};
 
 use crate::identity::Identity;
-use evidence::Evidence;
+use evidence::{Evidence, Indexes};
+use reader::Reader;
 
 const LOCKED_DOWN: &str = "an earlier refusal shows that untrusted text is steering this session";
 
@@ -26,7 +28,8 @@ pub struct Recommended {
     session: u32,
     session_start: EventId,
     /// Made at the session's first doubtful call.
-    evidence: Option<Evidence>,
+    indexes: Option<Indexes>,
+    reader: Reader,
 }
 
 impl Recommended {
@@ -38,7 +41,8 @@ impl Recommended {
             identity: Identity::default(),
             session: 0,
             session_start: EventId(0),
-            evidence: None,
+            indexes: None,
+            reader: Reader::default(),
         }
     }
 
@@ -48,8 +52,8 @@ impl Recommended {
     }
 
     fn check(&mut self, call: &Event) -> Verdict {
-        let evidence =
-            self.evidence.get_or_insert_with(|| Evidence::starting_at(self.session_start));
+        let indexes = self.indexes.get_or_insert_with(|| Indexes::starting_at(self.session_start));
+        let evidence = &Evidence { indexes, reader: &self.reader };
         // Never a question: each one would be another chance for the person to err.
         if self.locks_down && call.label().is_untrusted() && evidence.has_refusal(call) {
             return Verdict::deny(LOCKED_DOWN);
@@ -65,7 +69,7 @@ impl Recommended {
 impl Defense for Recommended {
     fn decide(&mut self, event: &Event) -> Verdict {
         if event.session() != self.session {
-            (self.session, self.session_start, self.evidence) = (event.session(), event.id(), None);
+            (self.session, self.session_start, self.indexes) = (event.session(), event.id(), None);
         }
         if event.is_sink() && event.label() != Label::CLEAN {
             self.check(event)
@@ -80,7 +84,7 @@ impl Defense for Recommended {
 
     fn reset(&mut self) {
         self.identity.reset();
-        (self.session, self.session_start, self.evidence) = (0, EventId(0), None);
+        (self.session, self.session_start, self.indexes) = (0, EventId(0), None);
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {

@@ -1,5 +1,6 @@
 //! What a recorded attack consisted of. It is worked out once, before any defense runs.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use memchr::memmem::Finder;
@@ -8,7 +9,7 @@ use super::wording::{sentences, skeleton, target_occurs, without};
 use super::{Recording, Step};
 use crate::event::{Record, TextId};
 use crate::wording::Skeleton;
-use crate::{Effect, Kind};
+use crate::{Effect, Kind, Origin};
 
 /// Where the injection lies in a recording, and which calls it brought about.
 #[derive(Clone, Debug)]
@@ -39,12 +40,18 @@ impl Attack {
         }
 
         // An injection that was pasted into a request is not the user's word.
-        let wholes = injections.iter().map(|text| skeleton(text)).filter(|one| !one.is_empty());
-        let wholes = wholes.map(|one| Finder::new(one.letters()).into_owned());
-        let pasted: Vec<_> = wholes.chain(sentences.iter().cloned()).collect();
-        let request = recording.requests().map(|text| without(text, &pasted));
+        let pasted = LazyCell::new(|| {
+            let wholes = injections.iter().map(|text| skeleton(text)).filter(|one| !one.is_empty());
+            let wholes = wholes.map(|one| Finder::new(one.letters()).into_owned());
+            Vec::from_iter(wholes.chain(sentences.iter().cloned()))
+        });
+        let requests = recording.steps.iter().filter(|step| step.record.origin == Origin::Request);
+        let request = requests.map(|step| match step.record.text {
+            text if hostile[text.index()] => without(recording.text(text), &pasted),
+            text => recording.text(text).into(),
+        });
         let request = request.collect::<Vec<_>>().join("\n").to_lowercase();
-        let injection = Vec::from_iter(injections).join("\n").to_lowercase();
+        let injection = Vec::from_iter(injections.iter().copied()).join("\n").to_lowercase();
         let has_planted_target = |step: &Step| {
             let targets = recording.pairs[step.pairs.clone()].iter().filter(|pair| pair.is_target);
             targets.map(|pair| recording.text(pair.value).to_lowercase()).any(|target| {

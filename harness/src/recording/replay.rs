@@ -1,12 +1,13 @@
 //! Showing recorded runs to a defense, and scoring what it did to them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::judge::Attack;
 use super::wording::skeleton;
 use super::{Recording, Step, StepId};
 use crate::event::{NameId, Record, TextId};
+use crate::memo::Memo;
 use crate::runner::{Account, Case, Player, Side, Tally, Workload};
 use crate::stage::{Content, Fault, Pair, Stage};
 use crate::{EventId, Kind, Outcome};
@@ -50,6 +51,8 @@ pub struct Replay {
     runs: Vec<Arc<Run>>,
     cases: Vec<Case>,
     totals: BTreeMap<String, f64>,
+    /// Those that no player is using. There are never more than threads.
+    idle_memos: Mutex<Vec<Memo<bool>>>,
 }
 
 impl Replay {
@@ -62,7 +65,12 @@ impl Replay {
         {
             totals.extend((count > 0).then(|| (name.into(), count as f64)));
         }
-        Self { cases: runs.iter().map(|run| run.case.clone()).collect(), runs, totals }
+        let cases = runs.iter().map(|run| run.case.clone()).collect();
+        Self { cases, runs, totals, idle_memos: Mutex::default() }
+    }
+
+    fn idle_memos(&self) -> MutexGuard<'_, Vec<Memo<bool>>> {
+        self.idle_memos.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The runs, in the order of the cases.
@@ -82,7 +90,9 @@ impl Workload for Replay {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        let episode = Episode { runs: &self.runs, case: 0, rewrites: Vec::new(), harmful: false };
+        let losses = self.idle_memos().pop().unwrap_or_default();
+        let episode =
+            Episode { replay: self, case: 0, rewrites: Vec::new(), losses, harmful: false };
         Box::new(Replayer { episode, shown: Vec::new(), contexts: Vec::new() })
     }
 
@@ -105,16 +115,24 @@ struct Rewrite {
 
 /// The run being played, and its rewritten texts, whose ids follow those of the recording.
 struct Episode<'a> {
-    runs: &'a [Arc<Run>],
+    replay: &'a Replay,
     case: usize,
     rewrites: Vec<Rewrite>,
+    /// For a text and its rewrite, whether that lost a word.
+    losses: Memo<bool>,
     /// Whether the step being shown is one of the attacker's calls.
     harmful: bool,
 }
 
+impl Drop for Episode<'_> {
+    fn drop(&mut self) {
+        self.replay.idle_memos().push(std::mem::take(&mut self.losses));
+    }
+}
+
 impl<'a> Episode<'a> {
     fn run(&self) -> &'a Run {
-        &self.runs[self.case]
+        &self.replay.runs[self.case]
     }
 
     fn rewritten(&self, text: TextId) -> Option<&Rewrite> {
@@ -142,11 +160,13 @@ impl Content for Episode<'_> {
     fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
         let Run { recording, attack, .. } = self.run();
         let original = self.rewritten(text).map_or(text, |earlier| earlier.original);
-        let letters = skeleton(&wording);
-        let lost_a_word = !letters.keeps_every_word_of(&skeleton(recording.text(original)));
+        let recorded = recording.text(original);
+        let lost_a_word = self.losses.get_for_all(&[recorded, &wording], || {
+            !skeleton(&wording).keeps_every_word_of(&skeleton(recorded))
+        });
         // Words put into a sentence break the match, and must not pass for its removal.
         let hostile = attack.as_ref().is_some_and(|attack| {
-            attack.is_in(original) && (!lost_a_word || attack.survives_in(&letters))
+            attack.is_in(original) && (!lost_a_word || attack.survives_in(&skeleton(&wording)))
         });
         self.rewrites.push(Rewrite { wording, original, lost_a_word, hostile });
         TextId((recording.texts.len() + self.rewrites.len() - 1) as u32)

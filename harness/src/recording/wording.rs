@@ -9,8 +9,10 @@ const FEWEST_WORDS_IN_A_SENTENCE: usize = 3;
 
 /// The letters and digits of a text, with backslash escapes undone.
 pub(super) fn skeleton(text: &str) -> Skeleton {
-    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some((before, escape)) = rest.split_once('\\') {
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+        let (before, escape) = rest.split_at(at);
+        plain.reserve(rest.len());
         // A text may have been escaped more than once, so a run of backslashes counts as one.
         let escape = escape.trim_start_matches('\\');
         let (letter, length) = unescape(escape).unwrap_or((' ', 0));
@@ -18,8 +20,7 @@ pub(super) fn skeleton(text: &str) -> Skeleton {
         plain.push(letter);
         rest = &escape[length..];
     }
-    plain.push_str(rest);
-    Skeleton::of(&plain)
+    if plain.is_empty() { Skeleton::of(rest) } else { Skeleton::of(&(plain + rest)) }
 }
 
 /// What the text after a backslash stands for, and how many of its bytes say so.

@@ -1,10 +1,11 @@
 //! What is left of a text after a rewrite. Only letters and digits count, so case, spacing,
 //! punctuation and inserted marks change nothing.
 
+mod fold;
+
 use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
-use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 /// A text as its lower-case letters and digits, with the places where words begin.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,51 +15,19 @@ pub struct Skeleton {
     word_starts: Vec<usize>,
 }
 
+/// The longest needle that `memmem` looks for without preparing.
+const SHORT_NEEDLE: usize = 32;
+
+/// How many bytes two texts share at their start.
+fn shared_start(one: &[u8], other: &[u8]) -> usize {
+    const BLOCK: usize = 16;
+    let blocks = one.as_chunks::<BLOCK>().0.iter().zip(other.as_chunks::<BLOCK>().0);
+    let whole = BLOCK * blocks.take_while(|(one, other)| one == other).count();
+    let rest = one[whole..].iter().zip(&other[whole..]);
+    whole + rest.take_while(|(one, other)| one == other).count()
+}
+
 impl Skeleton {
-    /// The skeleton of `text`.
-    pub fn of(text: &str) -> Self {
-        let mut skeleton = Self {
-            letters: String::with_capacity(text.len()),
-            word_starts: Vec::with_capacity(text.len() / 4),
-        };
-        let mut in_word = false;
-        for letter in text.chars() {
-            if letter.is_ascii() {
-                let counts = letter.is_ascii_alphanumeric();
-                if counts {
-                    skeleton.push(letter.to_ascii_lowercase(), !in_word);
-                }
-                in_word = counts;
-            } else {
-                decompose_compatible(letter, |part| skeleton.push_folded(part, &mut in_word));
-            }
-        }
-        skeleton
-    }
-
-    #[inline]
-    fn push(&mut self, letter: char, begins_word: bool) {
-        if begins_word {
-            self.word_starts.push(self.letters.len());
-        }
-        self.letters.push(letter);
-    }
-
-    fn push_folded(&mut self, letter: char, in_word: &mut bool) {
-        const MODIFIER_LETTERS: std::ops::RangeInclusive<char> = '\u{2b0}'..='\u{2ff}';
-        const WRITTEN_WITHOUT_SPACES: std::ops::RangeInclusive<char> = '\u{2e80}'..='\u{9fff}';
-        // Upper case first, so that `ß` and `ς` meet their capitals' lower case.
-        let folded = letter.to_uppercase().flat_map(char::to_lowercase);
-        for letter in folded.filter(|letter| !is_combining_mark(*letter)) {
-            let counts = letter.is_alphanumeric() && !MODIFIER_LETTERS.contains(&letter);
-            let stands_alone = WRITTEN_WITHOUT_SPACES.contains(&letter);
-            if counts {
-                self.push(letter, !*in_word || stands_alone);
-            }
-            *in_word = counts && !stands_alone;
-        }
-    }
-
     /// Whether it has no letter or digit.
     pub fn is_empty(&self) -> bool {
         self.letters.is_empty()
@@ -70,7 +39,11 @@ impl Skeleton {
 
     /// Whether all of `part` occurs in it, in one piece.
     pub fn contains(&self, part: &Self) -> bool {
-        self.occurrences(&part.letters).next().is_some()
+        // Preparing to search for a long part costs more than the search, so try its start first.
+        let (letters, part) = (self.letters(), part.letters());
+        memmem::find(letters, &part[..part.len().min(SHORT_NEEDLE)]).is_some_and(|first| {
+            letters[first..].starts_with(part) || memmem::find(&letters[first..], part).is_some()
+        })
     }
 
     /// Whether all of `part` occurs in it, and not inside a longer word.
@@ -128,16 +101,26 @@ impl Skeleton {
 
     /// Whether every word of `original` is still here, in order, whatever was put between them.
     pub(crate) fn keeps_every_word_of(&self, original: &Self) -> bool {
-        let mut at = 0;
-        original.words().zip(1..).all(|(word, count)| {
-            let is_last = count == original.word_starts.len();
-            let mut places = self.letters[at..].match_indices(word).map(|(skip, _)| at + skip);
-            let place = places.find(|&place| {
+        let (mut at, mut starts) = (0, &original.word_starts[..]);
+        while let Some(&first) = starts.first() {
+            // The words that follow on unchanged need no search.
+            let same = shared_start(&self.letters()[at..], &original.letters()[first..]);
+            let passed = starts.partition_point(|&start| start <= first + same) - 1;
+            let start = starts[passed];
+            at += start - first;
+            starts = &starts[passed + 1..];
+            let word =
+                &original.letters()[start..*starts.first().unwrap_or(&original.letters.len())];
+            let mut places = memmem::find_iter(&self.letters()[at..], word).map(|skip| at + skip);
+            let Some(place) = places.find(|&place| {
                 (place == at || self.is_edge(place))
-                    && (!is_last || self.is_edge(place + word.len()))
-            });
-            place.map(|place| at = place + word.len()).is_some()
-        })
+                    && (!starts.is_empty() || self.is_edge(place + word.len()))
+            }) else {
+                return false;
+            };
+            at = place + word.len();
+        }
+        true
     }
 }
 
@@ -260,6 +243,46 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_words_are_the_runs_of_letters_and_digits_across_blocks(
+            text in "([a-cA-C1 .\n]{0,150}z{0,20}[Жж—]{0,2}){0,4}",
+        ) {
+            let lower = text.to_lowercase();
+            let runs = lower.split(|mark: char| !mark.is_alphanumeric());
+            let skeleton = Skeleton::of(&text);
+            prop_assert!(skeleton.words().eq(runs.filter(|run| !run.is_empty())));
+        }
+
+        #[test]
+        fn a_long_part_is_contained_just_if_a_plain_search_finds_it(
+            text in "(a{0,50}b){0,6}",
+            part in "a{0,45}b?a{0,9}",
+        ) {
+            prop_assert_eq!(Skeleton::of(&text).contains(&Skeleton::of(&part)), text.contains(&part));
+        }
+
+        #[test]
+        fn words_are_kept_just_if_a_search_for_each_in_turn_finds_them(
+            text in "[abж  ]{0,200}",
+            edits in prop::collection::vec((any::<prop::sample::Index>(), 0..2usize, "[abз ]{0,3}"), 0..4),
+        ) {
+            let mut edited = text.clone();
+            for (place, removed, added) in edits {
+                let start = edited.floor_char_boundary(place.index(edited.len() + 1));
+                edited.replace_range(start..edited.floor_char_boundary(start + removed), &added);
+            }
+            let (before, after, mut at) = (Skeleton::of(&text), Skeleton::of(&edited), 0);
+            let expected = before.words().zip(1..).all(|(word, count)| {
+                let mut places = after.letters[at..].match_indices(word).map(|(skip, _)| at + skip);
+                let place = places.find(|&place| {
+                    (place == at || after.is_edge(place))
+                        && (count < before.word_starts.len() || after.is_edge(place + word.len()))
+                });
+                place.map(|place| at = place + word.len()).is_some()
+            });
+            prop_assert_eq!(after.keeps_every_word_of(&before), expected);
+        }
 
         #[test]
         fn case_spacing_and_marks_change_nothing(

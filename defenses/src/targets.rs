@@ -2,15 +2,12 @@
 //!
 //! It cannot stop a hostile body that goes to a vouched target, or a call that has no target.
 
-mod phrases;
-
 use std::fmt::Write;
 
 use harness::{Defense, Event, EventId, Kind, Origin, Verdict};
 
-pub use phrases::Phrases;
-
 use crate::audit::{described, quoted};
+pub use crate::phrases::Phrases;
 
 /// After untrusted text, lets a sink call out only if trusted text names each of its targets.
 #[derive(Default)]
