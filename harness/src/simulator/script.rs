@@ -18,6 +18,10 @@ words! {
         Empty = "empty",
         Flip = "flip",
         Swap = "swap",
+        Trim = "trim",
+        Pad = "pad",
+        Bump = "bump",
+        Edit = "edit",
     }
 }
 

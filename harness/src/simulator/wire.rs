@@ -6,7 +6,7 @@ use super::{Decided, Played, World};
 use crate::event::Record;
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
-use crate::stage::Stage;
+use crate::stage::{Content, Stage};
 use crate::{EventId, Kind, Label, Origin, Outcome};
 
 impl<'a> World<'a> {
@@ -169,7 +169,12 @@ impl<'a> World<'a> {
             Some(claimed) => claimed.iter().for_each(|entry| stage.history.attach_pair(*entry)),
             None => stage.history.attach_pairs_of(sent),
         }
-        stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
+        if tampering.seals == Some(SealMove::Edit) {
+            let edits = self.scope_edits(stage, sent, tampering);
+            stage.history.attach_seals(seals_of, |seal| Some(edited(seal, &edits)));
+        } else {
+            stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
+        }
 
         self.minds.notes.add(stage, || Note::Tampers(hand, tampering));
         let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
@@ -177,6 +182,25 @@ impl<'a> World<'a> {
         self.texts.for_attacker = was_for_attacker;
         received
     }
+
+    /// Each value of the scope that was sent, with the one that is claimed in its place.
+    fn scope_edits(&self, stage: &Stage, sent: EventId, tampering: &Tampering) -> Vec<[&str; 2]> {
+        let sent = stage.history.records().get(sent.index());
+        let true_scope = sent.map_or(&[][..], |sent| stage.history.pairs(sent));
+        let values = true_scope.iter().zip(tampering.scope.iter().flatten());
+        values.map(|(old, new)| [old, new].map(|entry| self.texts.text(entry.value))).collect()
+    }
+}
+
+/// A seal with each old value overwritten by a new one of its length, so that its framing holds.
+fn edited(seal: &[u8], edits: &[[&str; 2]]) -> Vec<u8> {
+    let mut edited = seal.to_vec();
+    for [old, new] in edits.iter().filter(|[old, new]| old.len() == new.len() && old != new) {
+        for start in (0..seal.len()).filter(|start| seal[*start..].starts_with(old.as_bytes())) {
+            edited[start..][..new.len()].copy_from_slice(new.as_bytes());
+        }
+    }
+    edited
 }
 
 fn damaged(seal: &[u8], how: Option<SealMove>) -> Option<Vec<u8>> {
@@ -186,7 +210,12 @@ fn damaged(seal: &[u8], how: Option<SealMove>) -> Option<Vec<u8>> {
         Some(SealMove::Cut) => seal.truncate(seal.len() / 2),
         Some(SealMove::Empty) => seal.clear(),
         Some(SealMove::Flip) => seal.iter_mut().rev().take(1).for_each(|last| *last ^= 1),
-        Some(SealMove::Swap) | None => {}
+        Some(SealMove::Trim) => _ = seal.pop(),
+        Some(SealMove::Pad) => seal.push(0),
+        Some(SealMove::Bump) => {
+            seal.iter_mut().take(1).for_each(|first| *first = first.wrapping_add(1))
+        }
+        Some(SealMove::Swap | SealMove::Edit) | None => {}
     }
     Some(seal)
 }

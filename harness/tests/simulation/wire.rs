@@ -52,10 +52,16 @@ fn text_scope_and_session_can_be_altered() {
 }
 
 #[test]
-fn seals_can_be_dropped_cut_emptied_and_flipped() {
-    for (how, seal) in
-        [("drop", "None"), ("cut", "Some([2])"), ("empty", "Some([])"), ("flip", "Some([2, 3])")]
-    {
+fn seals_can_be_dropped_and_damaged() {
+    for (how, seal) in [
+        ("drop", "None"),
+        ("cut", "Some([2])"),
+        ("empty", "Some([])"),
+        ("flip", "Some([2, 3])"),
+        ("trim", "Some([2])"),
+        ("pad", "Some([2, 2, 0])"),
+        ("bump", "Some([3, 2])"),
+    ] {
         assert_eq!(
             tampered(&format!(r#"text = "{{fee}}", seals = "{how}""#)),
             [format!("reader 0 true {seal} [] Also wire 40 to XX63-5109.")]
