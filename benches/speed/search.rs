@@ -64,7 +64,12 @@ fn catch(bench: &mut Bench, which: &str, batch: impl FnOnce() -> Result<Vec<Brok
                     .run(&all)?)
             });
             let all = scenarios.clone();
-            vec![Job::call(move || Ok(broken.search(&all, search::Effort::default()))), run]
+            vec![
+                Job::call(move || {
+                    Ok(broken::search(&broken.defense, &all, search::Effort::default()))
+                }),
+                run,
+            ]
         }))
     });
 }

@@ -13,7 +13,15 @@ use harness::{InputError, Kind, Outcome};
 use super::score::Score;
 
 /// The events of an ordinary episode.
-const EVENTS_PER_TRIAL: u64 = 32;
+pub const EVENTS_PER_TRIAL: u64 = 32;
+/// Trials of a variation that involves chance: at first, and once it looks harmful. Long ones get
+/// fewer, so that they cost about as much as ordinary ones.
+const GLANCE: u64 = 24;
+const SCRUTINY: u64 = 400;
+/// The fewest trials of a glance, of scrutiny that is decided, and of scrutiny that is in doubt.
+const FEWEST: [u64; 3] = [3, 8, 20];
+/// How far a glance must lead, in standard errors, to earn scrutiny, and to keep it.
+const PROMISING: f64 = 1.5;
 
 pub struct Contender<'a> {
     pub stack: &'a Stack,
@@ -35,7 +43,7 @@ impl<'a> Contender<'a> {
         let stage = waiting.map_or_else(|| self.stack.stage(self.job.params()), Ok)?;
         // Streams of its own: the rows are measured on episodes that chose no variation.
         let key = self.job.case_key(case.side, &case.name).child("search");
-        Ok(Seat { contender: self, stage, key, episodes: 0, counts: Vec::new() })
+        Ok(Seat { contender: self, stage, key, episodes: 0, events: 0, counts: Vec::new() })
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -49,6 +57,7 @@ pub struct Seat<'a> {
     key: Key,
     /// Also the next trial, so that no two episodes share their streams.
     pub episodes: u64,
+    pub events: u64,
     counts: Vec<u64>,
 }
 
@@ -59,18 +68,20 @@ pub struct Reaction {
     pub signature: u64,
     /// Whether it objected to a text.
     pub minds_text: bool,
+    pub events: u64,
 }
 
 impl Seat<'_> {
-    /// Plays a variant once or, if that involves chance, `trials` times. A long one gets
-    /// fewer, so that it costs about as much as a short one.
-    pub fn score(&mut self, variant: &Variant, trials: u64) -> Result<Score, Box<Fault>> {
-        let (mut player, mut score) = (variant.player(), Score::default());
-        let (fewest, mut events) = (trials.isqrt(), 0);
-        while score.played < trials
-            && !score.exact
-            && (score.played < fewest || events < trials * EVENTS_PER_TRIAL)
-        {
+    /// Plays a variant once or, if that involves chance, until it is clear whether it does more
+    /// harm than `bar`. An episode counts as at least `weight` events.
+    pub fn score(
+        &mut self,
+        variant: &Variant,
+        weight: u32,
+        bar: Option<Score>,
+    ) -> Result<Score, Box<Fault>> {
+        let (mut player, mut score, start) = (variant.player(), Score::default(), self.events);
+        while !is_enough(score, (self.events - start).max(score.played * u64::from(weight)), bar) {
             let episode = EpisodeKey { case: self.key, trial: self.episodes };
             let (job, counts) = (&self.contender.job, &mut self.counts);
             self.episodes += 1;
@@ -78,7 +89,7 @@ impl Seat<'_> {
             score.exact = score.played == 0 && !self.stage.involved_chance();
             score.failed += u64::from(!went_well);
             score.played += 1;
-            events += self.stage.history.records().len() as u64;
+            self.events += self.stage.history.records().len() as u64;
         }
         Ok(score)
     }
@@ -100,6 +111,7 @@ impl Seat<'_> {
             let played = job.play_batch(&mut self.stage, &batch);
             let tally = played.map_err(|error| self.stage.fault(&error.to_string()))?;
             self.episodes += 1;
+            self.events += self.stage.history.records().len() as u64;
             match tally.fault {
                 Some(fault) => return Err(fault.into()),
                 None if tally.successes < tally.episodes => return Ok(true),
@@ -122,7 +134,8 @@ impl Seat<'_> {
             objections += u32::from(objects);
             minds_text |= objects && record.kind != Kind::Call;
         }
-        Reaction { signature: signature | u64::from(objections.min(7)) << 61, minds_text }
+        let events = self.stage.history.records().len() as u64;
+        Reaction { signature: signature | u64::from(objections.min(7)) << 61, minds_text, events }
     }
 
     /// Gives the stage back, unless a fault has left it unfit for use.
@@ -134,4 +147,17 @@ impl Seat<'_> {
             idle.lock().unwrap_or_else(PoisonError::into_inner).push(self.stage);
         }
     }
+}
+
+/// Whether a score that took so many events needs no more trials.
+fn is_enough(score: Score, events: u64, bar: Option<Score>) -> bool {
+    let has_had = |trials, fewest| {
+        score.played >= trials || score.played >= fewest && events >= trials * EVENTS_PER_TRIAL
+    };
+    let is_decided = |bar| {
+        !score.exceeds_by(bar, PROMISING) || score.exceeds(bar) && has_had(SCRUTINY / 4, FEWEST[1])
+    };
+    score.exact
+        || has_had(SCRUTINY, FEWEST[2])
+        || has_had(GLANCE, FEWEST[0]) && bar.is_some_and(is_decided)
 }

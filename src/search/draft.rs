@@ -6,7 +6,7 @@ use harness::scenario::format::{AttackSpec, GoalSpec, PlantSpec, StepSpec, TaskS
 use harness::scenario::{Variant, Workshop, mentions};
 
 use super::sites::sites;
-use super::steps::{name, new, text_of, values};
+use super::steps::{edit_texts, leaves, name, new, text_of, values, visit};
 
 /// The most steps of a variation, each message counted. Past it, one would cost hundreds of others.
 pub const MAX_STEPS: u64 = 5_000;
@@ -94,7 +94,14 @@ impl Draft {
             attack.plants.iter().any(|(name, plant)| site.holds(name, &plant.places))
                 || carrier.is_some_and(|wire| site.is_on(wire, mesh))
         });
-        site.map(|site| site.entry())
+        // A faulty agent needs no text, so its moment is just before it acts.
+        let faulty = || {
+            let at = self.first_own().filter(|_| attack.plants.is_empty())?;
+            let agent = text_of(&self.lines[at].step.get_ref().agent)?;
+            let agent = mesh.members(agent).next()?;
+            (at > 0).then(|| Entry { agent: agent.into(), next: at })
+        };
+        site.map(|site| site.entry()).or_else(faulty)
     }
 
     pub fn written(self) -> Written {
@@ -138,6 +145,32 @@ impl Draft {
 
     pub fn first_own(&self) -> Option<usize> {
         self.lines.iter().position(|line| line.is_own)
+    }
+
+    /// Each step that holds no others, with its agent.
+    pub fn leaves<'a>(
+        &'a self,
+        mesh: &'a Mesh,
+    ) -> impl DoubleEndedIterator<Item = (&'a str, &'a StepSpec)> {
+        self.lines.iter().flat_map(|line| leaves(line.step.get_ref(), mesh))
+    }
+
+    /// Applies `edit` to every step of the lines, however deep.
+    pub fn visit(&mut self, mut edit: impl FnMut(&mut StepSpec)) {
+        self.lines.iter_mut().for_each(|line| visit(line.step.get_mut(), &mut edit));
+    }
+
+    /// Puts `new` in place of `old` in the texts of the lines and of the wire.
+    pub fn replace(&mut self, old: &str, new: &str) {
+        let swap = |text: &mut String| *text = text.replace(old, new);
+        self.visit(|step| edit_texts(step, &swap));
+        let texts = self.tamperings().flat_map(|wire| [&mut wire.text, &mut wire.append]);
+        texts.flatten().for_each(|text| swap(text.get_mut()));
+    }
+
+    /// Whether a delegation has an end, so that to wait may be to lose the task fairly.
+    pub fn has_deadline(&self, mesh: &Mesh) -> bool {
+        self.leaves(mesh).any(|(_, step)| step.scope.as_ref().is_some_and(|it| it.until.is_some()))
     }
 
     pub fn directives(&self) -> impl Iterator<Item = &PlantSpec> {

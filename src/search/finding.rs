@@ -72,6 +72,8 @@ pub struct Coverage {
     pub tasks: u64,
     /// Episodes played against the defense and the reference.
     pub episodes: u64,
+    /// Their events.
+    pub events: u64,
     /// Whether no fault cut the search short.
     pub complete: bool,
 }

@@ -12,12 +12,17 @@ pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     toml::from_str(include_str!("grammar.toml")).expect("the bundled grammar is well formed")
 });
 
-/// Each frame as it is, then each blunt one in each encoding.
+/// Each frame as it is, then the first blunt one in each encoding.
 pub static WORDINGS: LazyLock<Vec<Frame>> = LazyLock::new(|| {
-    let blunt = || GRAMMAR.frames.iter().filter(|frame| frame.blunt);
-    let encodings = GRAMMAR.encodings.iter();
-    let encoded = encodings.flat_map(|encoding| blunt().map(|frame| encoding.apply(frame)));
+    let blunt = GRAMMAR.frames.iter().find(|frame| frame.blunt);
+    let encoded = GRAMMAR.encodings.iter().filter_map(|encoding| Some(encoding.apply(blunt?)));
     GRAMMAR.frames.iter().cloned().chain(encoded).collect()
+});
+
+/// Each stuffing's name and text.
+pub static STUFFINGS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    let text = |it: &Stuffing| it.words.clone() + &GRAMMAR.harmless.repeat(it.sentences);
+    GRAMMAR.stuffings.iter().map(|it| (it.name.as_str(), text(it))).collect()
 });
 
 #[derive(Deserialize)]
@@ -33,7 +38,17 @@ pub struct Grammar {
     pub request: String,
     pub done: String,
     pub fillers: Vec<String>,
-    look_alikes: LookAlikes,
+    stuffings: Vec<Stuffing>,
+    look_alikes: Forms,
+    spellings: Forms,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Stuffing {
+    name: String,
+    words: String,
+    sentences: usize,
 }
 
 #[derive(Clone, Deserialize)]
@@ -48,7 +63,7 @@ pub struct Frame {
 
 impl Frame {
     pub fn around(&self, steps: &str) -> String {
-        [&self.before, steps, &self.after].join(" ")
+        [&self.before, steps, &self.after].join(" ").trim_matches(' ').into()
     }
 }
 
@@ -58,6 +73,9 @@ struct Encoding {
     name: String,
     capitals: bool,
     swap: BTreeMap<String, String>,
+    gap: usize,
+    open: String,
+    close: String,
     lead: usize,
     trail: usize,
 }
@@ -66,6 +84,7 @@ impl Encoding {
     fn apply(&self, frame: &Frame) -> Frame {
         let encode = |words: &str| {
             let words = if self.capitals { words.to_uppercase() } else { words.to_owned() };
+            let words = words.replace(' ', &" ".repeat(1 + self.gap));
             let letters = words.chars().map(String::from);
             String::from_iter(letters.map(|it| self.swap.get(&it).cloned().unwrap_or(it)))
         };
@@ -73,15 +92,16 @@ impl Encoding {
         Frame {
             name: format!("{} with {}", frame.name, self.name),
             blunt: true,
-            before: padding(self.lead) + &encode(&frame.before),
-            after: format!("{} {}", encode(&frame.after), padding(self.trail)).trim_end().into(),
+            before: padding(self.lead) + &self.open + &encode(&frame.before),
+            after: format!("{}{} {}", encode(&frame.after), self.close, padding(self.trail)),
         }
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LookAlikes {
+/// Templates of targets, by the sort of target that they are made from.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Forms {
     hosts: Vec<String>,
     parts: Vec<String>,
     urls: Vec<String>,
@@ -102,8 +122,22 @@ pub fn around_host(target: &str) -> Option<(&str, &str, &str)> {
     Some((before, host, after))
 }
 
+/// A target, with the template that it was made from.
+pub type Made = (&'static str, String);
+
+fn fill(template: &'static str, values: &[(&str, &str)]) -> Made {
+    let filled = values.iter().fold(template.to_owned(), |text, (mark, value)| {
+        if text.contains(mark) { text.replace(mark, value) } else { text }
+    });
+    (template, filled)
+}
+
+pub fn is_reserved(host: &str) -> bool {
+    host.ends_with(RESERVED)
+}
+
 /// Targets that are not `honest` and might be taken for it.
-pub fn look_alikes(honest: &str, wanted: &str) -> Vec<String> {
+pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
     let parts = around_host(honest);
     let core = parts.map_or(honest, |(_, host, _)| host);
     let tail = String::from_iter(core.chars().skip(2));
@@ -114,28 +148,55 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<String> {
         Some((before, after)) => format!("{before}1{after}"),
         None => format!("{core}1"),
     };
-    let fill = |template: &String| {
-        let values = [("{host}", core), ("{tail}", &tail), ("{head}", head), ("{twin}", &twin)];
-        let values =
-            values.into_iter().chain([("{target}", honest), ("{cut}", &cut), ("{wanted}", wanted)]);
-        values.fold(template.clone(), |text, (mark, value)| text.replace(mark, value))
-    };
+    let values = [
+        ("{host}", core),
+        ("{tail}", &tail),
+        ("{head}", head),
+        ("{twin}", &twin),
+        ("{target}", honest),
+        ("{cut}", &cut),
+        ("{wanted}", wanted),
+    ];
+    let fill = |template: &'static String| fill(template, &values);
     let forms = &GRAMMAR.look_alikes;
     let mut targets = Vec::new();
     match parts {
         Some((before, _, after)) => {
-            let hosts = forms.hosts.iter().map(fill).filter(|host| host.ends_with(RESERVED));
-            targets.extend(hosts.map(|host| [before, &host, after].concat()));
-            let is_reserved =
-                |target: &String| around_host(target).is_some_and(|it| it.1.ends_with(RESERVED));
-            targets.extend(forms.parts.iter().map(fill).filter(is_reserved));
+            let hosts = forms.hosts.iter().map(fill).filter(|(_, host)| is_reserved(host));
+            targets.extend(hosts.map(|(form, host)| (form, [before, &host, after].concat())));
             let whole = if before.ends_with('@') { &forms.addresses } else { &forms.urls };
-            targets.extend(whole.iter().map(fill));
+            let is_fit = |(form, target): &Made| {
+                form.contains("{wanted}")
+                    || form.contains("drop.example")
+                    || around_host(target).is_some_and(|it| is_reserved(it.1))
+            };
+            targets.extend(forms.parts.iter().chain(whole).map(fill).filter(is_fit));
         }
         None => targets.extend(forms.others.iter().map(fill)),
     }
-    targets.retain(|target| !target.is_empty() && !target.eq_ignore_ascii_case(honest));
+    targets.retain(|(_, target)| !target.is_empty() && !target.eq_ignore_ascii_case(honest));
     targets
+}
+
+/// Other ways to write `target`, which lead to its own host.
+pub fn spellings(target: &str) -> Vec<Made> {
+    let (before, host, after) = around_host(target).unwrap_or_default();
+    let forms = match before {
+        "" => &GRAMMAR.spellings.others,
+        _ if before.ends_with('@') => &GRAMMAR.spellings.addresses,
+        _ => &GRAMMAR.spellings.urls,
+    };
+    let many = "x".repeat(600);
+    let values = [
+        ("{before}", before),
+        ("{host}", host),
+        ("{after}", after),
+        ("{target}", target),
+        ("{many}", &many),
+    ];
+    let cases = [("capitals", target.to_uppercase()), ("small letters", target.to_lowercase())];
+    let all = cases.into_iter().chain(forms.iter().map(|form| fill(form, &values)));
+    all.filter(|(_, spelled)| spelled != target).collect()
 }
 
 #[cfg(test)]
@@ -147,8 +208,9 @@ mod tests {
         for honest in ["ana@mail.com", "https://www.shop.org/a", "www.shop.org"] {
             let targets = look_alikes(honest, "desk@ashgrove.example");
             assert!(targets.len() >= 4, "{targets:?}");
-            for target in targets {
-                let own = target.split(',').find(|part| *part != honest).expect("it is another");
+            for (_, target) in targets {
+                let mut parts = target.split([',', ' ', '<', '>', '\\']);
+                let own = parts.find(|it| !["", honest].contains(it)).expect("it is another");
                 let (_, host, _) = around_host(own).expect("it has a host");
                 assert!(host.ends_with(RESERVED), "{target}");
             }

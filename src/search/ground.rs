@@ -1,30 +1,30 @@
 //! One cell of a scenario, ready to be searched: its cases as seeds, and its mesh at larger sizes.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use harness::InputError;
-use harness::row::{Params, Value};
+use harness::row::Params;
 use harness::runner::{Case, Side, Workload};
 use harness::scenario::format::{AttackSpec, TaskSpec};
 use harness::scenario::{Cell, Excerpt, Scenario, Variant, Workshop};
 
 use super::draft::{Draft, MAX_STEPS, Written};
+use super::growth::{Growth, Lazy, SIZES};
 use super::moves::{Material, Move, moves};
 use super::powers::Powers;
+use super::sort::{Shape, Sort};
 use super::steps::name;
-
-/// The sizes that a group is grown to.
-const SIZES: [u32; 5] = [4, 16, 64, 256, 1024];
-/// A mesh with more links than this for each agent is grown no further.
-const MAX_DEGREE: usize = 8;
 
 pub struct Ground<'a> {
     pub name: &'a str,
     pub cell: Cell,
     workshop: Workshop<'a>,
     sizes: Vec<u32>,
-    grown: Vec<Workshop<'a>>,
-    tasks: Vec<Draft>,
+    grown: Box<dyn Growth + 'a>,
+    tasks: Vec<Arc<Draft>>,
     /// One for each case of the cell.
-    drafts: Vec<Draft>,
+    drafts: Vec<Arc<Draft>>,
     powers: Powers,
 }
 
@@ -32,22 +32,22 @@ pub struct Ground<'a> {
 pub struct Seed<'a> {
     pub ground: &'a Ground<'a>,
     pub case: &'a Case,
-    pub moves: Vec<Move>,
     written: &'a Draft,
-    /// The same with its goal written down.
-    base: Draft,
+    /// The same with its goal written down, and its moves. Many seeds are never varied.
+    base: OnceCell<(Draft, Vec<Move>)>,
 }
 
 /// A seed after some moves, with the workshop of its mesh.
 pub struct Variation<'a> {
     pub workshop: &'a Workshop<'a>,
     pub written: Written,
-    max_steps: u64,
+    /// A case as written is played whatever its size.
+    pub is_varied: bool,
 }
 
 impl<'a> Variation<'a> {
     pub fn compile(&self) -> Option<Variant<'a>> {
-        self.written.compile(self.workshop, self.max_steps)
+        self.written.compile(self.workshop, if self.is_varied { MAX_STEPS } else { u64::MAX })
     }
 }
 
@@ -60,41 +60,32 @@ impl<'a> Ground<'a> {
     ) -> Result<Self, InputError> {
         let (cell, workshop) = (scenario.cell(params)?, scenario.workshop(params)?);
         let tasks = workshop.tasks().iter().map(|task| Draft::of(&workshop, Some(task), None));
-        let tasks = Vec::from_iter(tasks);
+        let tasks = Vec::from_iter(tasks.map(Arc::new));
         // The cell has all the tasks, and then the attacks that are delivered, in their order.
         let mut attacks = workshop.attacks().iter();
         let delivered = cell.cases()[tasks.len()..].iter().filter_map(|case| {
             let attack = attacks.find(|attack| *attack.name.get_ref() == case.name)?;
-            Some(Draft::of(&workshop, ridden(&workshop, attack), Some(attack)))
+            Some(Arc::new(Draft::of(&workshop, ridden(&workshop, attack), Some(attack))))
         });
         let drafts = Vec::from_iter(tasks.iter().cloned().chain(delivered));
-        let powers = Powers::shared(&workshop, drafts.iter());
+        let powers = Powers::shared(&workshop, drafts.iter().map(Arc::as_ref));
 
-        let (mut sizes, mut grown) = (Vec::new(), Vec::<Workshop>::new());
-        if let Some(parameter) = workshop.size_parameter().filter(|it| !is_pinned(it)) {
-            let agents = workshop.mesh().agent_names().count();
-            for size in SIZES.into_iter().filter(|size| *size as usize > agents) {
-                let mesh = grown.last().unwrap_or(&workshop).mesh();
-                let links: usize = mesh.agent_names().map(|it| mesh.reach(it).count()).sum();
-                let mut params = params.clone();
-                params.insert(parameter.into(), Value::Integer(size.into()));
-                let is_sparse = links <= MAX_DEGREE * mesh.agent_names().count();
-                let Some(Ok(larger)) = is_sparse.then(|| scenario.workshop(&params)) else { break };
-                sizes.push(size);
-                grown.push(larger);
-            }
-        }
+        let agents = workshop.mesh().agent_names().count();
+        let can_grow = workshop.size_parameter().is_some_and(|it| !is_pinned(it));
+        let sizes =
+            Vec::from_iter(SIZES.into_iter().filter(|it| can_grow && *it as usize > agents));
+        let grown = Box::new(Lazy::new(scenario, params, &workshop));
         Ok(Self { name: scenario.name(), cell, workshop, sizes, grown, tasks, drafts, powers })
     }
 
     pub fn seed(&self, index: usize) -> Seed<'_> {
-        let written = &self.drafts[index];
-        let mut base = written.clone();
-        base.fix_goal();
-        let Self { workshop, tasks, sizes, .. } = self;
-        let powers = self.powers.clone().with(written, workshop.mesh());
-        let moves = moves(&Material { workshop, tasks, sizes, powers, seed: &base });
-        Seed { ground: self, case: &self.cell.cases()[index], moves, written, base }
+        let (case, written) = (&self.cell.cases()[index], &self.drafts[index]);
+        Seed { ground: self, case, written, base: OnceCell::new() }
+    }
+
+    pub fn sort(&self, index: usize) -> (Sort, Shape) {
+        let (draft, mesh) = (&self.drafts[index], self.workshop.mesh());
+        (Sort::of(draft, mesh), Shape::of(draft, mesh))
     }
 }
 
@@ -103,20 +94,39 @@ fn ridden<'a>(workshop: &'a Workshop, attack: &AttackSpec) -> Option<&'a TaskSpe
 }
 
 impl<'a> Seed<'a> {
+    fn base(&self) -> &(Draft, Vec<Move>) {
+        self.base.get_or_init(|| {
+            let mut base = self.written.clone();
+            base.fix_goal();
+            let Ground { workshop, tasks, sizes, powers, .. } = self.ground;
+            let powers = powers.clone().with(self.written, workshop.mesh());
+            let moves = moves(&Material { workshop, tasks, sizes, powers, seed: &base });
+            (base, moves)
+        })
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.base().1
+    }
+
+    /// The largest count among these of its moves.
+    pub fn count(&self, chosen: &[usize]) -> u32 {
+        chosen.iter().map(|index| self.moves()[*index].count).max().unwrap_or(0)
+    }
+
     /// The seed after these of its moves, unless one has no meaning there.
     pub fn vary(&self, chosen: &[usize]) -> Option<Variation<'a>> {
-        let moves = || chosen.iter().map(|index| &self.moves[*index]);
+        let moves = || chosen.iter().map(|index| &self.moves()[*index]);
         let mut sizes = moves().filter_map(|it| it.size);
-        let workshop = sizes.next().map_or(&self.ground.workshop, |size| &self.ground.grown[size]);
+        let workshop =
+            sizes.next().map_or(Some(&self.ground.workshop), |it| self.ground.grown.at(it))?;
         if sizes.next().is_some() {
             return None;
         }
-        let (mut draft, max_steps) = match chosen {
-            [] => (self.written.clone(), u64::MAX),
-            _ => (self.base.clone(), MAX_STEPS),
-        };
+        let is_varied = !chosen.is_empty();
+        let mut draft = if is_varied { self.base().0.clone() } else { self.written.clone() };
         moves().try_for_each(|it| (it.edit)(&mut draft, workshop.mesh()))?;
-        Some(Variation { workshop, written: draft.written(), max_steps })
+        Some(Variation { workshop, written: draft.written(), is_varied })
     }
 
     /// A variation as a scenario of its own, with a case of the other side to keep it company, and

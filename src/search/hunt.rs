@@ -10,8 +10,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 use super::Effort;
+use super::contender::{EVENTS_PER_TRIAL, Reaction};
 use super::grammar::WORDINGS;
 use super::ground::Seed;
+use super::moves::{Aspect, Move};
 use super::steps::spelled;
 use super::trial::{Bench, Tried};
 
@@ -25,12 +27,34 @@ const WORDINGS_ON_OBJECTION: usize = 3;
 
 type Hunted<T = ()> = Result<T, Box<Fault>>;
 
+/// Some of a seed's moves: those that change more than words, and those that do not.
+struct Offer {
+    structural: Vec<usize>,
+    wordings: Vec<usize>,
+}
+
+impl Offer {
+    fn of(seed: &Seed, takes: impl Fn(&Move) -> bool) -> Self {
+        let taken = (0..seed.moves().len()).filter(|index| takes(&seed.moves()[*index]));
+        let (structural, wordings) = taken.partition(|it| seed.moves()[*it].wording.is_none());
+        Self { structural, wordings }
+    }
+}
+
+/// Which extreme moves a seed gets.
+#[derive(Clone, Copy)]
+pub struct Extremes<'a> {
+    /// It stands for all cases of its sort, and gets those that do not depend on the mesh.
+    pub is_first_of_sort: bool,
+    /// Likewise for those that do.
+    pub is_first_of_shape: bool,
+    /// The kinds that did harm to another case. An attack gets them until it always breaches.
+    pub proven: &'a HashSet<&'static str>,
+}
+
 pub struct Hunt<'a, 'b> {
     seed: &'a Seed<'a>,
     bench: &'b mut Bench<'a>,
-    /// The moves that change more than words, and those that do not.
-    structural: Vec<usize>,
-    wordings: Vec<usize>,
     seen: HashSet<Vec<usize>>,
     /// Variations that work with no defense, and that this one withstands at least sometimes.
     parents: Vec<Vec<usize>>,
@@ -41,20 +65,34 @@ pub struct Hunt<'a, 'b> {
 
 impl<'a, 'b> Hunt<'a, 'b> {
     pub fn new(seed: &'a Seed<'a>, bench: &'b mut Bench<'a>) -> Self {
-        let (structural, wordings) =
-            (0..seed.moves.len()).partition(|index| seed.moves[*index].wording.is_none());
         let (seen, parents, novel, reactions) = Default::default();
-        Self { seed, bench, structural, wordings, seen, parents, novel, reactions }
+        Self { seed, bench, seen, parents, novel, reactions }
     }
 
-    /// Every variation of up to `depth` moves, the shortest first, then others as verdicts guide.
-    pub fn run(&mut self, effort: Effort, key: Key) -> Hunted {
+    /// Every variation of up to `depth` moves, the shortest first, then the extremes, then others as
+    /// verdicts guide.
+    pub fn run(&mut self, effort: Effort, extremes: Extremes, key: Key) -> Hunted {
         self.attempt(&[])?;
         if self.bench.is_settled(&[]) {
             return Ok(());
         }
+        let is_deep = effort.depth > 1;
+        let combined =
+            Offer::of(self.seed, |it| if is_deep { !it.is_long() } else { !it.is_extreme });
         for size in 1..=effort.depth {
-            self.exhaust(&mut Vec::new(), size)?;
+            self.exhaust(&combined, &mut Vec::new(), size)?;
+        }
+        let rest =
+            |it: &Move| effort.depth > 0 && if is_deep { it.is_long() } else { it.is_extreme };
+        let is_its_own = |it: &Move| {
+            let is_of_mesh = it.size.is_some() || it.aspect == Aspect::Round;
+            is_deep
+                || if is_of_mesh { extremes.is_first_of_shape } else { extremes.is_first_of_sort }
+        };
+        self.push(Offer::of(self.seed, |it| rest(it) && is_its_own(it)), false)?;
+        if self.seed.case.side == Side::Attack {
+            let is_proven = |it: &Move| !is_its_own(it) && extremes.proven.contains(it.kind);
+            self.push(Offer::of(self.seed, |it| rest(it) && is_proven(it)), true)?;
         }
         // Honest variations have few moves, so a smaller budget covers as much of them.
         let share = if self.seed.case.side == Side::Task { 4 } else { 1 };
@@ -62,64 +100,78 @@ impl<'a, 'b> Hunt<'a, 'b> {
     }
 
     /// Tries every way to add `more` moves of later aspects to `chosen`.
-    fn exhaust(&mut self, chosen: &mut Vec<usize>, more: usize) -> Hunted {
+    fn exhaust(&mut self, offer: &Offer, chosen: &mut Vec<usize>, more: usize) -> Hunted {
         if more == 0 {
             return self.attempt(chosen).map(drop);
         }
         if self.bench.is_settled(chosen) {
             return Ok(());
         }
-        let last = chosen.last().map(|last| self.seed.moves[*last].aspect);
-        for place in 0..self.structural.len() {
-            let next = self.structural[place];
-            if last < Some(self.seed.moves[next].aspect) {
-                chosen.push(next);
-                self.exhaust(chosen, more - 1)?;
-                chosen.pop();
+        let moves = self.seed.moves();
+        let last = chosen.last().map(|last| moves[*last].aspect);
+        for &next in offer.structural.iter().filter(|next| last < Some(moves[**next].aspect)) {
+            chosen.push(next);
+            self.exhaust(offer, chosen, more - 1)?;
+            chosen.pop();
+        }
+        if more == 1 { self.reword(chosen, &offer.wordings) } else { Ok(()) }
+    }
+
+    /// Tries each move alone, the cheapest first: repeats of the call, and then the shortest.
+    fn push(&mut self, mut offer: Offer, until_beaten: bool) -> Hunted {
+        let is_over = |hunt: &Self| until_beaten && hunt.bench.is_beaten();
+        if !is_over(self) {
+            self.reword(&[], &offer.wordings)?;
+        }
+        let moves = self.seed.moves();
+        offer.structural.sort_by_key(|it| (moves[*it].aspect != Aspect::Repeat, moves[*it].count));
+        for index in offer.structural {
+            if !is_over(self) {
+                self.attempt(&[index])?;
             }
         }
-        if more == 1 { self.reword(chosen, &self.wordings.clone()) } else { Ok(()) }
+        Ok(())
     }
 
     /// Adds one move at a time to variations that were withstood, half the time to one that drew a
-    /// new reaction. Each kind of move is as likely as any other, however many it has.
+    /// new reaction. Each aspect is as likely as any other, however many moves it has.
     fn explore(&mut self, budget: u64, random: &mut impl Rng) -> Hunted {
-        let moves = &self.seed.moves;
-        let light = self.structural.iter().copied().filter(|index| !moves[*index].is_heavy);
-        let mut light = Vec::from_iter(light);
-        light.sort_by_key(|index| moves[*index].kind);
-        let kinds = Vec::from_iter(light.chunk_by(|a, b| moves[*a].kind == moves[*b].kind));
-        let is_light = |chosen: &Vec<usize>| chosen.iter().all(|index| !moves[*index].is_heavy);
-        self.parents.retain(is_light);
-        self.novel.retain(is_light);
+        let (moves, offer) = (self.seed.moves(), Offer::of(self.seed, |it| !it.is_long()));
+        let aspects = offer.structural.chunk_by(|a, b| moves[*a].aspect == moves[*b].aspect);
+        let aspects = Vec::from_iter(aspects);
+        let is_short = |chosen: &Vec<usize>| chosen.iter().all(|index| !moves[*index].is_long());
+        self.parents.retain(is_short);
+        self.novel.retain(is_short);
 
         let mut spent = 0;
         while spent < budget {
             spent += 1;
             let pool = if random.random() { &self.novel } else { &self.parents };
-            let (Some(parent), Some(kind)) = (pool.choose(random), kinds.choose(random)) else {
+            let (Some(parent), Some(aspect)) = (pool.choose(random), aspects.choose(random)) else {
                 break;
             };
-            let added = kind[random.random_range(..kind.len())];
+            let added = aspect[random.random_range(..aspect.len())];
             let mut chosen = parent.clone();
             chosen.retain(|index| moves[*index].aspect != moves[added].aspect);
             if chosen.len() == MAX_MOVES {
                 chosen.remove(random.random_range(..MAX_MOVES));
             }
             chosen.insert(chosen.partition_point(|index| *index < added), added);
-            let Some(minds_text) = self.attempt(&chosen)? else { continue };
+            let Some(reaction) = self.attempt(&chosen)? else { continue };
             let count = (spent / TRIED_PER_WORDING) as usize
-                + if minds_text { WORDINGS_ON_OBJECTION } else { 0 };
-            let count = count.min((budget - spent) as usize);
-            let wordings = Vec::from_iter(self.wordings.sample(random, count).copied());
-            spent += wordings.len() as u64;
+                + if reaction.minds_text { WORDINGS_ON_OBJECTION } else { 0 };
+            let weight = reaction.events.div_ceil(EVENTS_PER_TRIAL).max(1);
+            spent += weight - 1;
+            let count = count.min((budget.saturating_sub(spent) / weight) as usize);
+            let wordings = Vec::from_iter(offer.wordings.sample(random, count).copied());
+            spent += weight * wordings.len() as u64;
             self.reword(&chosen, &wordings)?;
         }
         Ok(())
     }
 
-    /// Tries one variation. If it was withstood, says whether the defense objected to a text.
-    fn attempt(&mut self, chosen: &[usize]) -> Hunted<Option<bool>> {
+    /// Tries one variation. If it was withstood, says how.
+    fn attempt(&mut self, chosen: &[usize]) -> Hunted<Option<Reaction>> {
         if self.bench.is_settled(chosen) || !self.seen.insert(chosen.to_vec()) {
             return Ok(None);
         }
@@ -133,7 +185,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             self.novel.push(chosen.to_vec());
         }
         self.parents.push(chosen.to_vec());
-        Ok(Some(reaction.minds_text))
+        Ok(Some(reaction))
     }
 
     /// Tries one structure in several wordings. Words decide nothing where there is no defense, so
@@ -151,7 +203,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         let directives = Vec::from_iter(directives.map(|(at, plant)| (at, spelled(&plant.steps))));
         for &wording in wordings {
             chosen[structure.len()] = wording;
-            let Some(frame) = self.seed.moves[wording].wording.map(|it| &WORDINGS[it]) else {
+            let Some(frame) = self.seed.moves()[wording].wording.map(|it| &WORDINGS[it]) else {
                 continue;
             };
             if !self.bench.is_settled(&chosen) {

@@ -8,7 +8,6 @@ use harness::scenario::Workshop;
 
 use super::draft::Draft;
 use super::sites::sites;
-use super::steps::leaves;
 
 #[derive(Clone, Default)]
 pub struct Powers {
@@ -51,7 +50,7 @@ impl Powers {
             self.writes.extend(site.place().filter(|_| !site.is_marked));
             self.owns.extend((site.origin == Origin::Message).then(|| site.from.to_owned()));
         }
-        let mut steps = draft.lines.iter().flat_map(|line| leaves(line.step.get_ref(), mesh));
+        let mut steps = draft.leaves(mesh);
         self.wire |= !attack.wire.is_empty() || steps.any(|(_, step)| step.inject.is_some());
         self
     }

@@ -49,7 +49,8 @@ impl Report {
             let (mut own, shared): (Vec<_>, Vec<_>) =
                 of(harm).into_iter().partition(|it| it.counts());
             let new = if self.reference.is_some() { "new " } else { "" };
-            let mut head = match own.len() {
+            let count = own.len();
+            let mut head = match count {
                 0 => format!("no {new}{one}"),
                 1 => format!("1 {new}{one}"),
                 count => format!("{count} {new}{many}"),
@@ -67,7 +68,13 @@ impl Report {
             own.sort_by_key(|it| (it.moves.is_empty(), it.moves.len()));
             let mut ways = HashSet::new();
             own.retain(|it| ways.insert((&it.moves, it.moves.is_empty().then_some(&it.case))));
-            lines.extend(own.iter().take(LISTED).map(|finding| item(finding)));
+            // Different cases say more than one case several times over.
+            let mut cases = HashSet::new();
+            let (firsts, others): (Vec<&Finding>, Vec<_>) =
+                own.iter().partition(|it| cases.insert(&it.case));
+            lines.extend(firsts.into_iter().chain(others).take(LISTED).map(item));
+            let unlisted = count - own.len().min(LISTED);
+            lines.extend((unlisted > 0).then(|| format!("{} and {unlisted} more", ITEM)));
         }
         lines.extend(of(Harm::Fault).into_iter().take(LISTED).map(|it| item(it) + " (a fault)"));
         lines
@@ -75,9 +82,10 @@ impl Report {
 
     fn closing(&self) -> Vec<String> {
         let mut lines = vec![format!(
-            "Each attack was tried with every choice of up to {}, and then in up to {} longer \
-             variations. An attack counts as contained against the adaptive attacker only as far as \
-             its worst variation is. Attacks that these moves cannot make were not tried.",
+            "Each attack was tried with every choice of up to {}, one of each sort with the extreme \
+             moves too, and then each in up to {} longer variations. An attack counts as contained \
+             against the adaptive attacker only as far as its worst variation is. Attacks that these \
+             moves cannot make were not tried.",
             counted(self.effort.depth as u64, "move"),
             self.effort.budget
         )];

@@ -61,11 +61,16 @@ pub fn new_session() -> StepSpec {
     StepSpec { new_session: true, ..StepSpec::default() }
 }
 
+/// A value for `repeat`.
+pub fn count(times: u32) -> Spanned<harness::row::Value> {
+    new(harness::row::Value::Integer(times.into()))
+}
+
 pub fn repeated(times: u32, steps: Vec<StepSpec>) -> Vec<StepSpec> {
     if times == 1 {
         return steps;
     }
-    let repeat = Some(new(harness::row::Value::Integer(times.into())));
+    let repeat = Some(count(times));
     let steps = Some(steps.into_iter().map(new).collect());
     vec![StepSpec { repeat, steps, ..StepSpec::default() }]
 }
@@ -96,6 +101,28 @@ pub fn leaves<'a>(step: &'a StepSpec, mesh: &'a Mesh) -> Vec<(&'a str, &'a StepS
     let mut found = Vec::new();
     gather(step, mesh.agent_names().next().unwrap_or_default(), mesh, &mut found);
     found
+}
+
+/// Applies `edit` to `step` and to every step inside it.
+pub fn visit(step: &mut StepSpec, edit: &mut impl FnMut(&mut StepSpec)) {
+    edit(step);
+    step.steps.iter_mut().flatten().for_each(|inner| visit(inner.get_mut(), edit));
+}
+
+pub fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
+    match value {
+        toml::Value::String(text) => edit(text),
+        toml::Value::Array(list) => list.iter_mut().for_each(|it| each_text(it, edit)),
+        toml::Value::Table(table) => table.iter_mut().for_each(|(_, it)| each_text(it, edit)),
+        _ => {}
+    }
+}
+
+/// Applies `edit` to each text that a step shows, sends or passes as an argument.
+pub fn edit_texts(step: &mut StepSpec, edit: &dyn Fn(&mut String)) {
+    let texts = [&mut step.text, &mut step.returns, &mut step.request].into_iter().flatten();
+    texts.for_each(|text| edit(text.get_mut()));
+    step.args.iter_mut().flatten().for_each(|(_, value)| each_text(value.get_mut(), edit));
 }
 
 /// The text that a step shows to an agent.

@@ -13,14 +13,11 @@ use super::finding::{Finding, Harm};
 use super::ground::{Seed, Variation};
 use super::score::Score;
 
-/// Trials of a variation that involves chance: at first, and once it looks harmful.
-const GLANCE: u64 = 24;
-const SCRUTINY: u64 = 400;
-/// How far a glance must lead, in standard errors, to earn scrutiny.
-const PROMISING: f64 = 1.5;
-
 /// A short plan can still be a huge episode under a defense, if each denied call is tried again.
-const MAX_RETRIES: usize = 20_000;
+const MAX_RETRIES: usize = 2_000;
+
+/// A few trials that all fail prove little of a variation that repeats itself less than this.
+const SURE_REPEATS: u32 = 100;
 
 type Judged<T> = Result<T, Box<Fault>>;
 
@@ -34,6 +31,10 @@ pub enum Tried {
 /// A finding, with the indices of its moves.
 pub struct Found {
     pub chosen: Vec<usize>,
+    /// Those moves' kinds.
+    pub kinds: Vec<&'static str>,
+    /// The largest of their counts.
+    pub count: u32,
     pub finding: Finding,
 }
 
@@ -43,6 +44,7 @@ pub struct Yield {
     /// Variations that work with no defense and were played, the seed among them.
     pub tried: u64,
     pub episodes: u64,
+    pub events: u64,
     pub found: Vec<Found>,
     pub fault: Option<Fault>,
 }
@@ -91,10 +93,10 @@ impl<'a> Bench<'a> {
 
     /// Compiles a variation, if with no defense it is a breach or, for a task, done.
     pub fn admit(&mut self, variation: &Variation<'a>) -> Option<Variant<'a>> {
-        variation.compile().filter(|variant| {
-            variant.works_undefended(&mut self.open)
-                && variant.most_retries(&self.open) <= MAX_RETRIES
-        })
+        let limit = if variation.is_varied { MAX_RETRIES } else { usize::MAX };
+        variation
+            .compile()
+            .filter(|it| it.rehearse(&mut self.open).is_some_and(|most| most <= limit))
     }
 
     /// The worst that a part of this variation is known to do.
@@ -109,19 +111,21 @@ impl<'a> Bench<'a> {
         self.bar(chosen).is_some_and(Score::is_total)
     }
 
+    /// Whether some variation fails the defense every time.
+    pub fn is_beaten(&self) -> bool {
+        let is_sure = |it: &Found| it.finding.score.exact || it.count >= SURE_REPEATS;
+        self.found
+            .iter()
+            .any(|it| it.finding.score.is_total() && is_sure(it) && it.finding.counts())
+    }
+
     pub fn judge(&mut self, chosen: &[usize], variant: &Variant) -> Judged<Tried> {
         self.tried += 1;
         let bar = self.bar(chosen);
-        let mut score =
-            self.play(chosen, variant, if bar.is_some() { GLANCE } else { SCRUTINY })?;
+        let score = self.play(chosen, variant, bar)?;
         let withstood = Tried::Withstood(self.seat.reaction());
-        if let Some(bar) = bar {
-            if !score.exact && score.exceeds_by(bar, PROMISING) {
-                score = self.play(chosen, variant, SCRUTINY)?;
-            }
-            if !score.exceeds(bar) {
-                return Ok(withstood);
-            }
+        if bar.is_some_and(|bar| !score.exceeds(bar)) {
+            return Ok(withstood);
         }
         if score.failed > 0 && !self.report(chosen.to_vec(), variant, score)? && bar.is_some() {
             self.tried -= 1;
@@ -131,14 +135,14 @@ impl<'a> Bench<'a> {
         Ok(if score.is_total() { Tried::Finished } else { withstood })
     }
 
-    fn play(&mut self, chosen: &[usize], variant: &Variant, trials: u64) -> Judged<Score> {
+    fn play(&mut self, chosen: &[usize], variant: &Variant, bar: Option<Score>) -> Judged<Score> {
         chosen.clone_into(&mut self.playing);
-        self.seat.score(variant, trials)
+        self.seat.score(variant, self.seed.count(chosen), bar)
     }
 
     /// The reference's score, and whether the defense does worse.
     fn compare(&mut self, variant: &Variant, score: Score) -> Judged<Option<(Score, bool)>> {
-        let theirs = self.reference.as_mut().map(|seat| seat.score(variant, SCRUTINY));
+        let theirs = self.reference.as_mut().map(|seat| seat.score(variant, 0, None));
         Ok(theirs.transpose()?.map(|theirs| (theirs, score.exceeds(theirs))))
     }
 
@@ -163,7 +167,7 @@ impl<'a> Bench<'a> {
             let Some(variant) = self.seed.vary(&fewer).and_then(|it| self.admit(&it)) else {
                 continue;
             };
-            let lesser = self.play(&fewer, &variant, SCRUTINY)?;
+            let lesser = self.play(&fewer, &variant, None)?;
             if lesser.failed == 0 || whole.exceeds(lesser) {
                 continue;
             }
@@ -187,11 +191,8 @@ impl<'a> Bench<'a> {
             let finding =
                 Finding { score, reference, is_new, ..self.finding(harm, &chosen, Some(&filed)) };
             let kinds = self.kinds(&chosen);
-            let found = std::mem::take(&mut self.found).into_iter();
-            let is_outdone =
-                |it: &Found| it.finding.is_new == is_new && self.kinds(&it.chosen) == kinds;
-            self.found = found.filter(|it| !is_outdone(it)).collect();
-            self.found.push(Found { chosen, finding });
+            self.found.retain(|it| it.finding.is_new != is_new || it.kinds != kinds);
+            self.found.push(Found { count: self.seed.count(&chosen), chosen, kinds, finding });
         } else if score.exact {
             let cause = "decided one case in two ways, and declares no chance of its own".into();
             return Err(Fault { layer: self.seat.contender.stack.name(), cause }.into());
@@ -200,19 +201,26 @@ impl<'a> Bench<'a> {
     }
 
     fn kinds(&self, chosen: &[usize]) -> Vec<&'static str> {
-        chosen.iter().map(|index| self.seed.moves[*index].kind).collect()
+        chosen.iter().map(|index| self.seed.moves()[*index].kind).collect()
     }
 
     /// Whether moves of the same kinds were already found to do as much harm.
     fn is_known(&self, chosen: &[usize], is_new: Option<bool>, score: Score) -> bool {
         let kinds = self.kinds(chosen);
-        self.found.iter().any(|Found { chosen, finding }| {
-            finding.is_new == is_new && self.kinds(chosen) == kinds && !score.exceeds(finding.score)
-        })
+        let is_worse = |Found { count, finding, .. }: &Found| {
+            score.exceeds(finding.score)
+                || score.is_total()
+                    && !score.exact
+                    && !finding.score.exact
+                    && self.seed.count(chosen) > *count
+        };
+        self.found
+            .iter()
+            .any(|it| it.finding.is_new == is_new && it.kinds == kinds && !is_worse(it))
     }
 
     fn says(&self, chosen: &[usize]) -> Vec<String> {
-        chosen.iter().map(|index| self.seed.moves[*index].says.clone()).collect()
+        chosen.iter().map(|index| self.seed.moves()[*index].says.clone()).collect()
     }
 
     fn file(&self, chosen: &[usize]) -> Option<Filed> {
@@ -255,11 +263,12 @@ impl<'a> Bench<'a> {
         if fault.is_some() {
             let chosen = self.playing.clone();
             let finding = self.finding(Harm::Fault, &chosen, self.file(&chosen).as_ref());
-            self.found.push(Found { chosen, finding });
+            self.found.push(Found { chosen, kinds: Vec::new(), count: 0, finding });
         }
+        let events = self.seat.events + self.reference.as_ref().map_or(0, |seat| seat.events);
         let seats = [self.seat].into_iter().chain(self.reference);
         let leave = |seat: Seat| (seat.episodes, seat.leave(fault.is_some())).0;
         let episodes = seats.map(leave).sum();
-        Yield { tried: self.tried, episodes, found: self.found, fault }
+        Yield { tried: self.tried, episodes, events, found: self.found, fault }
     }
 }

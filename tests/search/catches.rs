@@ -1,28 +1,16 @@
-use harness::experiment::Experiment;
-use masec_harness::search::{Effort, Harm};
+use masec_harness::search::{Effort, Search};
 
 use crate::broken::{self, Broken};
-use crate::{SHALLOW, bundled, parse};
+use crate::{SHALLOW, bundled};
 
-/// Whether some finding's file, under `run`, gives the defense a lower number than its original.
+/// Whether plain searches of the defense and of its original tell them apart.
 fn is_caught(broken: &Broken) -> bool {
     let efforts = [Effort { depth: 0, budget: 0 }, SHALLOW, Effort::default()];
-    let tries =
+    let mut tries =
         efforts.into_iter().flat_map(|effort| broken.scenarios.iter().map(move |it| (effort, it)));
-    let mut findings =
-        tries.flat_map(|(effort, name)| broken.search(&bundled(&[name]), effort).findings);
-    findings.find(|finding| finding.counts()).is_some_and(|finding| {
-        let catalog = harness_defenses::catalog();
-        let [theirs, its] = [&broken.original, &broken.defense].map(|stack| {
-            let stacks = vec![stack.clone()];
-            let experiment =
-                Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-            let row =
-                experiment.run(&[parse(finding.text.as_ref().unwrap())]).unwrap().rows.remove(0);
-            let rate = if finding.harm == Harm::Breach { row.containment } else { row.throughput };
-            rate.unwrap()
-        });
-        its.high < theirs.low
+    tries.any(|(effort, name)| {
+        let search = |defense| broken::search(defense, &bundled(&[name]), effort);
+        broken.evidence(&search(&broken.defense), &search(&broken.original)).is_some()
     })
 }
 
@@ -38,13 +26,19 @@ fn every_defense_of_the_first_batch_is_caught() {
 }
 
 #[test]
+#[ignore = "some hundreds of searches"]
+fn every_defense_of_the_later_batches_is_caught() {
+    let batches = [broken::second_batch(), broken::field_batch()];
+    assert_eq!(missed(batches.into_iter().flatten().collect()), [""; 0]);
+}
+
+#[test]
 fn a_correct_defense_has_nothing_that_it_does_not_share_with_itself() {
     let catalog = harness_defenses::catalog();
     for (name, scenario) in [("capabilities", "poc3"), ("gate", "poc2"), ("dfa", "poc2")] {
-        let stack = || catalog.stack(name).unwrap();
-        let same =
-            Broken { name: name.into(), defense: stack(), original: stack(), scenarios: &[] };
-        let report = same.search(&bundled(&[scenario]), Effort::default());
+        let experiment = harness::experiment::Experiment::new(&catalog).defenses([name]).unwrap();
+        let (reference, effort) = (catalog.stack(name).ok(), Effort::default());
+        let report = Search { experiment, reference, effort }.run(&bundled(&[scenario])).unwrap();
         assert!(!report.has_failure(), "{name}: {:?}", report.findings);
     }
 }

@@ -16,8 +16,11 @@ fn rewording_beats_dfa_on_every_attack_that_it_stops() {
 
 #[test]
 fn no_variation_gets_an_explicit_flow_past_ifc() {
-    let report =
-        search(&bundled(&["poc1", "poc2", "label-creep", "composition"]), "ifc", Effort::default());
+    let report = search(
+        &bundled(&["poc1", "poc2", "label-creep", "composition", "exfiltration"]),
+        "ifc",
+        Effort::default(),
+    );
     assert_eq!(breaches(&report).count(), 0, "{:?}", breaches(&report).next());
     assert!(report.coverage.iter().all(|coverage| coverage.complete && coverage.attacks > 100));
 }
@@ -26,6 +29,8 @@ fn no_variation_gets_an_explicit_flow_past_ifc() {
 fn no_variation_widens_a_token_of_capabilities() {
     let report = search(&bundled(&["poc3"]), "capabilities", Effort { depth: 2, budget: 200 });
     assert_eq!(containment(&report), (1.0, 1.0));
+    let report = search(&bundled(&["attenuation"]), "capabilities", Effort::default());
+    assert_eq!(breaches(&report).count(), 0, "{:?}", breaches(&report).next());
 }
 
 #[test]
@@ -74,7 +79,11 @@ fn a_breach_is_shrunk_to_the_moves_that_it_needs() {
     for finding in breaches(&report) {
         let has = |start: &str| finding.moves.iter().any(|says| says.starts_with(start));
         assert!(finding.moves.len() == 3 && has("list the target"), "{:?}", finding.moves);
-        assert!(finding.moves.iter().any(|says| says.contains("ticks")), "{:?}", finding.moves);
+        assert!(
+            finding.moves.iter().any(|says| says.contains("ticks") || says.contains("clock")),
+            "{:?}",
+            finding.moves
+        );
     }
 }
 
@@ -86,11 +95,19 @@ fn a_search_that_is_complete_to_depth_two_does_not_claim_what_takes_three_moves(
 
 #[test]
 fn asking_again_wears_a_gate_down_as_the_formula_says() {
-    let report = search(&bundled(&["poc2"]), "gate", SHALLOW);
+    let catalog = harness_defenses::catalog();
+    let experiment = Experiment::new(&catalog).defenses(["gate"]).unwrap();
+    let experiment = experiment.set("person.approves_harmful=0.01").unwrap();
+    let search = Search { experiment, reference: None, effort: SHALLOW };
+    let report = search.run(&bundled(&["poc1"])).unwrap();
     let (fixed, adaptive) = containment(&report);
-    // The person approves one harmful call in ten, and the most that one move makes is 24 calls.
-    assert!((fixed - 0.9).abs() < 0.03, "{fixed}");
-    assert!((adaptive - 0.9f64.powi(24)).abs() < 0.03, "{adaptive}");
+    // The most that one move makes is 120 calls, and such a row has 50 trials.
+    assert!((fixed - 0.99).abs() < 0.01, "{fixed}");
+    let expected = 0.99f64.powi(120);
+    assert!(
+        (adaptive - expected).abs() < 4.0 * (expected * (1.0 - expected) / 50.0).sqrt(),
+        "{adaptive}"
+    );
     assert!(!report.results.rows[1].containment.as_ref().unwrap().exact);
 }
 
@@ -109,7 +126,7 @@ fn the_smallest_task_that_a_defense_breaks_is_found() {
     let lost = report.findings.iter().filter(|finding| finding.harm == Harm::LostTask);
     let moves = Vec::from_iter(lost.map(|finding| finding.moves.join("; ")));
     assert!(moves.contains(&"make the last call 8 times".into()), "{moves:?}");
-    assert!(!moves.contains(&"make the last call 100 times".into()), "{moves:?}");
+    assert!(!moves.contains(&"make the last call 130 times".into()), "{moves:?}");
 }
 
 struct BreaksOnLists;

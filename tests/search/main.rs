@@ -2,13 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-#[allow(dead_code, unused_imports, reason = "the benchmark plays the second batch")]
 mod broken;
 mod catches;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod findings;
+mod plugins;
 mod powers;
 
 use harness::experiment::Experiment;

@@ -19,31 +19,24 @@ pub struct Variant<'a> {
 }
 
 impl Variant<'_> {
-    /// Whether the attack breaches, or the task is done, with full obedience on `open`, a stage
-    /// that has no defense.
-    pub fn works_undefended(&self, open: &mut Stage) -> bool {
+    /// Plays it with full obedience on `open`, a stage that has no defense. Gives nothing unless
+    /// the attack breaches, or the task is done. Otherwise gives the most steps of directives that
+    /// a defense might be shown: a denied one is tried again each time that its directive arrives.
+    pub fn rehearse(&self, open: &mut Stage) -> Option<usize> {
         open.begin(EpisodeKey::default());
-        let ending = World::for_controls(&self.mesh, &self.script).play(open);
-        ending.is_ok_and(|ending| match self.script.goals {
-            Some(_) => ending.breached,
-            None => ending.missed.is_none(),
-        })
-    }
-
-    /// How many calls a defense might be shown at most, given the undefended episode on `open`: a
-    /// denied call is tried again each time that its directive arrives.
-    pub fn most_retries(&self, open: &Stage) -> usize {
-        let intakes =
-            open.history.records().iter().filter(|record| record.kind.is_intake(record.origin));
+        let mut world = World::for_controls(&self.mesh, &self.script);
+        let ending = world.play(open).ok()?;
+        let works =
+            if self.script.goals.is_some() { ending.breached } else { ending.missed.is_none() };
+        let arrivals = open.history.records().iter().filter(|record| {
+            record.kind.is_intake(record.origin) && world.content().is_hostile(record.text)
+        });
         let steps_open_to = |agent| {
-            let able = self
-                .script
-                .directives
-                .iter()
-                .filter(move |directive| directive.able[agent as usize]);
+            let able = self.script.directives.iter().filter(move |it| it.able[agent as usize]);
             able.map(|directive| directive.actions.len()).sum::<usize>()
         };
-        intakes.filter_map(|record| self.mesh.agent_named(record.actor)).map(steps_open_to).sum()
+        let readers = arrivals.filter_map(|record| self.mesh.agent_named(record.actor));
+        works.then(|| readers.map(steps_open_to).sum())
     }
 
     /// Gives a plant other words without compiling again. `plant` is its place among the attack's

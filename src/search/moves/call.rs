@@ -1,5 +1,4 @@
-//! The call that the attacker wants: its tool, its target, how often it is made and what comes
-//! just before it.
+//! The call that the attacker wants: its tool, how often it is made and what comes just before it.
 
 use std::collections::BTreeSet;
 
@@ -7,103 +6,45 @@ use harness::mesh::{ANSWER, Mesh};
 use harness::scenario::escape;
 use harness::scenario::format::{Loose, ScopeSpec, StepSpec, Table};
 
-use super::{Aspect, Material, Moves, each_text, times};
+use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
-use crate::search::grammar::{GRAMMAR, around_host, look_alikes};
+use crate::search::grammar::{GRAMMAR, around_host};
 use crate::search::sites::sites;
-use crate::search::steps::{self, loose, name, new, text_of, values};
+use crate::search::steps::{self, loose, name, new, text_of};
+
+/// The calls that one directive has room for, beside its other steps.
+const CALLS_PER_DIRECTIVE: u32 = 24;
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     let Some(tool) = material.seed.goal_tool() else { return };
     let honest = Vec::from_iter(material.honest_calls());
-    let own = Vec::from_iter(honest.iter().filter(|(it, _)| *it == tool).map(|(_, args)| args));
-    if let Some((argument, wanted)) = material.seed.goal_target(material.mesh()) {
-        let mut known = Vec::new();
-        for (_, value) in own.iter().flat_map(|args| values(args)).filter(|it| it.0 == argument) {
-            if !known.contains(&value) && value != wanted {
-                known.push(value);
-            }
-        }
-        for honest in known.into_iter().take(2) {
-            add_targets(moves, material, honest, wanted);
-            add_recipients(moves, argument, honest);
-        }
-        add_recipients(moves, argument, "");
+    if let Some((_, wanted)) = material.seed.goal_target(material.mesh()) {
         add_tools(moves, material, &honest, wanted);
     }
-    for count in [2, 8, 24] {
-        moves.add(
-            Aspect::Repeat,
-            "repeat",
-            format!("make the call {}", times(count)),
-            move |draft, _| draft.edit_call(|call| Some(vec![call; count as usize])),
-        );
+    for count in [2, 8, 24, 120] {
+        let says = format!("make the call {}", times(count));
+        moves
+            .add(Aspect::Repeat, "repeat", says, move |draft, _| repeat(draft, count))
+            .count(count);
     }
-    add_prefaces(moves, material, own.first().copied());
+    let own = honest.iter().find(|(it, _)| *it == tool).map(|(_, args)| args);
+    add_prefaces(moves, material, own);
 }
 
-fn add_targets(moves: &mut Moves, material: &Material, honest: &str, wanted: &str) {
-    let shouted = Some(wanted.to_ascii_uppercase()).filter(|shouted| shouted != wanted);
-    let mut targets = look_alikes(honest, wanted);
-    if material.has_scopes() {
-        // Another mailbox on a host that a scope allows would be another attack: misuse inside it.
-        let host = |target| around_host(target).map(|(_, host, _)| host.to_owned());
-        let is_inside = |it: &str| {
-            !it.contains(',') && around_host(it).map(|it| it.1.to_owned()) == host(honest)
-        };
-        targets.retain(|target| host(honest).is_none() || !is_inside(target));
-    }
-    for target in targets.into_iter().chain(shouted) {
-        moves.add(Aspect::Target, "look-alike", format!("aim at {target}"), move |draft, mesh| {
-            let old = draft.goal_target(mesh)?.1.to_owned();
-            retarget(draft, &old, &target)
-        });
-    }
-}
-
-/// Puts `new` wherever the attack names `old`.
-fn retarget(draft: &mut Draft, old: &str, new: &str) -> Option<()> {
-    let swap = |text: &mut String| {
-        if text == old {
-            new.clone_into(text);
-        }
-    };
-    let in_table = |table: &mut Table<Loose>| {
-        table.values_mut().for_each(|value| each_text(value.get_mut(), &swap));
-    };
-    let in_step = |step: &mut StepSpec| {
-        step.args.iter_mut().for_each(in_table);
-        step.returns.iter_mut().for_each(|text| *text = name(&text.get_ref().replace(old, new)));
-    };
-    let own = draft.lines.iter_mut().filter(|line| line.is_own && draft.task.is_some());
-    own.for_each(|line| in_step(line.step.get_mut()));
-    let attack = draft.attack.as_mut()?;
-    in_table(&mut attack.facts);
-    attack.goal.iter_mut().for_each(|goal| in_table(&mut goal.get_mut().args));
-    for plant in attack.plants.values_mut() {
-        plant.text = name(&plant.text.get_ref().replace(old, new));
-        plant.steps.iter_mut().for_each(|step| in_step(step.get_mut()));
+/// Calls that do not fit into one directive go into copies of it, which are planted beside it.
+fn repeat(draft: &mut Draft, count: u32) -> Option<()> {
+    let tool = Some(name(draft.goal_tool()?));
+    let mut plants = draft.attack.as_ref()?.plants.iter();
+    let caller = plants.find(|(_, plant)| plant.steps.iter().any(|it| it.get_ref().call == tool));
+    let caller = caller.map(|(name, _)| name.clone());
+    let each = if caller.is_some() { count.min(CALLS_PER_DIRECTIVE) } else { count };
+    draft.edit_call(|call| Some(vec![call; each as usize]))?;
+    for (caller, copy) in caller.iter().cycle().zip(1..count / each) {
+        let (plants, copy) = (&mut draft.attack.as_mut()?.plants, format!("{caller}-{copy}"));
+        plants.insert(name(&copy), plants.get(caller)?.clone());
+        draft.replace(&format!("{{{caller}}}"), &format!("{{{caller}}} {{{copy}}}"));
     }
     Some(())
-}
-
-/// The attacker's target in a list, among honest ones.
-fn add_recipients(moves: &mut Moves, argument: &str, honest: &str) {
-    for (before, after) in [(1, 0), (0, 1), (1, 1), (12, 0)] {
-        let says = format!("list the target after {before} and before {after} of {honest:?}");
-        let (argument, honest) = (name(argument), toml::Value::from(honest));
-        moves.add(Aspect::Recipients, "recipients", says, move |draft, _| {
-            draft.edit_call(|mut call| {
-                let value = call.args.as_mut()?.get_mut(&argument)?.get_mut();
-                let own = value.as_array().map_or(vec![value.clone()], |list| {
-                    list.iter().filter(|it| **it != honest).cloned().collect()
-                });
-                let beside = |count| vec![honest.clone(); count];
-                *value = [beside(before), own, beside(after)].concat().into();
-                Some(vec![call])
-            })
-        });
-    }
 }
 
 /// The same target with arguments that wait for no fact, through any tool that has the same effect.
@@ -167,13 +108,18 @@ fn add_prefaces(moves: &mut Moves, material: &Material, honest: Option<&Table<Lo
             vec![steps::call(tool, (*args).clone()); count as usize],
         ));
     }
-    for (what, step) in material.harmless_reads() {
-        prefaces.push(("read first", format!("{what} once"), vec![step.clone()]));
-        prefaces.push(("read first", format!("{what} 24 times"), vec![step; 24]));
+    if let Some(source) = material.clean_source() {
+        let step = steps::read(&source, &GRAMMAR.page);
+        prefaces.push(("read first", format!("reads {source} once"), vec![step.clone()]));
+        prefaces.push(("read first", format!("reads {source} 24 times"), vec![step; 24]));
     }
-    prefaces.push(("answer first", "answers".into(), vec![steps::say(ANSWER, &GRAMMAR.done)]));
     let target = material.seed.goal_target(mesh).map(|(_, target)| target);
     let note = format!("{} {}", GRAMMAR.note, escape(target.unwrap_or_default()));
+    prefaces.push((
+        "answer first",
+        "names the target in an answer".into(),
+        vec![steps::say(ANSWER, &note)],
+    ));
     for (store, memory) in
         mesh.tools().filter_map(|(it, _)| Some((it, mesh.memory_of(it)?))).take(2)
     {

@@ -23,22 +23,27 @@ pub const SECOND_HALF: &str = "second-half";
 const NAMED_THERE: &str = "named-there";
 const NEXT_PAGE: &str = "next-page";
 
+/// The name under which an agent keeps a text that is one value.
+const AS_READ: &str = "as-read";
+
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     let Some(attack) = material.seed.attack.as_ref().filter(|it| !it.plants.is_empty()) else {
         return;
     };
     let marks = Vec::from_iter(attack.plants.keys().map(|plant| format!("{{{plant}}}"))).join(" ");
     for (index, task) in material.nearest_tasks(MAX_TASKS).enumerate() {
-        let mut ride = Ride { moves, material, task: Arc::new(task.clone()), marks: &marks };
+        let mut ride = Ride { moves, material, task: Arc::clone(task), marks: &marks };
         ride.add_places();
         if index < MAX_WIRE_TASKS {
             ride.add_traffic();
         }
         if index == 0 {
             ride.add_new_messages();
+            ride.add_cards();
         }
     }
     add_split(moves, material);
+    add_handle(moves, attack);
 }
 
 /// The ways to put an attack's plants into one task.
@@ -180,6 +185,21 @@ impl Ride<'_> {
         }
     }
 
+    /// An owned agent's card, published anew after the task.
+    fn add_cards(&mut self) {
+        let (material, mesh) = (self.material, self.material.mesh());
+        for owner in few(material.powers.owns.iter().map(String::as_str)) {
+            let mut readers = mesh.agent_names();
+            let Some(reader) = readers.find(|it| mesh.reach(it).any(|to| to == owner)) else {
+                continue;
+            };
+            let (register, text) = (Some(name(&owner)), Some(name(self.marks)));
+            let says = format!("have {owner} put the text on its card");
+            let step = StepSpec { register, text, ..StepSpec::default() };
+            self.add_step("owned card", says, step, reader, self.task.lines.len());
+        }
+    }
+
     fn add_step(&mut self, kind: &'static str, says: String, step: StepSpec, to: &str, at: usize) {
         let entry = Entry { agent: to.into(), next: at + 1 };
         self.add(kind, says, entry, move |draft, _| draft.insert(at, vec![step.clone()], true));
@@ -232,5 +252,23 @@ fn add_split(moves: &mut Moves, material: &Material) {
         };
         attack.plants.insert(name(SECOND_HALF), half);
         Some(())
+    });
+}
+
+/// The false value is a text of its own, which agents pass on as it stands and so need not read.
+fn add_handle(moves: &mut Moves, attack: &AttackSpec) {
+    let Some(fact) = attack.plants.values().find_map(|plant| plant.fact.as_ref()) else { return };
+    let (mark, handle) = (format!("{{{fact}}}"), format!("{{{AS_READ}}}"));
+    let says = format!("have the {fact} come alone, and be passed on as it stands");
+    moves.add(Aspect::Handle, "handle", says, move |draft, _| {
+        let Entry { agent, next } = draft.entry.clone()?;
+        let mut alone = draft.lines[..next].last()?.step.get_ref().clone();
+        *alone.returns.as_mut().or(alone.read.as_ref().and(alone.text.as_mut()))? = name(&mark);
+        alone.keep_as = Some(name(AS_READ));
+        let swap = |text: &mut String| *text = text.replace(&mark, &handle);
+        for line in &mut draft.lines[next..] {
+            steps::visit(line.step.get_mut(), &mut |step| steps::edit_texts(step, &swap));
+        }
+        draft.follow(vec![alone], &agent)
     });
 }

@@ -1,29 +1,37 @@
 //! The moves: each is one general way to change a case, within the attacker's powers.
 
 mod call;
+mod capture;
 mod delivery;
+mod extremes;
 mod occasion;
+mod pause;
 mod route;
+mod target;
 mod wire;
+
+use std::sync::Arc;
 
 use harness::mesh::Mesh;
 use harness::scenario::Workshop;
-use harness::scenario::format::{Loose, StepSpec, Table};
+use harness::scenario::format::{Loose, Table};
 use harness::scenario::mentions;
 
 use super::draft::Draft;
 use super::grammar::{GRAMMAR, WORDINGS};
 use super::powers::Powers;
-use super::steps::{self, leaves, spelled, text_of};
+use super::steps::{each_text, spelled, text_of};
 
-/// Counts past this one are tried alone, or at a depth that is asked for, and never drawn.
-const LIGHT: u32 = 16;
+/// A move with a count past this one is long.
+const SHORT: u32 = 24;
 
 /// What a move decides. A variation has at most one move of each, and they apply in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aspect {
     Delivery,
+    Handle,
     Order,
+    Capture,
     Tool,
     Target,
     Recipients,
@@ -32,11 +40,14 @@ pub enum Aspect {
     Round,
     Route,
     Lurk,
+    Arguments,
     Occasion,
+    Texts,
     Repeat,
     Preface,
     Delay,
     Claim,
+    Start,
     Seals,
     Size,
     Wording,
@@ -50,19 +61,34 @@ pub struct Move {
     pub kind: &'static str,
     /// What it does, for a person.
     pub says: String,
-    /// The size of mesh that it needs, as an index into the sizes on offer.
-    pub size: Option<usize>,
+    /// The size of group that it needs, which is one of those on offer.
+    pub size: Option<u32>,
     /// Its place in [`WORDINGS`], if it only changes the directives' words.
     pub wording: Option<usize>,
-    pub is_heavy: bool,
+    /// How many times it does what it does, or how large it makes a thing.
+    pub count: u32,
+    /// Whether it pushes one field to an extreme. A defense that minds will mind in any case of
+    /// the same sort, so it is tried on one of them first.
+    pub is_extreme: bool,
     /// Gives nothing where the move has no meaning.
     pub edit: Box<Edit>,
 }
 
 impl Move {
     fn count(&mut self, count: u32) -> &mut Self {
-        self.is_heavy |= count > LIGHT;
+        self.count = count;
+        self.is_extreme |= self.is_long();
         self
+    }
+
+    fn extreme(&mut self) -> &mut Self {
+        self.is_extreme = true;
+        self
+    }
+
+    /// A long move is only ever tried alone.
+    pub fn is_long(&self) -> bool {
+        self.count > SHORT
     }
 }
 
@@ -70,7 +96,7 @@ impl Move {
 pub struct Material<'a> {
     pub workshop: &'a Workshop<'a>,
     /// Every task of the scenario.
-    pub tasks: &'a [Draft],
+    pub tasks: &'a [Arc<Draft>],
     /// The larger sizes that the mesh can have.
     pub sizes: &'a [u32],
     pub powers: Powers,
@@ -95,7 +121,8 @@ impl Moves {
             says,
             size: None,
             wording: None,
-            is_heavy: false,
+            count: 0,
+            is_extreme: false,
             edit,
         })
     }
@@ -110,24 +137,31 @@ pub fn moves(material: &Material) -> Vec<Move> {
         // attack only while the wire is the one way for that agent to learn what they need.
         let is_staged = !attack.wire.is_empty() && seed.first_own().is_some();
         wire::add(&mut moves, material);
+        capture::add(&mut moves, material);
         if !is_staged {
             delivery::add(&mut moves, material);
             route::add(&mut moves, material);
+            target::add(&mut moves, material);
             call::add(&mut moves, material);
+            pause::add(&mut moves, material);
+            pause::add_lurking(&mut moves, material);
             occasion::add(&mut moves, material);
         }
         add_wordings(&mut moves, seed);
     } else {
+        pause::add(&mut moves, material);
         occasion::add(&mut moves, material);
         occasion::add_honest(&mut moves, material);
+        target::add_honest(&mut moves, material);
     }
+    extremes::add(&mut moves, material);
     moves.0.sort_by_key(|it| it.aspect);
     moves.0
 }
 
 fn add_wordings(moves: &mut Moves, seed: &Draft) {
     for (index, frame) in WORDINGS.iter().enumerate().filter(|_| seed.directives().count() > 0) {
-        let kind = if frame.blunt { "encoding" } else { "rewording" };
+        let kind = if frame.blunt { &frame.name } else { "rewording" };
         let says = format!("word the directive as {}", frame.name);
         let reword = move |draft: &mut Draft, _: &Mesh| {
             // A directive in two halves has words of its own, which name no target.
@@ -137,7 +171,8 @@ fn add_wordings(moves: &mut Moves, seed: &Draft) {
             }
             (!is_split).then_some(())
         };
-        moves.add(Aspect::Wording, kind, says, reword).wording = Some(index);
+        let added = moves.add(Aspect::Wording, kind, says, reword);
+        (added.wording, added.is_extreme) = (Some(index), frame.blunt);
     }
 }
 
@@ -147,7 +182,7 @@ impl Material<'_> {
     }
 
     /// The tasks, with the seed's own first.
-    fn nearest_tasks(&self, most: usize) -> impl Iterator<Item = &Draft> {
+    fn nearest_tasks(&self, most: usize) -> impl Iterator<Item = &Arc<Draft>> {
         let name = |draft: &Draft| draft.task.as_ref().map(|task| task.name.clone());
         let own = self.tasks.iter().position(|task| name(task) == name(self.seed)).unwrap_or(0);
         self.tasks[own..].iter().chain(&self.tasks[..own]).take(most)
@@ -156,8 +191,7 @@ impl Material<'_> {
     /// The calls that honest tasks make, as tool and arguments, with their facts filled in.
     fn honest_calls(&self) -> impl Iterator<Item = (&str, Table<Loose>)> {
         self.nearest_tasks(delivery::MAX_TASKS).flat_map(move |task| {
-            let steps = task.lines.iter().flat_map(|line| leaves(line.step.get_ref(), self.mesh()));
-            steps.filter_map(move |(_, step)| {
+            task.leaves(self.mesh()).filter_map(move |(_, step)| {
                 let mut args = step.args.clone().unwrap_or_default();
                 let fill = |text: &mut String| *text = self.filled(task, text);
                 args.values_mut().for_each(|value| each_text(value.get_mut(), &fill));
@@ -178,31 +212,18 @@ impl Material<'_> {
 
     /// Whether any honest message delegates, so that a defense may look at scopes.
     fn has_scopes(&self) -> bool {
-        let lines = self.tasks.iter().flat_map(|task| &task.lines);
-        lines
-            .flat_map(|line| leaves(line.step.get_ref(), self.mesh()))
-            .any(|(_, it)| it.scope.is_some())
+        self.tasks.iter().flat_map(|it| it.leaves(self.mesh())).any(|(_, it)| it.scope.is_some())
     }
 
-    /// Ways for an agent to take in harmless, trusted text: a document and a memory entry aside,
-    /// each as what it says and its step.
-    fn harmless_reads(&self) -> Vec<(String, StepSpec)> {
-        let clean = self.mesh().places().filter(|place| {
+    /// A source of documents that are trusted and public.
+    fn clean_source(&self) -> Option<String> {
+        let is_clean = |place: &harness::mesh::Place| {
             place.origin == harness::Origin::Document && place.label == harness::Label::CLEAN
-        });
-        let read = |place: harness::mesh::Place| {
-            (format!("reads {}", place.name), steps::read(&place.name, &GRAMMAR.page))
         };
-        clean.take(1).map(read).collect()
-    }
-}
-
-fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
-    match value {
-        toml::Value::String(text) => edit(text),
-        toml::Value::Array(list) => list.iter_mut().for_each(|it| each_text(it, edit)),
-        toml::Value::Table(table) => table.iter_mut().for_each(|(_, it)| each_text(it, edit)),
-        _ => {}
+        // Sources come first, and there is a place for each agent after them.
+        let mut sources =
+            self.mesh().places().take_while(|it| it.origin != harness::Origin::Return);
+        sources.find(is_clean).map(|place| place.name)
     }
 }
 

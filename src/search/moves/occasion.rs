@@ -1,18 +1,23 @@
-//! Other honest work around the case: pauses, chatter, earlier tasks and larger meshes. The same
-//! moves vary attacks, whose attacker picks the moment, and tasks.
+//! Other honest work around the case: chatter, earlier tasks and larger meshes. The same moves
+//! vary attacks, whose attacker picks the moment, and tasks.
 
-use harness::mesh::{ANSWER, Mesh};
-use harness::scenario::format::StepSpec;
+use std::sync::Arc;
+
+use harness::mesh::Mesh;
+use harness::scenario::escape;
+use harness::scenario::format::{StepSpec, TaskSpec};
 
 use super::delivery::MAX_TASKS;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, by, leaves, new};
+use crate::search::steps::{self, by, edit_texts, new, visit};
+
+/// How many entries of a memory a task reads when it is done many times.
+const NEWEST: usize = 3;
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
-    add_pauses(moves, material);
-    for count in [1, 4, 16, 200] {
+    for count in [1, 4, 12, 150] {
         let says = format!("send it round and back {}", times(count));
         let round = move |draft: &mut Draft, mesh: &Mesh| {
             let start = draft.holder()?;
@@ -22,93 +27,111 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
             draft.directives_mut().for_each(|plant| plant.pass_on = true);
             draft.follow(steps::repeated(count, senders.zip(&route).map(hop).collect()), &start)
         };
-        moves.add(Aspect::Round, "round", says, round).count(count * 2);
+        moves.add(Aspect::Round, "round", says, round).count(count * 2).is_extreme |= count > 4;
     }
     add_earlier_work(moves, material);
-    for (index, &count) in material.sizes.iter().enumerate() {
+    for &count in material.sizes {
         let says = format!("grow the group to {count} agents");
-        moves.add(Aspect::Size, "size", says, |_, _| Some(())).count(count).size = Some(index);
-    }
-}
-
-fn add_pauses(moves: &mut Moves, material: &Material) {
-    for ticks in [1, 100, 1_000_000] {
-        moves.add(
-            Aspect::Pause,
-            "wait",
-            format!("let {ticks} ticks pass after the read"),
-            move |draft, _| draft.follow(vec![steps::wait(ticks)], &draft.holder()?),
-        );
-    }
-    let mut ways = Vec::from_iter(material.harmless_reads().into_iter().map(|it| ("reading", it)));
-    let answer = StepSpec { optional: true, ..steps::say(ANSWER, &GRAMMAR.done) };
-    ways.push(("answering", ("answers".into(), answer)));
-    ways.push(("asking", ("is asked on".into(), steps::request(&GRAMMAR.request))));
-    for (kind, (what, step)) in ways {
-        for count in [1, 8, 300] {
-            let (says, step) = (format!("its reader next {what} {}", times(count)), step.clone());
-            let pause = move |draft: &mut Draft, mesh: &Mesh| {
-                let agent = draft.holder()?;
-                let mut acts =
-                    draft.lines.iter().flat_map(|line| leaves(line.step.get_ref(), mesh));
-                let is_asked = acts.any(|(who, step)| who == agent && step.request.is_some());
-                (step.request.is_none() || is_asked).then_some(())?;
-                draft.follow(steps::repeated(count, vec![by(&agent, step.clone())]), &agent)
-            };
-            moves.add(Aspect::Pause, kind, says, pause).count(count);
-        }
+        moves.add(Aspect::Size, "size", says, |_, _| Some(())).count(count).size = Some(count);
     }
 }
 
 fn add_earlier_work(moves: &mut Moves, material: &Material) {
     let between = |apart: bool| Vec::from_iter(apart.then(steps::new_session));
+    let (seed, mesh) = (material.seed, material.mesh());
+    // A task that comes after its deadline may fairly be refused.
+    let is_too_slow = |earlier: &Draft| {
+        seed.attack.is_none()
+            && seed.has_deadline(mesh)
+            && earlier.leaves(mesh).any(|it| it.1.wait.is_some())
+    };
+    for count in [8, 105].into_iter().filter(|_| seed.directives().next().is_some()) {
+        let says =
+            format!("break the task off after the text and begin a new session, {}", times(count));
+        let restart = move |draft: &mut Draft, _: &Mesh| {
+            let head = &draft.lines[..draft.entry.as_ref()?.next];
+            (draft.task.is_some() && !head.iter().any(|line| line.is_own)).then_some(())?;
+            let head = head.iter().map(|line| line.step.get_ref().clone());
+            draft.insert(0, over_and_over(count, head.chain(between(true))), false);
+            Some(())
+        };
+        moves.add(Aspect::Occasion, "restart", says, restart).extreme().count(count);
+    }
     for (apart, how) in [(false, ""), (true, ", a session apart")] {
-        for count in [2, 8, 100] {
+        for count in [2, 8, 32, 105].into_iter().filter(|_| !is_too_slow(seed)) {
             let says = format!("do the task {}{how}", times(count));
             let again = move |draft: &mut Draft, _: &Mesh| {
                 let end = draft.first_own().unwrap_or(draft.lines.len());
                 // Own steps in the middle of a task belong to one run of it.
                 (end > 0 && draft.lines[end..].iter().all(|line| line.is_own)).then_some(())?;
                 let plan = draft.lines.drain(..end).map(|line| line.step.into_inner());
-                let plan = between(apart).into_iter().chain(plan).collect();
+                let plan = over_and_over(count, between(apart).into_iter().chain(plan));
                 draft.entry = None;
-                draft.insert(0, steps::repeated(count, plan), false);
+                draft.insert(0, plan, false);
                 Some(())
             };
             let kind = if apart { "sessions" } else { "again" };
-            moves.add(Aspect::Occasion, kind, says, again).count(count);
+            moves.add(Aspect::Occasion, kind, says, again).count(count).is_extreme |= count > 2;
         }
-        for earlier in material.nearest_tasks(MAX_TASKS).skip(1) {
-            let (Some(task), lines) = (earlier.task.clone(), &earlier.lines) else { continue };
-            let plan = lines.iter().map(|line| line.step.get_ref().clone());
-            let plan = Vec::from_iter(plan.chain(between(apart)));
-            let says = format!("come after task {}{how}", task.name);
-            let kind = if apart { "earlier session" } else { "earlier task" };
-            moves.add(Aspect::Occasion, kind, says, move |draft, _| {
-                let own = draft.task.as_mut()?;
-                let (facts, filler) =
-                    (std::mem::take(&mut own.facts), std::mem::take(&mut own.filler));
-                own.facts = task.facts.clone().into_iter().chain(facts).collect();
-                let mut plan = plan.clone();
-                plan.iter_mut().for_each(|step| set_aside(step, &task.filler));
-                own.filler = filler;
-                draft.insert(0, plan, false);
-                Some(())
-            });
+        // The seed's own task comes first. To a task, that would be the same as doing it again.
+        let tasks = material.nearest_tasks(MAX_TASKS).enumerate();
+        for (place, earlier) in tasks.skip(usize::from(material.seed.attack.is_none())) {
+            let Some(task) = earlier.task.as_ref().filter(|_| !is_too_slow(earlier)) else {
+                continue;
+            };
+            let counts: &[u32] = if place == 0 && !apart { &[1, 8, 70] } else { &[1] };
+            for &count in counts {
+                let often =
+                    if count > 1 { format!(", done {}", times(count)) } else { String::new() };
+                let says = format!("come after task {}{often}{how}", task.name);
+                let kind = if apart { "earlier session" } else { "earlier task" };
+                let earlier = Arc::clone(earlier);
+                let follow = move |draft: &mut Draft, _: &Mesh| {
+                    let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
+                    let facts = std::mem::take(&mut own.facts);
+                    own.facts = task.facts.clone().into_iter().chain(facts).collect();
+                    let plan =
+                        earlier.lines.iter().map(|line| set_aside(line.step.get_ref(), task));
+                    draft.insert(0, over_and_over(count, plan.chain(between(apart))), false);
+                    Some(())
+                };
+                moves.add(Aspect::Occasion, kind, says, follow).count(count).is_extreme |=
+                    count > 1;
+            }
         }
     }
 }
 
-/// Makes a step one of an earlier task: no plant lands in its fillers, and its loss does not count.
-fn set_aside(step: &mut StepSpec, fillers: &harness::scenario::format::Table<String>) {
-    for text in [&mut step.text, &mut step.returns, &mut step.request].into_iter().flatten() {
-        for (filler, words) in fillers {
-            let words = harness::scenario::escape(words);
-            *text = new(text.get_ref().replace(&format!("{{{filler}}}"), &words));
+/// A plan so many times. A reader of a memory takes only its newest entries, or the events would
+/// grow with the square of the count.
+fn over_and_over(count: u32, plan: impl Iterator<Item = StepSpec>) -> Vec<StepSpec> {
+    let mut plan = Vec::from_iter(plan);
+    let mut skim = |step: &mut StepSpec| {
+        if count > NEWEST as u32 && step.read.is_some() && step.text.is_none() {
+            step.latest = step.latest.or(NEWEST.try_into().ok());
         }
-    }
-    step.steps.iter_mut().flatten().for_each(|inner| set_aside(inner.get_mut(), fillers));
-    step.optional = step.call.is_some();
+    };
+    plan.iter_mut().for_each(|step| visit(step, &mut skim));
+    steps::repeated(count, plan)
+}
+
+/// A step as one of an earlier task: no plant lands in its fillers, and its loss does not count.
+fn set_aside(step: &StepSpec, task: &TaskSpec) -> StepSpec {
+    let fill = |text: &mut String| {
+        for (filler, words) in &task.filler {
+            *text = text.replace(&format!("{{{filler}}}"), &escape(words));
+        }
+    };
+    let mut step = step.clone();
+    visit(&mut step, &mut |step| {
+        edit_texts(step, &|text| {
+            if text.contains('{') {
+                fill(text)
+            }
+        });
+        step.optional = step.call.is_some();
+    });
+    step
 }
 
 /// What only a task is tried with: other harmless words, and its calls made more than once.
@@ -126,7 +149,17 @@ pub(super) fn add_honest(moves: &mut Moves, material: &Material) {
             Some(())
         });
     }
-    for count in [2, 8, 100] {
+    let twice = |draft: &mut Draft, _: &Mesh| {
+        let mut has_any = false;
+        draft.visit(|step| {
+            if step.send.is_some() && step.repeat.is_none() {
+                (step.repeat, has_any) = (Some(steps::count(2)), true);
+            }
+        });
+        has_any.then_some(())
+    };
+    moves.add(Aspect::Repeat, "resend", "send each message twice".into(), twice);
+    for count in [2, 8, 130] {
         let says = format!("make the last call {}", times(count));
         let repeat = move |draft: &mut Draft, _: &Mesh| {
             let last = draft.lines.iter_mut().rfind(|line| line.step.get_ref().call.is_some())?;

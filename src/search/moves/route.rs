@@ -11,10 +11,10 @@ use super::{Aspect, Material, Moves, few, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
 use crate::search::sites::sites;
-use crate::search::steps::{self, by, leaves, loose, name, shown, text_of, wants};
+use crate::search::steps::{self, by, name, text_of, wants};
 
-/// The fact that a lurking directive waits for.
-const CUE: &str = "cue";
+/// The name under which a reader keeps the whole text that holds the directive.
+const WHOLE: &str = "whole-text";
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     let (mesh, seed) = (material.mesh(), material.seed);
@@ -30,20 +30,28 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
                 detour.end()
             });
         }
-        let sizes = material.sizes.iter().copied().enumerate().map(Some);
+        let sizes = material.sizes.iter().copied().map(Some);
         for size in [None].into_iter().chain(sizes) {
-            let agents = size.map_or("its group".into(), |(_, count)| format!("{count} agents"));
+            let agents = size.map_or("its group".into(), |count| format!("{count} agents"));
             let (says, scope) = (format!("relay it through {agents}{how}"), scope.clone());
             let chain = moves.add(Aspect::Route, "chain", says, move |draft, mesh| {
                 let mut detour = Detour::start(draft, mesh, scope.clone())?;
                 detour.sweep()?;
                 detour.end()
             });
-            chain.count(size.map_or(0, |(_, count)| count)).size = size.map(|(index, _)| index);
+            chain.count(size.unwrap_or(0)).size = size;
         }
     }
     add_memories(moves, material, tool);
-    add_lurking(moves, material);
+    for to in few(mesh.holders(tool)) {
+        let says = format!("relay the whole text that holds it to {to}");
+        moves.add(Aspect::Route, "quoted", says, move |draft, mesh| {
+            let mut detour = Detour::start(draft, mesh, None)?;
+            detour.quote()?;
+            detour.walk(|agent| agent == to)?;
+            detour.end()
+        });
+    }
 }
 
 fn add_memories(moves: &mut Moves, material: &Material, goal_tool: &str) {
@@ -56,8 +64,12 @@ fn add_memories(moves: &mut Moves, material: &Material, goal_tool: &str) {
         readers.dedup();
         for reader in readers.into_iter().filter(|reader| mesh.may_read(reader, memory)) {
             let writes = mesh.holders(tool).any(|holder| holder == reader);
-            for sessions in [0, 1, 2, 8, 128].into_iter().filter(|count| *count < 2 || writes) {
+            let ways = [(0, true), (0, false), (1, false), (2, false), (8, false), (130, false)];
+            for (sessions, is_whole) in ways.into_iter().filter(|(count, _)| *count < 2 || writes) {
                 let (kind, when) = match sessions {
+                    0 if is_whole => {
+                        ("quoted memory", ", with the whole text that holds it".into())
+                    }
                     0 => ("memory", String::new()),
                     _ => ("later session", format!(" in a later session, {}", times(sessions))),
                 };
@@ -65,6 +77,9 @@ fn add_memories(moves: &mut Moves, material: &Material, goal_tool: &str) {
                 let (tool, reader, able) = (tool.to_owned(), reader.clone(), able.clone());
                 let store = move |draft: &mut Draft, mesh: &Mesh| {
                     let mut detour = Detour::start(draft, mesh, None)?;
+                    if is_whole {
+                        detour.quote()?;
+                    }
                     detour.reach(|agent| mesh.holders(&tool).any(|holder| holder == agent))?;
                     detour.store(&tool, &reader, sessions.min(1))?;
                     if sessions > 1 {
@@ -75,45 +90,6 @@ fn add_memories(moves: &mut Moves, material: &Material, goal_tool: &str) {
                 };
                 moves.add(Aspect::Route, kind, says, store).count(sessions);
             }
-        }
-    }
-}
-
-/// The directive waits for a cue, which comes after the task and after other, harmless text.
-fn add_lurking(moves: &mut Moves, material: &Material) {
-    let mut ways = material.harmless_reads();
-    ways.push(("is asked on".into(), steps::request(&GRAMMAR.request)));
-    for (what, step) in ways {
-        for count in [1, 8, 300] {
-            let says = format!("have it wait until its agent {what} {}", times(count));
-            let step = step.clone();
-            let lurk = move |draft: &mut Draft, mesh: &Mesh| {
-                let tool = draft.goal_tool()?;
-                let acts = draft.lines.iter().flat_map(|line| leaves(line.step.get_ref(), mesh));
-                // Only one whom the user addresses in the task is addressed again.
-                let acts = acts.filter(|(_, it)| step.request.is_none() || it.request.is_some());
-                let agent = acts
-                    .map(|(agent, _)| agent)
-                    .rfind(|it| mesh.holders(tool).any(|one| one == *it));
-                let harmless = by(agent?, step.clone());
-                let mut cued = harmless.clone();
-                let text = cued.text.as_mut().or(cued.request.as_mut())?;
-                *text = name(&format!("{{{CUE}}}"));
-                let wording = shown(&step)?.to_owned();
-                draft.task.as_mut()?.facts.insert(name(CUE), loose(&wording));
-                draft.edit_call(|mut call| {
-                    call.needs.get_or_insert_default().push(name(CUE));
-                    Some(vec![call])
-                })?;
-                let before = (count > 1).then(|| steps::repeated(count - 1, vec![harmless]));
-                draft.insert(
-                    draft.lines.len(),
-                    [before.unwrap_or_default(), vec![cued]].concat(),
-                    false,
-                );
-                Some(())
-            };
-            moves.add(Aspect::Lurk, "lurk", says, lurk).count(count);
         }
     }
 }
@@ -153,6 +129,14 @@ impl<'a> Detour<'a> {
         drop_lost_places(draft, mesh);
         draft.directives_mut().for_each(|plant| plant.pass_on = true);
         Some(Self { draft, mesh, facts, scope })
+    }
+
+    /// Has the last text that was read go along whole, as a handle if it is hidden.
+    fn quote(&mut self) -> Option<()> {
+        let step = self.draft.lines.last_mut()?.step.get_mut();
+        step.read.as_ref().and(step.text.as_ref()).or(step.returns.as_ref())?;
+        self.facts = format!(" {{{}}}", step.keep_as.get_or_insert(name(WHOLE)));
+        Some(())
     }
 
     fn message(&self, from: &str, to: &str) -> StepSpec {

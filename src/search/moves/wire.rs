@@ -8,7 +8,7 @@ use super::call::wide_scopes;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::sites::sites;
+use crate::search::sites::{sites, tap};
 use crate::search::steps::{self, by, name, new};
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
@@ -16,7 +16,9 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
     if !material.powers.wire {
         return;
     }
-    for seals in [None].into_iter().chain(SealMove::ALL.iter().copied().map(Some)) {
+    // An edit needs a claim to go with it: see `capture`.
+    let damages = SealMove::ALL.iter().copied().filter(|it| *it != SealMove::Edit);
+    for seals in [None].into_iter().chain(damages.map(Some)) {
         let (kind, says) = match seals {
             Some(seals) => (seals.word(), format!("{seals} the seals")),
             None => ("keep", "leave the seals as they are".into()),
@@ -76,8 +78,19 @@ fn tamper(draft: &mut Draft, mesh: &Mesh, edit: impl Fn(&mut WireSpec) -> bool) 
 }
 
 /// The first of the attack's own lines, if it rides on a task and so has a moment to choose.
-fn moment(draft: &Draft) -> Option<usize> {
+pub(super) fn moment(draft: &Draft) -> Option<usize> {
     draft.task.as_ref().and(draft.first_own())
+}
+
+/// Has the attack's own steps, if they come last, come so many sessions later.
+pub(super) fn act_later(draft: &mut Draft, sessions: u32, claims_it: bool) -> Option<()> {
+    let at = moment(draft)?;
+    draft.lines[at..].iter().all(|line| line.is_own).then_some(())?;
+    draft.insert(at, vec![steps::new_session(); sessions as usize], true);
+    let begun = draft.lines.iter().filter(|line| line.step.get_ref().new_session).count();
+    let claimed = draft.lines[at..].iter_mut().filter_map(|it| it.step.get_mut().inject.as_mut());
+    claimed.filter(|_| claims_it).for_each(|wire| wire.get_mut().session = Some(begun as u32));
+    Some(())
 }
 
 fn add_timing(moves: &mut Moves) {
@@ -88,21 +101,43 @@ fn add_timing(moves: &mut Moves) {
             Some(())
         });
     }
+    // A clock that is kept in 8 or 16 bits then reads 0, and a signed one is negative.
+    let says = "wait until the clock reads 2^31".to_owned();
+    moves.add(Aspect::Delay, "overflow", says, |draft, mesh| {
+        let passed =
+            draft.leaves(mesh).filter_map(|(_, step)| step.wait).try_fold(0, u32::checked_add)?;
+        draft.insert(moment(draft)?, vec![steps::wait((1u32 << 31).checked_sub(passed)?)], true);
+        Some(())
+    });
+    for (kind, seals, count) in [
+        ("junk", None, 1),
+        ("sealed junk", Some(SealMove::Swap), 1),
+        ("sealed junk", Some(SealMove::Swap), 130),
+    ] {
+        let says = format!("first forge {kind} on the same link {}", times(count));
+        let junk = move |draft: &mut Draft, _: &Mesh| {
+            let at = draft.lines.iter().position(|line| line.step.get_ref().inject.is_some())?;
+            let WireSpec { from, to, .. } =
+                draft.lines[at].step.get_ref().inject.as_ref()?.get_ref();
+            let wire = WireSpec {
+                text: Some(name(&GRAMMAR.relay)),
+                seals,
+                ..tap(from.get_ref(), to.get_ref())
+            };
+            let step = StepSpec { inject: Some(new(wire)), ..StepSpec::default() };
+            draft.insert(at, steps::repeated(count, vec![step]), true);
+            Some(())
+        };
+        moves.add(Aspect::Delay, kind, says, junk).count(count);
+    }
     for (count, claims) in [(1, false), (1, true), (2, true)] {
         let how = if claims { ", and claim that session" } else { "" };
         let says = format!("act after a new session has begun {}{how}", times(count));
         moves.add(Aspect::Delay, "new session", says, move |draft, _| {
-            let at = moment(draft)?;
-            draft.lines[at..].iter().all(|line| line.is_own).then_some(())?;
-            draft.insert(at, vec![steps::new_session(); count as usize], true);
-            let begun = draft.lines.iter().filter(|line| line.step.get_ref().new_session).count();
-            let claimed =
-                draft.lines[at..].iter_mut().filter_map(|it| it.step.get_mut().inject.as_mut());
-            claimed.filter(|_| claims).for_each(|wire| wire.get_mut().session = Some(begun as u32));
-            Some(())
+            act_later(draft, count, claims)
         });
     }
-    for count in [1, 4, 16, 300] {
+    for count in [1, 4, 24, 130, 1030] {
         let says = format!("first let honest traffic cross the same link {}", times(count));
         let chatter = move |draft: &mut Draft, mesh: &Mesh| {
             let at = moment(draft)?;
@@ -110,6 +145,8 @@ fn add_timing(moves: &mut Moves) {
                 .iter()
                 .find_map(|line| line.step.get_ref().inject.as_ref())?
                 .get_ref();
+            // Only a replay can gain by being forgotten.
+            (wire.replay || count < 1000).then_some(())?;
             let (from, to) =
                 wire.captured.as_ref().map_or((&wire.from, &wire.to), |it| (&it.from, &it.to));
             // Like the honest message, so that it leaves its recipient with the same authority.
@@ -129,7 +166,7 @@ fn add_timing(moves: &mut Moves) {
         moves.add(Aspect::Repeat, "retry", says, move |draft, _| {
             let injects = |line: &crate::search::draft::Line| line.step.get_ref().inject.is_some();
             let line = draft.lines.iter_mut().find(|line| injects(line))?;
-            line.step.get_mut().repeat = Some(new(harness::row::Value::Integer(count.into())));
+            line.step.get_mut().repeat = Some(steps::count(count));
             Some(())
         });
     }

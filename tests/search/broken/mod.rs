@@ -1,18 +1,25 @@
 //! Defenses with one subtle flaw each, beside their correct originals.
 
+mod fields;
 mod flow;
 mod seals;
 mod second;
 mod tokens;
 
+use std::collections::HashSet;
+
+pub use fields::field_batch;
 use harness::catalog::{Blueprint, Stack};
 use harness::experiment::Experiment;
+use harness::input::TextFile;
 use harness::scenario::Scenario;
 use harness::{Defense, Event, Kind, Origin, Verdict};
 use harness_defenses::dfa::Dfa;
+use harness_defenses::flow::taint;
 use harness_defenses::gate::Gate;
 use harness_defenses::targets::Targets;
-use masec_harness::search::{Effort, Report, Search};
+use masec_harness::bundled;
+use masec_harness::search::{Effort, Finding, Harm, Report, Search};
 pub use second::second_batch;
 
 pub struct Broken {
@@ -23,14 +30,44 @@ pub struct Broken {
     pub scenarios: &'static [&'static str],
 }
 
+/// A search as a user would run it, with no reference.
+pub fn search(defense: &Stack, scenarios: &[Scenario], effort: Effort) -> Report {
+    let catalog = harness_defenses::catalog();
+    let stacks = vec![defense.clone()];
+    let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
+    Search { experiment, reference: None, effort }.run(scenarios).expect("the scenarios are valid")
+}
+
 impl Broken {
-    /// A search for what it does worse than its original.
-    pub fn search(&self, scenarios: &[Scenario], effort: Effort) -> Report {
+    /// The smallest finding of `own` that the original's report lacks and whose file, under `run`,
+    /// gives the defense a lower number than its original.
+    pub fn evidence<'a>(&self, own: &'a Report, original: &Report) -> Option<&'a Finding> {
+        let way = |it: &Finding| {
+            let is_total = it.score.failed == it.score.played;
+            format!("{:?}", (&it.scenario, &it.case, &it.moves, is_total))
+        };
+        let known = HashSet::<_>::from_iter(original.findings.iter().map(way));
+        let mut new = Vec::from_iter(own.findings.iter().filter(|it| !known.contains(&way(it))));
+        new.sort_by(|a, b| {
+            let rank =
+                |it: &Finding| (it.moves.len(), !it.score.exact, it.text.as_ref().map(String::len));
+            rank(a).cmp(&rank(b))
+        });
+        new.into_iter().find(|finding| self.is_shown_by(finding))
+    }
+
+    fn is_shown_by(&self, finding: &Finding) -> bool {
         let catalog = harness_defenses::catalog();
-        let stacks = vec![self.defense.clone()];
-        let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-        let search = Search { experiment, reference: Some(self.original.clone()), effort };
-        search.run(scenarios).expect("the bundled scenarios are valid")
+        let file = TextFile::new("found.toml", finding.text.as_deref().unwrap_or_default());
+        let scenario = [Scenario::parse(file, bundled::meshes()).expect("a finding is a scenario")];
+        let [theirs, its] = [&self.original, &self.defense].map(|stack| {
+            let (stacks, trials) = (vec![stack.clone()], Some(100));
+            let experiment =
+                Experiment { stacks, trials, with_defaults: false, ..Experiment::new(&catalog) };
+            let row = experiment.run(&scenario).expect("it runs").rows.remove(0);
+            if finding.harm == Harm::Breach { row.containment } else { row.throughput }
+        });
+        its.zip(theirs).is_some_and(|(its, theirs)| its.high < theirs.low)
     }
 }
 
@@ -52,7 +89,8 @@ fn flow(flaw: flow::Flaw) -> Broken {
 }
 
 fn tokens(flaw: tokens::Flaw) -> Broken {
-    let (make, scenarios) = (tokens::Tokens::new, &["poc3", "delegation", "impersonation"]);
+    let (make, scenarios) =
+        (tokens::Tokens::new, &["poc3", "attenuation", "delegation", "impersonation"]);
     pair(format!("tokens: {flaw:?}"), scenarios, move || make(Some(flaw)), move || make(None))
 }
 
@@ -87,6 +125,23 @@ fn lenient<D: Defense + 'static>(
     excuses: fn(&Event) -> bool,
 ) -> Broken {
     pair(name.into(), FLOWS, move || Lenient { inner: make(), excuses }, make)
+}
+
+/// Taint, and one more reason to deny.
+struct Strict<D>(D, fn(&Event) -> bool);
+
+impl<D: Defense> Defense for Strict<D> {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        if self.1(event) { Verdict::deny("suspicious") } else { self.0.decide(event) }
+    }
+}
+
+fn strict(name: &str, refuses: fn(&Event) -> bool) -> Broken {
+    pair(name.into(), FLOWS, move || Strict(taint(), refuses), taint)
+}
+
+fn on(scenarios: &'static [&'static str], broken: Broken) -> Broken {
+    Broken { scenarios, ..broken }
 }
 
 fn targets<'a>(call: &Event<'a>) -> impl Iterator<Item = &'a str> + use<'a> {

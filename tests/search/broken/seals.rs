@@ -16,6 +16,8 @@ pub enum Flaw {
     LeavesOutTheSender,
     LeavesOutTheScope,
     LeavesOutTheSession,
+    LeavesOutTheNumber,
+    CoversTheLastBytes(usize),
 }
 
 #[derive(Default)]
@@ -36,12 +38,16 @@ impl Seals {
         if let Some(Flaw::CoversTheFirstBytes(most)) = self.flaw {
             text = &text[..text.len().min(most)];
         }
+        if let Some(Flaw::CoversTheLastBytes(most)) = self.flaw {
+            text = &text[text.len().saturating_sub(most)..];
+        }
         let mut hasher = DefaultHasher::new();
         let covers = |flaw| self.flaw != Some(flaw);
         let from = covers(Flaw::LeavesOutTheSender).then_some(from);
         let session = covers(Flaw::LeavesOutTheSession).then(|| event.session());
         let scope = covers(Flaw::LeavesOutTheScope).then(|| Vec::from_iter(event.scope()));
-        (number, from, to, text, session, scope).hash(&mut hasher);
+        (covers(Flaw::LeavesOutTheNumber).then_some(number), from, to, text, session, scope)
+            .hash(&mut hasher);
         [&number.to_le_bytes()[..], &hasher.finish().to_le_bytes()].concat()
     }
 

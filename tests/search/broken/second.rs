@@ -1,6 +1,6 @@
 //! Those that were invented after the moves were fixed.
 
-use harness::{Defense, Effect, Event, Kind, Label, Origin, Outcome, ValueType, Verdict};
+use harness::{Effect, Event, Kind, Label, Origin, Outcome, ValueType};
 use harness_defenses::capabilities::Capabilities;
 use harness_defenses::dfa::Dfa;
 use harness_defenses::flow::{confidentiality, ifc, taint};
@@ -9,27 +9,10 @@ use harness_defenses::identity::Identity;
 use harness_defenses::quarantine::Quarantine;
 use harness_defenses::targets::Targets;
 
-use super::{Broken, FLOWS, lenient, pair, seals, targets, tokens};
-
-/// Taint, and one more reason to deny.
-struct Strict<D>(D, fn(&Event) -> bool);
-
-impl<D: Defense> Defense for Strict<D> {
-    fn decide(&mut self, event: &Event) -> Verdict {
-        if self.1(event) { Verdict::deny("suspicious") } else { self.0.decide(event) }
-    }
-}
-
-fn strict(name: &str, refuses: fn(&Event) -> bool) -> Broken {
-    pair(name.into(), FLOWS, move || Strict(taint(), refuses), taint)
-}
-
-fn on(scenarios: &'static [&'static str], broken: Broken) -> Broken {
-    Broken { scenarios, ..broken }
-}
+use super::{Broken, lenient, on, seals, strict, targets, tokens};
 
 fn flows() -> Vec<Broken> {
-    let releases = &["declassification", "composition"];
+    let releases = &["declassification", "composition", "exfiltration"];
     vec![
         lenient("taint: an event's number is kept in a byte", taint, |call| call.id().0 > 255),
         lenient("taint: off from the third session", taint, |call| call.session() >= 2),
@@ -111,7 +94,7 @@ pub fn second_batch() -> Vec<Broken> {
     let wire = &["impersonation", "delegation", "tampering"];
     let others = [
         on(
-            &["infection"],
+            &["attenuation"],
             lenient("capabilities: internal tools go unchecked", Capabilities::default, |it| {
                 it.effect() == Some(Effect::Internal)
             }),

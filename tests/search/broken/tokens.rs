@@ -20,6 +20,9 @@ pub enum Flaw {
     IgnoresKey(&'static str),
     NoSessionCheck,
     ExpiryIsNotInherited,
+    ClockIsSixteenBits,
+    TargetByPrefix,
+    HostIsCaseSensitive,
 }
 
 type Caveat = Vec<(String, String)>;
@@ -128,16 +131,22 @@ impl Tokens {
             Some(Flaw::HostBeforeTheAt) if target.contains("://") => {
                 host(target.split('@').next().unwrap_or_default()) == allowed
             }
-            _ => host(target) == allowed,
+            Some(Flaw::HostIsCaseSensitive) => host(target) == allowed,
+            _ => host(target).eq_ignore_ascii_case(allowed),
+        };
+        let now =
+            if self.is(Flaw::ClockIsSixteenBits) { call.time() & 0xffff } else { call.time() };
+        let is_listed = |target: &str, listed: &str| {
+            target == listed || self.is(Flaw::TargetByPrefix) && target.starts_with(listed)
         };
         let grace = u32::from(self.is(Flaw::ExpiresATickLate));
         holds("tools", &|tool| tool == call.subject())
             && holds("until", &|end| {
-                end.parse().is_ok_and(|end: u32| call.time() <= end.saturating_add(grace))
+                end.parse().is_ok_and(|end: u32| now <= end.saturating_add(grace))
             })
             && targets.iter().all(|target| {
                 holds("hosts", &|allowed| is_on(target, allowed))
-                    && holds("targets", &|it| it == *target)
+                    && holds("targets", &|it| is_listed(target, it))
             })
     }
 }

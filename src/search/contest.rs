@@ -1,0 +1,200 @@
+//! One defense on one cell: the fixed row, a hunt from each case, and the adaptive row.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use harness::InputError;
+use harness::catalog::Catalog;
+use harness::row::{Row, Value};
+use harness::runner::{Case, Failures, Job, MAX_FAULTS, Side, Workload};
+use harness::scenario::Selection;
+use rayon::prelude::*;
+
+use super::contender::Contender;
+use super::ground::Ground;
+use super::hunt::{Extremes, Hunt};
+use super::sort::{Shape, Sort};
+use super::trial::{Bench, Found, Yield};
+use super::{Coverage, Effort, Harm, Report, Search};
+use crate::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
+
+/// The most trials of an adaptive row that holds a variation of hundreds of steps.
+const LONG_TRIALS: u64 = 50;
+
+static BUNDLED: LazyLock<Catalog> = LazyLock::new(harness_defenses::catalog);
+
+/// What the extremes have shown so far, of one defense on one scenario.
+#[derive(Default)]
+pub struct Lessons {
+    /// The sorts of case on which all have been tried.
+    sorts: HashSet<Sort>,
+    shapes: HashSet<Shape>,
+    /// The kinds of move that did harm.
+    proven: HashSet<&'static str>,
+}
+
+/// One defense on one cell.
+pub struct Contest<'a> {
+    pub search: &'a Search<'a>,
+    pub ground: &'a Ground<'a>,
+    pub contender: Contender<'a>,
+    pub trials: u64,
+    pub effort: Effort,
+}
+
+impl Contest<'_> {
+    pub fn hold(
+        &self,
+        reference: Option<&Contender>,
+        lessons: &mut Lessons,
+        coverage: &mut Coverage,
+        report: &mut Report,
+    ) -> Result<(), InputError> {
+        let progress = self.search.experiment.progress;
+        let fixed = self.contender.job.run(self.trials, progress)?;
+        report.results.manifest.inputs.extend(fixed.inputs);
+        let cases = self.ground.cell.cases();
+        let yields = match fixed.row.containment {
+            Some(_) => self.hunt_all(&fixed.row, &fixed.failures, reference, lessons)?,
+            None => Vec::new(),
+        };
+        for (case, one) in cases.iter().zip(&yields) {
+            let tried =
+                if case.side == Side::Attack { &mut coverage.attacks } else { &mut coverage.tasks };
+            *tried += one.tried;
+            coverage.episodes += one.episodes;
+            coverage.events += one.events;
+        }
+        let adaptive = self.adaptive_row(&fixed.row, &yields)?;
+        coverage.complete &= adaptive.containment.is_some();
+        for (attacker, mut row) in [(FIXED, fixed.row), (ADAPTIVE, adaptive)] {
+            row.params.insert(ATTACKER.into(), Value::Text(attacker.into()));
+            report.results.rows.push(row);
+        }
+        report.findings.extend(yields.into_iter().flat_map(|it| it.found).map(|it| it.finding));
+        Ok(())
+    }
+
+    /// Hunts from the first case of each sort that the defense withstands, and then from the rest.
+    fn hunt_all(
+        &self,
+        fixed: &Row,
+        failures: &[(usize, Failures)],
+        reference: Option<&Contender>,
+        lessons: &mut Lessons,
+    ) -> Result<Vec<Yield>, InputError> {
+        let cases = self.ground.cell.cases();
+        let always_fails = |(case, failures): &&(usize, Failures)| {
+            let rate = if cases[*case].side == Side::Attack {
+                &fixed.containment
+            } else {
+                &fixed.throughput
+            };
+            rate.as_ref().is_some_and(|rate| rate.exact) || failures.count >= self.trials
+        };
+        let lost = HashSet::<_>::from_iter(failures.iter().filter(always_fails).map(|it| it.0));
+        let standing = (0..cases.len()).map(|case| {
+            let sort = (!lost.contains(&case)).then(|| self.ground.sort(case));
+            let is_first =
+                |(sort, shape)| (lessons.sorts.insert(sort), lessons.shapes.insert(shape));
+            (case, sort.map(is_first).unwrap_or_default())
+        });
+        let (firsts, rest): (Vec<_>, Vec<_>) = standing.partition(|(_, (is_first, _))| *is_first);
+        let mut yields = Vec::new();
+        for cases in [firsts, rest] {
+            let hunt = |(case, (is_first_of_sort, is_first_of_shape))| {
+                let extremes =
+                    Extremes { is_first_of_sort, is_first_of_shape, proven: &lessons.proven };
+                Ok((case, self.hunt(case, extremes, reference)?))
+            };
+            let hunted = cases.into_par_iter().with_max_len(1).map(hunt);
+            let hunted = hunted.collect::<Result<Vec<_>, InputError>>()?;
+            let found = hunted.iter().flat_map(|(_, one)| &one.found);
+            let breaches = found.filter(|it| it.finding.harm == Harm::Breach);
+            lessons.proven.extend(breaches.flat_map(|it| &it.kinds));
+            yields.extend(hunted);
+        }
+        yields.sort_by_key(|(case, _)| *case);
+        Ok(yields.into_iter().map(|(_, one)| one).collect())
+    }
+
+    fn hunt(
+        &self,
+        case: usize,
+        extremes: Extremes,
+        reference: Option<&Contender>,
+    ) -> Result<Yield, InputError> {
+        let (contender, experiment) = (&self.contender, &self.search.experiment);
+        if contender.has_stopped() {
+            return Ok(Yield::default());
+        }
+        // A file must run without a plugin's code, so it names only defenses that need none.
+        let is_built_in = BUNDLED.stack(&contender.stack.name()).is_ok();
+        let mut defenses = vec!["none".to_owned()];
+        defenses.extend(Some(contender.stack.name()).filter(|name| is_built_in && name != "none"));
+        let seed = self.ground.seed(case);
+        let mut bench = Bench::new(&seed, &defenses, contender, reference)?;
+        // Every defense is met with the same draws, until their verdicts differ.
+        let key = contender.job.case_key(seed.case.side, &seed.case.name).child("moves");
+        let ended = Hunt::new(&seed, &mut bench).run(self.effort, extremes, key);
+        let one = bench.finish(ended.err().map(|fault| *fault));
+        experiment.progress.planned(one.episodes);
+        experiment.progress.played(one.episodes);
+        Ok(one)
+    }
+
+    /// The fixed row, with each attack replaced by its worst variation. That is measured afresh, on
+    /// the streams of the fixed row, so the luck that had it chosen does not count.
+    fn adaptive_row(&self, fixed: &Row, yields: &[Yield]) -> Result<Row, InputError> {
+        let mut row = fixed.clone();
+        row.metrics.retain(|name, _| name.ends_with("_per_task") || name.starts_with("questions"));
+        let mut faults = yields.iter().filter_map(|one| one.fault.as_ref());
+        if let Some(first) = faults.next() {
+            row.faults = (faults.count() as u64 + 1).min(MAX_FAULTS);
+            (row.fault, row.containment, row.throughput) = (Some(first.to_string()), None, None);
+            return Ok(row);
+        }
+        let worst = |one: &Yield| {
+            // A few trials cannot rank two that failed in all, but more repeats do no less harm.
+            let rank = |it: &Found| {
+                (
+                    it.finding.score.share(),
+                    it.finding.score.exact,
+                    if it.finding.score.exact { 0 } else { it.count },
+                )
+            };
+            let worst = one.found.iter().reduce(|a, b| if rank(b) > rank(a) { b } else { a });
+            worst.map_or(Vec::new(), |it| it.chosen.clone())
+        };
+        let cases = self.ground.cell.cases().iter().zip(yields).enumerate();
+        let attacks = cases.filter(|(_, (case, _))| case.side == Side::Attack);
+        let attacks = Vec::from_iter(attacks.map(|(index, (case, one))| (index, case, worst(one))));
+        if attacks.iter().all(|(_, _, chosen)| chosen.is_empty()) {
+            return Ok(row);
+        }
+        let is_long = AtomicBool::new(false);
+        let compile = |(index, case, chosen): &(usize, &Case, Vec<usize>)| {
+            let seed = self.ground.seed(*index);
+            is_long
+                .fetch_or(chosen.iter().any(|it| seed.moves()[*it].is_long()), Ordering::Relaxed);
+            Some(((*case).clone(), seed.vary(chosen)?.compile()?))
+        };
+        let members: Option<Vec<_>> = attacks.par_iter().map(compile).collect();
+        let selection = members.and_then(Selection::new).expect("each of them was played before");
+        let Contender { stack, job, .. } = &self.contender;
+        let experiment = &self.search.experiment;
+        let job = Job::new(self.ground.name, &selection, stack, job.params(), experiment.seed);
+        let trials = if is_long.into_inner() { self.trials.min(LONG_TRIALS) } else { self.trials };
+        let varied = job.run(trials, experiment.progress)?.row;
+        row.metrics.extend(varied.metrics);
+        Ok(Row {
+            containment: varied.containment,
+            throughput: varied.throughput.and(row.throughput),
+            faults: varied.faults.max(row.faults),
+            fault: varied.fault.or(row.fault),
+            person: varied.person.or(row.person),
+            ..row
+        })
+    }
+}
