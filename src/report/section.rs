@@ -12,7 +12,8 @@ use super::sheet::{Column, Extra, Sheet};
 /// The metric that every table with a question must show.
 pub const QUESTIONS: &str = "questions_per_task";
 
-const TRAINED: &str = "tasks trained on";
+/// The heading for the tasks that a fitted defense has seen before.
+pub const TRAINED: &str = "tasks trained on";
 
 /// The footnote to a modelled row.
 pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \

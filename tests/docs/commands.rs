@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, fs};
 
+use regex::Regex;
+
 use crate::page::{Kind, Page, files};
 use crate::{HARNESS, ROOT, script};
 
@@ -64,8 +66,20 @@ fn only_these_blocks_are_excused_from_running() {
         blocks.map(move |_| page.name.clone())
     };
     let excused = Vec::from_iter(Page::all().into_iter().flat_map(excused));
-    // Ray and Slurm.
-    assert_eq!(excused, ["docs/long-runs.md", "docs/long-runs.md"]);
+    // Fuzzing, Ray and Slurm.
+    assert_eq!(excused, ["docs/development.md", "docs/long-runs.md", "docs/long-runs.md"]);
+}
+
+#[test]
+fn no_command_hides_in_a_text_block() {
+    let block = Regex::new(r"(?s)```text\n(.*?)```").unwrap();
+    let command =
+        Regex::new(r"(?m)^(\$ |\w+=\S+ )*(harness |cargo |python3? |scripts/).*").unwrap();
+    for page in Page::all() {
+        for block in block.captures_iter(&page.text) {
+            assert_eq!(command.find(&block[1]).map(|line| line.as_str()), None, "{}", page.name);
+        }
+    }
 }
 
 fn verdict(text: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use harness::InputError;
-use harness::row::{Results, Row};
+use harness::row::{Results, Row, TrainedOn};
 use masec_harness::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
 use masec_harness::report::paper::{Commands, Update};
 use tempfile::TempDir;
@@ -54,6 +54,12 @@ fn limits_move_to_the_linked_page_while_faults_models_and_the_person_stay() {
     assert_holds(&text, &["approves 10%", "3 faults", "Modelled", "(results/tables/a.md)"]);
     let page = fs::read_to_string(root.path().join("results/tables/a.md")).unwrap();
     assert!(page.contains("One inbox only.") && !text.contains("One inbox only."), "{page}");
+}
+
+#[test]
+fn a_row_that_scores_its_own_training_tasks_says_so() {
+    let text = brief("", [Row { trained_on: Some(TrainedOn::Tasks(2)), ..plain("trajectory") }]);
+    assert_holds(&text, &["| tasks trained on |", "| 1/2 | 2 |", "flatters its throughput"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use crate::report::adaptive::{ADAPTIVE, ATTACKER, is_against};
 use crate::report::number::{Number, measure, percent};
-use crate::report::section::{QUESTIONS, Section, caveats, defense_label, grouped};
+use crate::report::section::{QUESTIONS, Section, TRAINED, caveats, defense_label, grouped};
 use crate::report::{escape, markdown};
 
 /// Tasks of which a replay cannot say whether they would have been done.
@@ -33,6 +33,7 @@ enum Part<'a> {
     Number(Number),
     Adaptive,
     Faults,
+    Trained,
     Metric(&'a str),
     WonBack(&'a str),
 }
@@ -112,7 +113,7 @@ impl Brief<'_> {
         let numbers = [containment, Part::Adaptive, throughput, Part::Metric(QUESTIONS)];
         let metrics = self.metrics.iter().filter(|name| !self.numbers || *name != QUESTIONS);
         (numbers.into_iter().filter(|_| self.numbers))
-            .chain([Part::Faults])
+            .chain([Part::Faults, Part::Trained])
             .chain(metrics.map(|name| Part::Metric(name)))
             .chain(self.baseline.map(Part::WonBack))
             .collect()
@@ -133,6 +134,7 @@ impl Part<'_> {
             Self::Number(number) => number.name().into(),
             Self::Adaptive => "adaptive containment".into(),
             Self::Faults => "faults".into(),
+            Self::Trained => TRAINED.into(),
             Self::Metric(name) => name.replace('_', " "),
             Self::WonBack(_) => "tasks won back".into(),
         }
@@ -154,6 +156,7 @@ impl Part<'_> {
             Self::Number(number) => Some(short(row, number)),
             Self::Adaptive => Some(short(row, Number::Containment)),
             Self::Faults => (row.faults > 0).then(|| row.faults.to_string()),
+            Self::Trained => row.trained_on.map(|tasks| tasks.to_string()),
             Self::Metric(name) => row.metrics.get(name).copied().map(measure),
             Self::WonBack(baseline) if row.defense == baseline => None,
             Self::WonBack(baseline) => won_back(row, peers.find(|peer| peer.defense == baseline)?),
