@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::common::{Desk, ROOT, Ran};
+use crate::common::{Desk, ROOT, Ran, counts};
 use crate::scenario;
 
 const MIB: usize = 1 << 20;
@@ -190,6 +190,41 @@ fn a_cap_changes_no_result_with_any_number_of_threads() {
         let free = desk.shell(&line).outcome();
         assert!(free.1.contains("taint"), "{}", free.1);
         assert_eq!(desk.capped(&format!("{line} --threads 1024")).outcome(), free);
+    }
+}
+
+#[test]
+#[ignore = "moves a gigabyte"]
+fn a_reply_at_the_limit_counts_and_one_byte_more_is_a_fault() {
+    let desk = Desk::new();
+    desk.write("it.toml", scenario(&[], 1));
+    // Each denies every call, with an answer of $SIZE bytes.
+    desk.write(
+        "long.sh",
+        r#"while read -r line; do
+            number=${line#*\"ask\":} && number=${number%%,*}
+            reply='{"re":'$number',"protocol":1,"name":"long","watches":["call"],"verdict":"deny"}'
+            case $line in *'"event":'*) head -c $((SIZE - ${#reply})) /dev/zero ;; esac
+            echo "$reply"
+        done"#,
+    );
+    let taint = std::fs::read_to_string(format!("{ROOT}/examples/taint.c")).unwrap();
+    let long = r#"static char reason[(64 << 20) + 1];
+        detail->data = (void *)reason, detail->length = atol(getenv("SIZE"));
+        return HARNESS_DENY;"#;
+    desk.write(
+        "long.c",
+        format!(
+            "#include <stdlib.h>\n{}",
+            taint.replace("(void)instance;\n    if", &format!("{long} if"))
+        ),
+    );
+    desk.shell(r#"cc -shared -fPIC -I "$ROOT/harness/src/plugin" long.c -o long.so"#).ends(0);
+    for plugin in ["--plugin long.so", "--exec 'sh long.sh'"] {
+        let run = |size| desk.capped(&format!("export SIZE={size}; {RUN} {plugin} --format json"));
+        let rows = run(64 * MIB).ends(0).results().rows;
+        assert!(counts(&rows)[1].ends_with(" 1/1 0/1"), "{rows:?}");
+        run(64 * MIB + 1).ends(3).says("than the limit of 64 MiB");
     }
 }
 
