@@ -31,6 +31,7 @@ pub const FAULT: u32 = 9;
 
 pub const MODELLED: u32 = 1;
 pub const OWN_CHANCE: u32 = 2;
+pub const NOT_LISTENING: u32 = 4;
 
 /// Null, or a message that ends in NUL.
 pub type Failure = *const c_char;

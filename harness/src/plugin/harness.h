@@ -87,8 +87,9 @@ enum harness_verdict {
 };
 
 enum harness_trait {
-    HARNESS_MODELLED = 1,  /* a stated error rate, not a program; is_hostile answers it */
-    HARNESS_OWN_CHANCE = 2 /* has chance that does not come from `random` */
+    HARNESS_MODELLED = 1, /* a stated error rate, not a program; is_hostile answers it */
+    HARNESS_OWN_CHANCE = 2, /* has chance that does not come from `random` */
+    HARNESS_NOT_LISTENING = 4 /* its took_effect does nothing, and need not be called */
 };
 
 typedef struct harness_bytes {

@@ -129,7 +129,7 @@ impl Defense for Native {
     }
 
     fn listens(&self) -> bool {
-        self.library.table.plugin.took_effect.is_some()
+        self.library.table.plugin.took_effect.is_some() && self.traits & abi::NOT_LISTENING == 0
     }
 
     fn reset(&mut self) {
