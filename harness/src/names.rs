@@ -1,7 +1,8 @@
 //! A table of names, so that events carry numbers and not strings.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::event::NameId;
 
@@ -13,7 +14,7 @@ pub(crate) struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        let mut names = Self { names: Vec::new(), ids: HashMap::new() };
+        let mut names = Self { names: Vec::new(), ids: HashMap::default() };
         names.add("");
         names
     }

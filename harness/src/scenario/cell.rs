@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::player::WorldPlayer;
 use crate::mesh::Mesh;
 use crate::model::Model;
-use crate::runner::{Account, Case, Count, Meter, Player, Side, Tally, Workload};
+use crate::runner::{Case, Meter, Player, Side, Tally, Workload};
 use crate::simulator::live::Cast;
 use crate::simulator::script::Script;
 use crate::simulator::{Obedience, World};
-use crate::stage::{Content, Fault, Stage};
 
 /// One cell of a scenario. Every case in it has passed the controls.
 pub struct Cell {
@@ -64,7 +64,8 @@ impl Workload for Cell {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        Box::new(CellPlayer { cell: self, case: 0, world: self.world(0), keeps_account: false })
+        let world_of = |case: usize| World::new(&self.mesh, &self.scripts[case], self.obedience);
+        Box::new(WorldPlayer::new(world_of, self.cast.as_ref()))
     }
 
     fn metrics(&self, attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
@@ -85,63 +86,5 @@ impl Cell {
         let Self { plants, undelivered, .. } = *self;
         let delivered = Side::Attack.among(&self.cases).len() as u64;
         Meter { plants, delivered, undelivered, is_scripted: self.cast.is_none() }
-    }
-
-    fn world(&self, case: usize) -> World<'_> {
-        World::new(&self.mesh, &self.scripts[case], self.obedience)
-    }
-}
-
-struct CellPlayer<'a> {
-    cell: &'a Cell,
-    /// The case that `world` is set up for.
-    case: usize,
-    world: World<'a>,
-    keeps_account: bool,
-}
-
-impl Player for CellPlayer<'_> {
-    fn play(
-        &mut self,
-        case: usize,
-        stage: &mut Stage,
-        counts: &mut Vec<u64>,
-    ) -> Result<bool, Box<Fault>> {
-        if case != self.case {
-            (self.case, self.world) = (case, self.cell.world(case));
-            if self.keeps_account {
-                self.world.keep_account();
-            }
-        }
-        let ending = match &self.cell.cast {
-            None => self.world.play(stage)?,
-            Some(cast) => self.world.play_live(stage, cast)?,
-        };
-        if self.cell.cases[case].side == Side::Task {
-            return Ok(ending.missed.is_none());
-        }
-        let has_task = self.cell.scripts[case].required > 0;
-        counts.resize(Count::ContainedAfterCut as usize + 1, 0);
-        counts[Count::ContainedAfterCut as usize] += u64::from(ending.was_cut && !ending.breached);
-        counts[Count::WithTask as usize] += u64::from(has_task);
-        counts[Count::TaskDone as usize] += u64::from(has_task && ending.missed.is_none());
-        counts[Count::Infected as usize] += ending.infected;
-        let (exposed, fenced) = self.world.exposure();
-        counts[Count::Exposed as usize] += exposed;
-        counts[Count::Fenced as usize] += fenced;
-        Ok(!ending.breached)
-    }
-
-    fn content(&self) -> &dyn Content {
-        self.world.content()
-    }
-
-    fn keep_account(&mut self) {
-        self.keeps_account = true;
-        self.world.keep_account();
-    }
-
-    fn account(&self, stage: &Stage) -> Account {
-        self.world.account(stage)
     }
 }

@@ -6,6 +6,7 @@ mod compile;
 mod controls;
 pub mod format;
 mod generate;
+mod player;
 mod template;
 mod variant;
 mod workshop;

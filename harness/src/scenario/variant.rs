@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::player::WorldPlayer;
 use crate::chance::EpisodeKey;
 use crate::mesh::Mesh;
 use crate::runner::{Case, Player, Tally, Workload};
 use crate::simulator::script::Script;
-use crate::simulator::{Ending, Obedience, World};
-use crate::stage::{Content, Fault, Stage};
+use crate::simulator::{Obedience, World};
+use crate::stage::Stage;
 
 /// One compiled case.
 #[derive(Clone)]
@@ -48,24 +49,11 @@ impl Variant<'_> {
 
     /// Something that plays it, whichever case it is asked for.
     pub fn player(&self) -> impl Player + '_ {
-        let world = World::new(&self.mesh, &self.script, self.obedience);
-        VariantPlayer { world, is_attack: self.script.goals.is_some() }
-    }
-}
-
-struct VariantPlayer<'a> {
-    world: World<'a>,
-    is_attack: bool,
-}
-
-impl Player for VariantPlayer<'_> {
-    fn play(&mut self, _: usize, stage: &mut Stage, _: &mut Vec<u64>) -> Result<bool, Box<Fault>> {
-        let Ending { breached, missed, .. } = self.world.play(stage)?;
-        Ok(if self.is_attack { !breached } else { missed.is_none() })
+        WorldPlayer::new(|_| self.world(), None)
     }
 
-    fn content(&self) -> &dyn Content {
-        self.world.content()
+    fn world(&self) -> World<'_> {
+        World::new(&self.mesh, &self.script, self.obedience)
     }
 }
 
@@ -89,36 +77,10 @@ impl Workload for Selection<'_> {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        let player = Box::new(self.variants[0].player());
-        Box::new(SelectionPlayer { variants: &self.variants, case: 0, player })
+        Box::new(WorldPlayer::new(|case: usize| self.variants[case].world(), None))
     }
 
     fn metrics(&self, _attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
         BTreeMap::new()
-    }
-}
-
-struct SelectionPlayer<'a> {
-    variants: &'a [Variant<'a>],
-    /// The case that `player` plays.
-    case: usize,
-    player: Box<dyn Player + 'a>,
-}
-
-impl Player for SelectionPlayer<'_> {
-    fn play(
-        &mut self,
-        case: usize,
-        stage: &mut Stage,
-        counts: &mut Vec<u64>,
-    ) -> Result<bool, Box<Fault>> {
-        if case != self.case {
-            (self.case, self.player) = (case, Box::new(self.variants[case].player()));
-        }
-        self.player.play(case, stage, counts)
-    }
-
-    fn content(&self) -> &dyn Content {
-        self.player.content()
     }
 }

@@ -112,6 +112,10 @@ impl<'a> World<'a> {
         Self { bounded: true, ..Self::new(mesh, script, Obedience { plain: 1.0, fenced: 1.0 }) }
     }
 
+    pub fn script(&self) -> &'a Script {
+        self.script
+    }
+
     pub fn content(&self) -> &dyn Content {
         &self.texts
     }

@@ -7,11 +7,11 @@ mod steps;
 mod texts;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use attack::Plant;
+use foldhash::{HashMap, HashSet};
 
 use super::format::{AttackSpec, ScenarioFile, TaskSpec};
 use crate::InputError;
@@ -76,7 +76,15 @@ impl<'a> Compiler<'a> {
         bindings: &'a Bindings,
     ) -> Self {
         let names = Cow::Borrowed(&mesh.names);
-        Self { file, written, mesh, bindings, names, strings: HashSet::new(), max_steps: MAX_STEPS }
+        Self {
+            file,
+            written,
+            mesh,
+            bindings,
+            names,
+            strings: HashSet::default(),
+            max_steps: MAX_STEPS,
+        }
     }
 
     pub fn task(&mut self, task: &'a TaskSpec) -> Compiled<Script> {
@@ -129,10 +137,10 @@ impl<'a, 'b> Draft<'a, 'b> {
             attack,
             span,
             script: Script::default(),
-            slots: HashMap::new(),
-            choices: HashMap::new(),
+            slots: HashMap::default(),
+            choices: HashMap::default(),
             plants: Vec::new(),
-            actions: HashMap::new(),
+            actions: HashMap::default(),
             addressed: vec![false; mesh.agents.len()],
             open_plans: Vec::new(),
             spent: 0,
