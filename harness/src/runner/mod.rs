@@ -90,8 +90,7 @@ impl<'a> Job<'a> {
         let key = of_the_world.fold(Key::from_seed(seed).child(scenario), |key, (name, value)| {
             key.child(&format!("{name}={value}"))
         });
-        let passes =
-            if stack.layers().iter().all(|layer| layer.is_checked) { 2 } else { MOST_PASSES };
+        let passes = if is_checked(stack) { 2 } else { MOST_PASSES };
         Self { scenario, workload, stack, params, seed, key, passes }
     }
 
@@ -163,11 +162,25 @@ impl<'a> Job<'a> {
     }
 }
 
+fn is_checked(stack: &Stack) -> bool {
+    stack.layers().iter().all(|layer| layer.is_checked)
+}
+
 fn check_trials(trials: u64) -> Result<(), InputError> {
     match trials {
         1..=MAX_TRIALS => Ok(()),
         _ => Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}"))),
     }
+}
+
+/// How a pass plays its batches.
+#[derive(Clone, Copy, PartialEq)]
+enum Plays {
+    Counted,
+    /// With a fingerprint, and watched for chance.
+    Probed,
+    /// Probed, and again at once, while the defenses' memos still hold the batch's texts.
+    Twice,
 }
 
 /// A job under way.
@@ -201,25 +214,23 @@ impl Run<'_> {
         if !tally.involved_chance {
             return Ok(tally);
         }
-        let later = self.pass(&cases, 1..trials, false, earlier_faults + tally.faults)?;
+        let later = self.pass(&cases, 1..trials, Plays::Counted, earlier_faults + tally.faults)?;
         Ok(tally.merged(later))
     }
 
     /// The first trial of each of `cases`, and whether chance is involved.
     fn probe(&self, cases: &[usize], earlier_faults: u64) -> Result<Tally, InputError> {
-        let mut tally = self.pass(cases, 0..1, true, earlier_faults)?;
-        for done in 1..self.job.passes as u64 {
+        // State that one case leaves for another shows only if all are played in between.
+        let plays = if is_checked(self.job.stack) { Plays::Twice } else { Plays::Probed };
+        let mut tally = self.pass(cases, 0..1, plays, earlier_faults)?;
+        let played = if plays == Plays::Twice && tally.faults == 0 { 2 } else { 1 };
+        for done in played..self.job.passes as u64 {
             // Each pass over a fault may wait for a plugin to time out again.
             let is_enough = done >= 2 && (tally.faults > 0 || done * tally.events >= ENOUGH_EVENTS);
             if tally.involved_chance || earlier_faults + tally.faults >= MAX_FAULTS || is_enough {
                 break;
             }
-            let again = self.pass(cases, 0..1, true, earlier_faults)?;
-            tally.involved_chance = again.involved_chance || again.fingerprint != tally.fingerprint;
-            // A fault that shows only on a later pass must not vanish with that pass.
-            if again.faults > tally.faults {
-                tally = Tally { involved_chance: true, ..again };
-            }
+            tally = tally.checked_by(self.pass(cases, 0..1, Plays::Probed, earlier_faults)?);
         }
         Ok(Tally { fingerprint: 0, events: 0, ..tally })
     }
@@ -229,7 +240,7 @@ impl Run<'_> {
         &self,
         cases: &[usize],
         trials: std::ops::Range<u64>,
-        probe: bool,
+        plays: Plays,
         earlier_faults: u64,
     ) -> Result<Tally, InputError> {
         let length = trials.end - trials.start;
@@ -243,7 +254,11 @@ impl Run<'_> {
         for cases in cases.chunks(cases_per_batch) {
             for start in trials.clone().step_by(trials_per_batch as usize) {
                 let trials = start..trials.end.min(start + trials_per_batch);
-                batches.push(Batch { cases: cases.to_vec(), trials, probe });
+                batches.push(Batch {
+                    cases: cases.to_vec(),
+                    trials,
+                    probe: plays != Plays::Counted,
+                });
             }
         }
         self.progress.planned(length.saturating_mul(cases.len() as u64));
@@ -252,7 +267,13 @@ impl Run<'_> {
             if faults.load(Ordering::Relaxed) >= MAX_FAULTS {
                 return Ok(Tally::default());
             }
-            let tally = self.on_a_stage(|stage| self.job.play_batch(stage, batch))?;
+            let tally = self.on_a_stage(|stage| {
+                let first = self.job.play_batch(stage, batch)?;
+                if plays != Plays::Twice || first.involved_chance || first.faults > 0 {
+                    return Ok(first);
+                }
+                Ok(first.checked_by(self.job.play_batch(stage, batch)?))
+            })?;
             faults.fetch_add(tally.faults, Ordering::Relaxed);
             self.progress.played(tally.episodes);
             Ok(tally)

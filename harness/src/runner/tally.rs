@@ -63,6 +63,16 @@ impl Tally {
         self
     }
 
+    /// With chance involved if the same episodes, played `again`, went another way.
+    pub(super) fn checked_by(self, again: Self) -> Self {
+        // A fault that shows only on a later pass must not vanish with that pass.
+        if again.faults > self.faults {
+            return Self { involved_chance: true, ..again };
+        }
+        let involved_chance = again.involved_chance || again.fingerprint != self.fingerprint;
+        Self { involved_chance, ..self }
+    }
+
     /// One of the workload's own counts.
     pub fn count(&self, index: usize) -> u64 {
         self.counts.get(index).copied().unwrap_or(0)
