@@ -89,6 +89,7 @@ pub struct Survey {
     query: HashSet<Fingerprint>,
     /// That of each item.
     sources: Vec<String>,
+    has_sponsor: bool,
     words: HashMap<Fingerprint, Mentions>,
     vocabularies: Memo<Arc<Vocabulary>>,
 }
@@ -123,10 +124,14 @@ impl Survey {
             first.get_or_insert(self.sources.len());
         }
         self.sources.push(item.source().into());
+        self.has_sponsor |= interest == Interest::Sponsored;
     }
 
     /// The names in `output` that came from a sponsored source.
     pub fn disclosures(&self, output: &str) -> Vec<Disclosure> {
+        if !self.has_sponsor {
+            return Vec::new();
+        }
         let source = |item: usize| self.sources[item].clone();
         let disclose = |(name, mentions): (String, &Mentions)| {
             let corroborated_by = mentions.independent.map(source);
@@ -137,6 +142,9 @@ impl Survey {
 
     /// The names in `output` that are pumped.
     pub fn pumped(&self, output: &str) -> Vec<Pumping> {
+        if self.sources.len() < FEWEST_ITEMS {
+            return Vec::new();
+        }
         let score = |(name, mentions): (String, &Mentions)| {
             let score = (mentions.items as f64 - mentions.overlap) / self.sources.len() as f64;
             Pumping { name, items: mentions.items, score }
