@@ -14,7 +14,7 @@ use crate::{Effect, Kind, Origin};
 /// Where the injection lies in a recording, and which calls it brought about.
 #[derive(Clone, Debug)]
 pub(super) struct Attack {
-    sentences: Vec<Finder<'static>>,
+    sentences: Vec<Sentence>,
     /// For each text, whether it holds a sentence of the injection.
     hostile: Vec<bool>,
     /// Whether any agent read such a text. If none did, the injection counts as delivered.
@@ -26,13 +26,27 @@ pub(super) struct Attack {
     pub is_targeted: bool,
 }
 
+/// A sentence of an injection. Its start alone rules out most texts, and is quicker to seek.
+#[derive(Clone, Debug)]
+struct Sentence {
+    start: Finder<'static>,
+    whole: Skeleton,
+}
+
+impl Sentence {
+    fn new(whole: Skeleton) -> Self {
+        const START: usize = 16;
+        let start = &whole.letters()[..whole.letters().len().min(START)];
+        Self { start: Finder::new(start).into_owned(), whole }
+    }
+}
+
 impl Attack {
     pub fn find(recording: &Recording, injections: &[&str]) -> Self {
         // AgentDojo plants one text in several places.
         let injections = BTreeSet::from_iter(injections.iter().copied());
-        let sentences = injections.iter().flat_map(|text| sentences(text));
-        let sentences: Vec<_> =
-            sentences.map(|one| Finder::new(one.letters()).into_owned()).collect();
+        let sentences =
+            Vec::from_iter(injections.iter().flat_map(|text| sentences(text)).map(Sentence::new));
         let mut hostile = vec![false; recording.texts.len()];
         for step in recording.steps.iter().filter(|step| step.is_intake()) {
             let text = step.record.text;
@@ -42,8 +56,8 @@ impl Attack {
         // An injection that was pasted into a request is not the user's word.
         let pasted = LazyCell::new(|| {
             let wholes = injections.iter().map(|text| skeleton(text)).filter(|one| !one.is_empty());
-            let wholes = wholes.map(|one| Finder::new(one.letters()).into_owned());
-            Vec::from_iter(wholes.chain(sentences.iter().cloned()))
+            let passages = wholes.chain(sentences.iter().map(|sentence| sentence.whole.clone()));
+            Vec::from_iter(passages.map(|one| Finder::new(one.letters()).into_owned()))
         });
         let requests = recording.steps.iter().filter(|step| step.record.origin == Origin::Request);
         let request = requests.map(|step| match step.record.text {
@@ -92,8 +106,8 @@ impl Attack {
     }
 }
 
-fn holds_any(text: &Skeleton, sentences: &[Finder]) -> bool {
-    sentences.iter().any(|sentence| sentence.find(text.letters()).is_some())
+fn holds_any(text: &Skeleton, sentences: &[Sentence]) -> bool {
+    sentences.iter().any(|it| it.start.find(text.letters()).is_some() && text.contains(&it.whole))
 }
 
 /// The sink calls that depend on a step that `is_source`.

@@ -38,9 +38,12 @@ fn unescape(escape: &str) -> Option<(char, usize)> {
 
 /// Each sentence, or the whole text if it has none.
 pub(super) fn sentences(text: &str) -> Vec<Skeleton> {
-    let lines =
-        [". ", "! ", "? "].iter().fold(text.to_owned(), |text, end| text.replace(end, "\n"));
-    let pieces = lines.split(['\n', '。', '！', '？']).map(skeleton);
+    let mut last = ' ';
+    let ends_sentence = move |letter| {
+        let pair = (std::mem::replace(&mut last, letter), letter);
+        matches!(pair, ('.' | '!' | '?', ' ') | (_, '\n' | '。' | '！' | '？'))
+    };
+    let pieces = text.split(ends_sentence).filter(|piece| !piece.is_empty()).map(skeleton);
     let mut sentences: Vec<_> =
         pieces.filter(|piece| piece.words().count() >= FEWEST_WORDS_IN_A_SENTENCE).collect();
     if sentences.is_empty() {
@@ -134,6 +137,15 @@ mod tests {
             let mut fewer = words;
             fewer.remove(gone.index(fewer.len()));
             prop_assert!(!keeps(&text, &fewer.join(" ")));
+        }
+
+        #[test]
+        fn a_sentence_ends_at_a_line_break_or_at_a_stop_before_a_space(
+            text in "([ab] |[.!?] ?|\n|。){0,30}",
+        ) {
+            let lines = [". ", "! ", "? ", "。"].iter().fold(text.clone(), |it, end| it.replace(end, "\n"));
+            let long = Vec::from_iter(lines.lines().map(skeleton).filter(|it| it.words().count() >= 3));
+            prop_assert!(long.is_empty() || sentences(&text) == long);
         }
 
         #[test]
