@@ -162,7 +162,12 @@ impl Log {
     /// Drops whatever has not been recalled.
     pub fn cut(&mut self) -> Result<(), InputError> {
         self.is_cut = true;
-        self.file.get_ref().set_len(self.sound).map_err(|error| self.failed(error))
+        let file = self.file.get_ref();
+        // ext4 writes a file out at once when it was truncated to nothing, even from nothing.
+        let cut = file
+            .metadata()
+            .and_then(|it| if it.len() == self.sound { Ok(()) } else { file.set_len(self.sound) });
+        cut.map_err(|error| self.failed(error))
     }
 
     fn append(&mut self, value: &impl Serialize) -> Result<(), InputError> {
