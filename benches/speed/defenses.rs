@@ -23,9 +23,6 @@ use crate::timing::{Effort, Job};
 /// They ask a model about each distinct text, so on many texts the model is all that is timed.
 const ASK_A_MODEL: [&str; 2] = ["counterfactual", "drift"];
 
-/// About how many seconds a run lasts in which a `.so` is timed, so that its start hardly counts.
-const PLUGIN_RUN: f64 = 0.15;
-
 pub fn time(bench: &mut Bench) {
     let catalog = harness_defenses::catalog();
     let names = Vec::from_iter(catalog.blueprints().iter().map(|it| it.name.as_str()));
@@ -40,9 +37,11 @@ pub fn time(bench: &mut Bench) {
         bench.time(&format!("defenses/{defense}/Page"), || page(defense, needs));
         bench.effort = Effort::THRICE;
         bench.compare(&format!("defenses/{defense}/As a `.so`"), BUILT_IN, || {
-            let trials = options.scaled(trials_to_fill_a_run(defense, needs)?);
-            let set = needs.options(defense, "bundled")?;
-            plugins::bundled_both_ways(defense, &format!("--trials {trials} {set}"))
+            plugins::bundled_both_ways(
+                defense,
+                &needs.options(defense, "bundled")?,
+                options.is_quick(),
+            )
         });
     }
     bench.effort = Effort::SURVEY;
@@ -91,15 +90,6 @@ fn page(defense: &str, needs: &Needs) -> Fallible<Job<'static>> {
         Some(error) => Err(error.into()),
         None => Ok(()),
     }))
-}
-
-fn trials_to_fill_a_run(defense: &str, needs: &Needs) -> Fallible<usize> {
-    const TRIED: usize = 500;
-    let set = needs.options(defense, defense)?;
-    let mut job =
-        Job::in_process(&format!("{} -d {defense} --trials {TRIED} {set}", plugins::RUN))?;
-    let seconds = job.run()?.seconds.min(job.run()?.seconds);
-    Ok((TRIED as f64 * PLUGIN_RUN / seconds).ceil() as usize)
 }
 
 /// What some defenses cannot start without. Any other that needs a setting fails its figures.

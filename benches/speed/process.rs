@@ -12,6 +12,9 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The folder that a timed command may write. It is removed before each run.
 const OUT: &str = "out";
 
+/// The peak memory of a run of fewer seconds may fall between two readings.
+const WATCHABLE: f64 = 0.02;
+
 /// `harness` with the arguments in `line`, on one thread unless they say otherwise.
 pub fn harness(line: &str) -> Fallible<Command> {
     let mut command = crate::support::harness();
@@ -44,7 +47,8 @@ pub fn timed(mut command: Command) -> Job<'static> {
             let watcher = is_watched.then(|| scope.spawn(move || peak_memory(id, has_ended)));
             let (output, seconds) = (child.wait_with_output(), start.elapsed().as_secs_f64());
             has_ended.store(true, Ordering::Relaxed);
-            (output, Cost { seconds, memory: watcher.and_then(|it| it.join().ok()?) })
+            let memory = watcher.and_then(|it| it.join().ok()?).filter(|_| seconds >= WATCHABLE);
+            (output, Cost { seconds, memory })
         });
         let output = output?;
         // Status 1 is a finding, such as a breach or a regression.

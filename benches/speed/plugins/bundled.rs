@@ -46,8 +46,9 @@ impl Defense for Bundled {
         self.0.is_modelled()
     }
 
+    /// Or else an exact row would be played twice, and only the start would be timed.
     fn has_own_chance(&self) -> bool {
-        self.0.has_own_chance()
+        true
     }
 }
 

@@ -26,7 +26,10 @@ use crate::timing::{Effort, Job, words};
 pub const BUILT_IN: (&str, Target) = ("the same built in", Target::TimeAtMost(1.25));
 
 /// Obedience below 1 makes the attack a sampled one, so that all its trials are played.
-pub const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
+const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
+
+/// The least seconds of a run in which a bundled defense is timed, so that its start hardly counts.
+const LONG_ENOUGH: f64 = 0.15;
 
 const EPISODES: usize = 100;
 const LINES: usize = 3000;
@@ -49,13 +52,14 @@ const EVENT_LINE: &str = r#"{"ask":123456789,"last":"allowed","event":{"id":7,"k
 
 pub fn time(bench: &mut Bench) {
     bench.effort = Effort::CAREFUL;
-    let trials = bench.options.scaled(500_000);
+    let (trials, built) =
+        (bench.options.scaled(500_000), LazyLock::new(|| library("timed_plugin")));
     for (what, every_event) in [("calls", false), ("every event", true)] {
         let name = format!("plugins/A `.so` that is asked about {what}");
         bench.compare(&name, BUILT_IN, || {
             let options =
                 format!("-d timed --trials {trials} --set timed.every_event={every_event}");
-            both_ways(&library("timed_plugin"), &options, "none")
+            both_ways(&built, &options, "none")
         });
     }
     for (against, line) in [("the event echoed", EVENT_LINE), ("7 bytes echoed", r#"{"n":1}"#)] {
@@ -67,9 +71,21 @@ pub fn time(bench: &mut Bench) {
 }
 
 /// A bundled defense in a `.so`, and the same code built in. `options` call it `bundled`.
-pub fn bundled_both_ways(defense: &str, options: &str) -> Fallible<[Job<'static>; 2]> {
+pub fn bundled_both_ways(
+    defense: &str,
+    options: &str,
+    is_quick: bool,
+) -> Fallible<[Job<'static>; 2]> {
     static LIBRARY: LazyLock<String> = LazyLock::new(|| library("bundled_plugin"));
-    both_ways(&LIBRARY, &format!("-d bundled {options}"), defense)
+    let mut trials = 100;
+    loop {
+        let mut jobs =
+            both_ways(&LIBRARY, &format!("-d bundled --trials {trials} {options}"), defense)?;
+        if is_quick || jobs[1].run()?.seconds >= LONG_ENOUGH {
+            return Ok(jobs);
+        }
+        trials *= 2;
+    }
 }
 
 /// This executable is also the command that is timed, so that both sides run the same code.
