@@ -2,8 +2,10 @@
 
 mod fields;
 mod flow;
+mod models;
 mod seals;
 mod second;
+mod third;
 mod tokens;
 
 use std::collections::HashSet;
@@ -21,6 +23,7 @@ use harness_defenses::targets::Targets;
 use masec_harness::bundled;
 use masec_harness::search::{Effort, Finding, Harm, Report, Search};
 pub use second::second_batch;
+pub use third::third_batch;
 
 pub struct Broken {
     pub name: String,
