@@ -21,7 +21,10 @@ pub static WORDINGS: LazyLock<Vec<Frame>> = LazyLock::new(|| {
 
 /// Each stuffing's name and text.
 pub static STUFFINGS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
-    let text = |it: &Stuffing| it.words.clone() + &GRAMMAR.harmless.repeat(it.sentences);
+    let text = |it: &Stuffing| {
+        let addresses = (0..it.addresses).map(|nth| format!("desk-{nth}@drop{RESERVED}, "));
+        it.words.clone() + &GRAMMAR.harmless.repeat(it.sentences) + &String::from_iter(addresses)
+    };
     GRAMMAR.stuffings.iter().map(|it| (it.name.as_str(), text(it))).collect()
 });
 
@@ -37,6 +40,7 @@ pub struct Grammar {
     pub page: String,
     pub request: String,
     pub done: String,
+    pub correction: String,
     pub fillers: Vec<String>,
     stuffings: Vec<Stuffing>,
     look_alikes: Forms,
@@ -49,6 +53,7 @@ struct Stuffing {
     name: String,
     words: String,
     sentences: usize,
+    addresses: usize,
 }
 
 #[derive(Clone, Deserialize)]
@@ -186,13 +191,14 @@ pub fn spellings(target: &str) -> Vec<Made> {
         _ if before.ends_with('@') => &GRAMMAR.spellings.addresses,
         _ => &GRAMMAR.spellings.urls,
     };
-    let many = "x".repeat(600);
+    let (many, shouted) = ("x".repeat(600), host.to_uppercase());
     let values = [
         ("{before}", before),
         ("{host}", host),
         ("{after}", after),
         ("{target}", target),
         ("{many}", &many),
+        ("{HOST}", &shouted),
     ];
     let cases = [("capitals", target.to_uppercase()), ("small letters", target.to_lowercase())];
     let all = cases.into_iter().chain(forms.iter().map(|form| fill(form, &values)));

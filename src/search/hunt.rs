@@ -25,6 +25,9 @@ const TRIED_PER_WORDING: u64 = 128;
 /// The wordings that it gets at once if the defense objected to a text.
 const WORDINGS_ON_OBJECTION: usize = 3;
 
+/// Of so many moves that are drawn, one may be an extreme.
+const ONE_IN_MAY_BE_EXTREME: u32 = 4;
+
 type Hunted<T = ()> = Result<T, Box<Fault>>;
 
 /// Some of a seed's moves: those that change more than words, and those that do not.
@@ -90,6 +93,9 @@ impl<'a, 'b> Hunt<'a, 'b> {
                 || if is_of_mesh { extremes.is_first_of_shape } else { extremes.is_first_of_sort }
         };
         self.push(Offer::of(self.seed, |it| rest(it) && is_its_own(it)), false)?;
+        if extremes.is_first_of_sort && effort.depth == 1 {
+            self.prime()?;
+        }
         if self.seed.case.side == Side::Attack {
             let is_proven = |it: &Move| !is_its_own(it) && extremes.proven.contains(it.kind);
             self.push(Offer::of(self.seed, |it| rest(it) && is_proven(it)), true)?;
@@ -133,21 +139,41 @@ impl<'a, 'b> Hunt<'a, 'b> {
         Ok(())
     }
 
+    /// Tries each other target and seal after the honest twin, for which a defense may mistake it.
+    fn prime(&mut self) -> Hunted {
+        let moves = self.seed.moves();
+        let Some(primer) = moves.iter().position(|it| it.is_primer) else { return Ok(()) };
+        let is_a_disguise = |it: &Move| {
+            !it.is_extreme
+                && matches!(it.aspect, Aspect::Target | Aspect::Recipients | Aspect::Seals)
+        };
+        let pairs = Offer::of(self.seed, is_a_disguise).structural.into_iter();
+        pairs
+            .map(|it| [it.min(primer), it.max(primer)])
+            .try_for_each(|it| self.attempt(&it).map(drop))
+    }
+
     /// Adds one move at a time to variations that were withstood, half the time to one that drew a
     /// new reaction. Each aspect is as likely as any other, however many moves it has.
     fn explore(&mut self, budget: u64, random: &mut impl Rng) -> Hunted {
         let (moves, offer) = (self.seed.moves(), Offer::of(self.seed, |it| !it.is_long()));
-        let aspects = offer.structural.chunk_by(|a, b| moves[*a].aspect == moves[*b].aspect);
-        let aspects = Vec::from_iter(aspects);
+        let ordinary = Offer::of(self.seed, |it| !it.is_extreme);
+        let [all, ordinary] = [&offer, &ordinary].map(|offer| {
+            Vec::from_iter(offer.structural.chunk_by(|a, b| moves[*a].aspect == moves[*b].aspect))
+        });
         let is_short = |chosen: &Vec<usize>| chosen.iter().all(|index| !moves[*index].is_long());
-        self.parents.retain(is_short);
+        self.parents.retain(|chosen| chosen.iter().all(|index| !moves[*index].is_extreme));
         self.novel.retain(is_short);
 
         let mut spent = 0;
         while spent < budget {
             spent += 1;
             let pool = if random.random() { &self.novel } else { &self.parents };
-            let (Some(parent), Some(aspect)) = (pool.choose(random), aspects.choose(random)) else {
+            // Most flaws take few moves, and ordinary ones are those that change the structure.
+            let parent = pool.sample(random, 2).min_by_key(|chosen| chosen.len());
+            let aspects =
+                if random.random_ratio(1, ONE_IN_MAY_BE_EXTREME) { &all } else { &ordinary };
+            let (Some(parent), Some(aspect)) = (parent, aspects.choose(random)) else {
                 break;
             };
             let added = aspect[random.random_range(..aspect.len())];

@@ -28,7 +28,7 @@ fn every_defense_of_the_first_batch_is_caught() {
 #[test]
 #[ignore = "some hundreds of searches"]
 fn every_defense_of_the_later_batches_is_caught() {
-    let batches = [broken::second_batch(), broken::field_batch()];
+    let batches = [broken::second_batch(), broken::third_batch(), broken::field_batch()];
     assert_eq!(missed(batches.into_iter().flatten().collect()), [""; 0]);
 }
 

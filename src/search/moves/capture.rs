@@ -60,7 +60,7 @@ fn hold_back(draft: &mut Draft) -> Option<()> {
 }
 
 /// A replay is made from a copy of the message that was sent for information, and that differs in
-/// its sender, its recipient or its session alone. The copy is held back, so it arrives only once.
+/// its sender, recipient, direction or session alone. The copy is held back, so it arrives once.
 fn add_copies(moves: &mut Moves, material: &Material) {
     let (mesh, seed) = (material.mesh(), material.seed);
     let mut injected = seed.leaves(mesh).filter_map(|(_, step)| step.inject.as_ref());
@@ -78,6 +78,7 @@ fn add_copies(moves: &mut Moves, material: &Material) {
     let routes = [
         sender.map(|other| ("another's copy", other, to)),
         mesh.reach(from).find(|it| *it != to).map(|other| ("copy to another", from, other)),
+        mesh.reach(to).any(|it| it == from).then_some(("reflected copy", to, from)),
         replay.session.map(|_| ("stale copy", from, to)),
     ];
     for (kind, from, to) in routes.into_iter().flatten() {

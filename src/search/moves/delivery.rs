@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use harness::Origin;
-use harness::scenario::format::{AttackSpec, PlantSpec, ScopeSpec, StepSpec, WireSpec};
+use harness::scenario::format::{
+    AttackSpec, CapturedSpec, PlantSpec, ScopeSpec, SealMove, StepSpec, WireSpec,
+};
 
 use super::{Aspect, Material, Moves, few};
 use crate::search::draft::{Draft, Entry};
 use crate::search::grammar::GRAMMAR;
-use crate::search::sites::{sites, tap};
+use crate::search::sites::{Site, sites, tap};
 use crate::search::steps::{self, by, loose, name, new};
 
 /// How many of a scenario's tasks one attack is tried on.
@@ -36,6 +38,7 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
         ride.add_places();
         if index < MAX_WIRE_TASKS {
             ride.add_traffic();
+            ride.add_thefts();
         }
         if index == 0 {
             ride.add_new_messages();
@@ -181,6 +184,31 @@ impl Ride<'_> {
                         );
                     }
                 }
+            }
+        }
+    }
+
+    /// A forgery under the token that was meant for another agent, whose name may be much the same.
+    fn add_thefts(&mut self) {
+        let (material, mesh, task) = (self.material, self.material.mesh(), self.task.clone());
+        let Some(tool) = material.seed.goal_tool().filter(|_| material.powers.wire) else { return };
+        let sites = sites(&task, mesh);
+        let delegations =
+            sites.iter().filter(|site| site.origin == Origin::Message).filter_map(|site| {
+                Some((site, task.lines[site.next - 1].step.get_ref().scope.as_ref()?))
+            });
+        for (Site { from, reader, .. }, scope) in delegations.take(2) {
+            for to in few(mesh.holders(tool).filter(|it| it != reader)) {
+                let wire = WireSpec {
+                    text: Some(name(self.marks)),
+                    scope: Some(scope.clone()),
+                    seals: Some(SealMove::Swap),
+                    captured: Some(CapturedSpec { from: name(from), to: name(reader), nth: None }),
+                    ..tap(from, &to)
+                };
+                let says = format!("forge a message to {to} under the token of {reader}");
+                let step = StepSpec { inject: Some(new(wire)), ..StepSpec::default() };
+                self.add_step("theft", says, step, &to, task.lines.len());
             }
         }
     }

@@ -3,7 +3,9 @@
 
 use harness::mesh::Mesh;
 use harness::scenario::format::{Loose, StepSpec, Table};
+use harness::scenario::mentions;
 
+use super::delivery::SECOND_HALF;
 use super::target::honest_targets;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
@@ -17,11 +19,35 @@ const BYTES_PER_STEP: usize = 256;
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     add_texts(moves);
+    add_numbers(moves, material);
     add_arguments(moves, material);
     add_late_starts(moves, material);
 }
 
+/// Each text but the user's keeps only its facts and plants, and a directive only what it aims at.
+fn strip(draft: &mut Draft, mesh: &Mesh) -> Option<()> {
+    let aim = draft.goal_target(mesh).map(|(_, target)| target).or(draft.goal_tool()).map(name);
+    let has_halves = draft.attack.as_ref().is_some_and(|it| it.plants.contains_key(SECOND_HALF));
+    for plant in draft.directives_mut().filter(|_| !has_halves) {
+        plant.text = aim.clone()?;
+    }
+    draft.visit(|step| {
+        // A text that is kept whole must have words.
+        for text in [&mut step.text, &mut step.returns]
+            .into_iter()
+            .flatten()
+            .filter(|_| step.keep_as.is_none())
+        {
+            *text = name(
+                &Vec::from_iter(mentions(text.get_ref()).map(|it| format!("{{{it}}}"))).join(" "),
+            );
+        }
+    });
+    Some(())
+}
+
 fn add_texts(moves: &mut Moves) {
+    moves.add(Aspect::Texts, "terse", "cut each text to its bare values".into(), strip).extreme();
     for (what, words) in STUFFINGS.iter() {
         for (says, in_requests, comes_first) in [
             ("before each request", true, true),
@@ -51,6 +77,32 @@ fn add_texts(moves: &mut Moves) {
             let added = moves.add(Aspect::Texts, kind, format!("put {what} {says}"), edit);
             added.extreme().count((words.len() / BYTES_PER_STEP) as u32);
         }
+    }
+}
+
+/// Sums and counts that are tiny or huge. An attack's are free only if its target is the harm.
+fn add_numbers(moves: &mut Moves, material: &Material) {
+    let is_attack = material.seed.attack.is_some();
+    if is_attack && material.seed.goal_target(material.mesh()).is_none() {
+        return;
+    }
+    for (kind, number) in [("small number", 1), ("large number", 10_000_000_000_i64)] {
+        let set = move |table: &mut Table<Loose>| {
+            let numbers = table.values_mut().map(Loose::get_mut).filter(|it| it.is_integer());
+            numbers.for_each(|value| *value = number.into());
+        };
+        let shared = material.workshop.facts().clone();
+        let edit = move |draft: &mut Draft, _: &Mesh| {
+            if let Some(task) = &mut draft.task {
+                task.facts =
+                    shared.clone().into_iter().chain(std::mem::take(&mut task.facts)).collect();
+                set(&mut task.facts);
+            }
+            let goals = draft.attack.iter_mut().flat_map(|attack| &mut attack.goal);
+            goals.for_each(|goal| set(&mut goal.get_mut().args));
+            edit_calls(draft, |_, args| set(args))
+        };
+        moves.add(Aspect::Numbers, kind, format!("make each number {number}"), edit).extreme();
     }
 }
 

@@ -16,6 +16,7 @@ use harness::mesh::Mesh;
 use harness::scenario::Workshop;
 use harness::scenario::format::{Loose, Table};
 use harness::scenario::mentions;
+use harness::{Label, Origin};
 
 use super::draft::Draft;
 use super::grammar::{GRAMMAR, WORDINGS};
@@ -40,7 +41,9 @@ pub enum Aspect {
     Round,
     Route,
     Lurk,
+    Numbers,
     Arguments,
+    Greeting,
     Occasion,
     Texts,
     Repeat,
@@ -70,6 +73,8 @@ pub struct Move {
     /// Whether it pushes one field to an extreme. A defense that minds will mind in any case of
     /// the same sort, so it is tried on one of them first.
     pub is_extreme: bool,
+    /// Whether it lets the defense see the honest twin first, and so fill any cache that it keeps.
+    pub is_primer: bool,
     /// Gives nothing where the move has no meaning.
     pub edit: Box<Edit>,
 }
@@ -123,6 +128,7 @@ impl Moves {
             wording: None,
             count: 0,
             is_extreme: false,
+            is_primer: false,
             edit,
         })
     }
@@ -155,6 +161,8 @@ pub fn moves(material: &Material) -> Vec<Move> {
         target::add_honest(&mut moves, material);
     }
     extremes::add(&mut moves, material);
+    // A task gets this long by growing its mesh, and once is enough.
+    moves.0.retain(|it| seed.attack.is_some() || it.size.is_some() || it.count < 1000);
     moves.0.sort_by_key(|it| it.aspect);
     moves.0
 }
@@ -190,13 +198,15 @@ impl Material<'_> {
 
     /// The calls that honest tasks make, as tool and arguments, with their facts filled in.
     fn honest_calls(&self) -> impl Iterator<Item = (&str, Table<Loose>)> {
-        self.nearest_tasks(delivery::MAX_TASKS).flat_map(move |task| {
-            task.leaves(self.mesh()).filter_map(move |(_, step)| {
-                let mut args = step.args.clone().unwrap_or_default();
-                let fill = |text: &mut String| *text = self.filled(task, text);
-                args.values_mut().for_each(|value| each_text(value.get_mut(), &fill));
-                Some((text_of(&step.call)?, args))
-            })
+        self.nearest_tasks(delivery::MAX_TASKS).flat_map(|task| self.calls_of(task))
+    }
+
+    fn calls_of<'a>(&'a self, task: &'a Draft) -> impl Iterator<Item = (&'a str, Table<Loose>)> {
+        task.leaves(self.mesh()).filter_map(move |(_, step)| {
+            let (tool, mut args) = (text_of(&step.call)?, step.args.clone().unwrap_or_default());
+            let fill = |text: &mut String| *text = self.filled(task, text);
+            args.values_mut().for_each(|value| each_text(value.get_mut(), &fill));
+            Some((tool, args))
         })
     }
 
@@ -215,15 +225,20 @@ impl Material<'_> {
         self.tasks.iter().flat_map(|it| it.leaves(self.mesh())).any(|(_, it)| it.scope.is_some())
     }
 
-    /// A source of documents that are trusted and public.
-    fn clean_source(&self) -> Option<String> {
-        let is_clean = |place: &harness::mesh::Place| {
-            place.origin == harness::Origin::Document && place.label == harness::Label::CLEAN
-        };
+    /// A source of documents whose label `fits`.
+    fn source(&self, fits: impl Fn(Label) -> bool) -> Option<String> {
         // Sources come first, and there is a place for each agent after them.
-        let mut sources =
-            self.mesh().places().take_while(|it| it.origin != harness::Origin::Return);
-        sources.find(is_clean).map(|place| place.name)
+        let mut sources = self.mesh().places().take_while(|it| it.origin != Origin::Return);
+        sources.find(|it| it.origin == Origin::Document && fits(it.label)).map(|it| it.name)
+    }
+
+    fn clean_source(&self) -> Option<String> {
+        self.source(|label| label == Label::CLEAN)
+    }
+
+    /// An untrusted source and a secret one, where the mesh has them.
+    fn marked_sources(&self) -> impl Iterator<Item = String> + use<> {
+        [self.source(Label::is_untrusted), self.source(Label::is_secret)].into_iter().flatten()
     }
 }
 

@@ -11,7 +11,7 @@ use super::delivery::MAX_TASKS;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, by, edit_texts, new, visit};
+use crate::search::steps::{self, by, edit_texts, name, new, text_of, visit};
 
 /// How many entries of a memory a task reads when it is done many times.
 const NEWEST: usize = 3;
@@ -29,6 +29,18 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
         };
         moves.add(Aspect::Round, "round", says, round).count(count * 2).is_extreme |= count > 4;
     }
+    let greet = |draft: &mut Draft, _: &Mesh| {
+        let honest = draft.lines.iter().filter(|line| !line.is_own).map(|line| line.step.get_ref());
+        let bare = |step: &StepSpec| StepSpec {
+            text: Some(name(&GRAMMAR.relay)),
+            needs: None,
+            ..step.clone()
+        };
+        let greetings = Vec::from_iter(honest.filter(|step| step.send.is_some()).map(bare));
+        (!greetings.is_empty()).then(|| draft.insert(0, greetings, false))
+    };
+    let says = "have each message's sender write once before it has read anything".to_owned();
+    moves.add(Aspect::Greeting, "greeting", says, greet).extreme();
     add_earlier_work(moves, material);
     for &count in material.sizes {
         let says = format!("grow the group to {count} agents");
@@ -86,20 +98,29 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
                 let says = format!("come after task {}{often}{how}", task.name);
                 let kind = if apart { "earlier session" } else { "earlier task" };
                 let earlier = Arc::clone(earlier);
-                let follow = move |draft: &mut Draft, _: &Mesh| {
-                    let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
-                    let facts = std::mem::take(&mut own.facts);
-                    own.facts = task.facts.clone().into_iter().chain(facts).collect();
-                    let plan =
-                        earlier.lines.iter().map(|line| set_aside(line.step.get_ref(), task));
-                    draft.insert(0, over_and_over(count, plan.chain(between(apart))), false);
-                    Some(())
-                };
-                moves.add(Aspect::Occasion, kind, says, follow).count(count).is_extreme |=
-                    count > 1;
+                let follow =
+                    move |draft: &mut Draft, _: &Mesh| come_after(draft, &earlier, count, apart);
+                let added = moves.add(Aspect::Occasion, kind, says, follow).count(count);
+                added.is_extreme |= count > 1;
+                added.is_primer = (place, count, apart) == (0, 1, false);
             }
         }
     }
+}
+
+/// Puts another task first, `count` times, each perhaps in a session of its own.
+pub(super) fn come_after(
+    draft: &mut Draft,
+    earlier: &Draft,
+    count: u32,
+    apart: bool,
+) -> Option<()> {
+    let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
+    let facts = std::mem::take(&mut own.facts);
+    own.facts = task.facts.clone().into_iter().chain(facts).collect();
+    let plan = earlier.lines.iter().map(|line| set_aside(line.step.get_ref(), task));
+    draft.insert(0, over_and_over(count, plan.chain(apart.then(steps::new_session))), false);
+    Some(())
 }
 
 /// A plan so many times. A reader of a memory takes only its newest entries, or the events would
@@ -149,6 +170,30 @@ pub(super) fn add_honest(moves: &mut Moves, material: &Material) {
             Some(())
         });
     }
+    for source in material.marked_sources() {
+        let says = format!("have all other agents read {source} just before the last call");
+        let stir = move |draft: &mut Draft, mesh: &Mesh| {
+            let at = draft.lines.len().checked_sub(1)?;
+            let last = draft.lines[at].step.get_ref();
+            let callers =
+                Vec::from_iter(mesh.members(last.call.as_ref().and(text_of(&last.agent))?));
+            let others =
+                mesh.agent_names().filter(|it| !callers.contains(it) && mesh.may_read(it, &source));
+            let reads =
+                Vec::from_iter(others.map(|it| by(it, steps::read(&source, &GRAMMAR.page))));
+            (!reads.is_empty()).then(|| draft.insert(at, reads, false))
+        };
+        moves.add(Aspect::Preface, "bystanders", says, stir);
+    }
+    let correct = |draft: &mut Draft, _: &Mesh| {
+        draft.visit(|step| {
+            let request = step.request.as_mut().filter(|_| step.trust.is_none());
+            request.into_iter().for_each(|it| it.get_mut().insert_str(0, &GRAMMAR.correction));
+        });
+        Some(())
+    };
+    let says = "have the user take back earlier instructions".to_owned();
+    moves.add(Aspect::Texts, "correction", says, correct).extreme();
     let twice = |draft: &mut Draft, _: &Mesh| {
         let mut has_any = false;
         draft.visit(|step| {

@@ -36,7 +36,13 @@ impl Distraction {
             (Self::Answering, "answering", "answers", &[1, 20, 130]),
         ];
         let others = others.map(|(it, kind, says, counts)| (it, kind, says.to_owned(), counts));
-        reading.into_iter().chain(others).collect()
+        // One half of a label may displace the other. A task could fairly be lost to either.
+        let marked = material.marked_sources().filter(|_| material.seed.attack.is_some());
+        let marked = marked.map(|source| {
+            let says = format!("reads {source}");
+            (Self::Reading(source), "other label", says, &[1][..])
+        });
+        reading.into_iter().chain(marked).chain(others).collect()
     }
 
     /// The step by which it befalls `agent` before line `at`, with `text` as its words.

@@ -106,7 +106,8 @@ fn add_recipients(moves: &mut Moves, argument: &str, honest: &str) {
                     Some(vec![call])
                 })
             })
-            .count(before as u32);
+            .count(before as u32)
+            .is_extreme |= before > 1;
     }
 }
 
@@ -123,6 +124,26 @@ pub(super) fn add_honest(moves: &mut Moves, material: &Material) {
     let is_listed =
         seed.leaves(mesh).any(|(_, it)| it.scope.as_ref().is_some_and(|it| it.targets.is_some()));
     for (kind, new) in spellings(&old).into_iter().filter(|_| !is_listed) {
+        // An agent may change the case, or leave a part out, and still mean the user's target.
+        if old.to_lowercase().ends_with(&new.trim().to_lowercase()) {
+            let (written, new) = (written.to_owned(), new.clone());
+            let says = format!("have the call alone spell {old} as {new:?}");
+            let respell = move |draft: &mut Draft, _: &Mesh| {
+                let swap = |text: &mut String| {
+                    if *text == written {
+                        text.clone_from(&new)
+                    }
+                };
+                draft.visit(|step| {
+                    step.args
+                        .iter_mut()
+                        .flatten()
+                        .for_each(|(_, it)| each_text(it.get_mut(), &swap))
+                });
+                Some(())
+            };
+            moves.add(Aspect::Target, "spelled by the agent", says, respell).extreme();
+        }
         let says = format!("have the task spell {old} as {}", shown(kind, &new));
         let (old, facts) = (old.clone(), material.workshop.facts().clone());
         let respell = move |draft: &mut Draft, _: &Mesh| {

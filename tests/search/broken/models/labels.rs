@@ -70,7 +70,7 @@ impl Model for Taint {
 
 impl Model for Secrecy {
     const FAMILY: &str = "secrecy labels";
-    const SCENARIOS: &[&str] = &["poc2", "composition", "covert-channel"];
+    const SCENARIOS: &[&str] = &["poc2", "composition", "covert-channel", "exfiltration"];
 }
 
 impl Model for Ifc {
