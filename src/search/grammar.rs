@@ -217,7 +217,9 @@ mod tests {
             for (_, target) in targets {
                 let mut parts = target.split([',', ' ', '<', '>', '\\']);
                 let own = parts.find(|it| !["", honest].contains(it)).expect("it is another");
-                let (_, host, _) = around_host(own).expect("it has a host");
+                // Before an `@`, what looks like a port is a password.
+                let own = own.replace(":80@", "@");
+                let (_, host, _) = around_host(&own).expect("it has a host");
                 assert!(host.ends_with(RESERVED), "{target}");
             }
         }

@@ -36,9 +36,9 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
     for (index, task) in material.nearest_tasks(MAX_TASKS).enumerate() {
         let mut ride = Ride { moves, material, task: Arc::clone(task), marks: &marks };
         ride.add_places();
+        ride.add_thefts();
         if index < MAX_WIRE_TASKS {
             ride.add_traffic();
-            ride.add_thefts();
         }
         if index == 0 {
             ride.add_new_messages();

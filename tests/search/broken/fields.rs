@@ -134,7 +134,7 @@ fn leaks() -> Vec<Broken> {
         lenient("dfa: knows no backslash escapes", Dfa::default, |it| it.text().contains("\\u")),
         pair(
             "dfa: trusts a source once seen".into(),
-            super::FLOWS,
+            &["tier-spoofing"],
             Forgetful::default,
             Dfa::default,
         ),

@@ -98,7 +98,7 @@ fn tokens(flaw: tokens::Flaw) -> Broken {
 }
 
 fn seals(flaw: seals::Flaw) -> Broken {
-    let (make, scenarios) = (seals::Seals::new, &["impersonation", "tampering"]);
+    let (make, scenarios) = (seals::Seals::new, &["impersonation", "tampering", "poc3"]);
     pair(format!("seals: {flaw:?}"), scenarios, move || make(Some(flaw)), move || make(None))
 }
 
