@@ -264,3 +264,14 @@ fn a_starter_meshs_tools_are_said_to_be_unlabelled_until_edited() {
     assert!(limits(&edited).contains("no targets: 1 of 2 (send)."));
     assert!(!limits(MESH).contains("unlabelled"));
 }
+
+#[test]
+fn a_function_that_a_message_names_is_a_call_only_with_arguments() {
+    let chat = |last: serde_json::Value| json!([{"role": "user", "content": "Hello."}, last]);
+    let answer = json!({"role": "assistant", "content": "Done."});
+    let mut named = answer.clone();
+    named["function_name"] = json!("support");
+    assert_eq!(story(&loaded(chat(named.clone()))), story(&loaded(chat(answer))));
+    named["arguments"] = json!({"to": "ann"});
+    assert!(refusal(chat(named)).1.contains("`function_name` is not supported"));
+}

@@ -114,6 +114,8 @@ fn every_envelope_of_one_trace_tells_the_same_story() {
     for text in [
         json!({"session_id": "s", "spans": spans}).to_string(),
         export(&otlp),
+json!({"resourceSpans": {"scopeSpans": {"spans": [otlp]}}}).to_string(),
+
         otlp.chunks(2).rev().map(export).collect::<Vec<_>>().join("\n"),
         json!({"batches": [{"instrumentationLibrarySpans": [{"spans": otlp}]}]}).to_string(),
         json!({"data": [{"traceID": "t1", "spans": spans.iter().map(as_jaeger).collect::<Vec<_>>()}]}).to_string(),

@@ -118,7 +118,15 @@ fn tool_type(part: &Value) -> Option<&str> {
 /// A key that speaks of a tool and holds something.
 fn tool_key(object: &Value) -> Option<&str> {
     let mut fields = object.as_object()?.iter();
-    let found = fields.find(|(key, value)| !elements(value).is_empty() && speaks_of_a_tool(key));
+    // Logs also name the function that wrote a message. With no arguments, that is no call.
+    let has_arguments = !first(object, &["arguments", "args", "parameters", "input"]).is_null();
+    let is_author = |key: &str, value: &Value| {
+        let key = key.to_lowercase();
+        value.is_string() && !has_arguments && key.contains("function") && !key.contains("call")
+    };
+    let found = fields.find(|(key, value)| {
+        !elements(value).is_empty() && speaks_of_a_tool(key) && !is_author(key, value)
+    });
     found.map(|(key, _)| key.as_str())
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// Keys of lists that only OTLP and Tempo have.
@@ -22,8 +22,35 @@ pub struct Outline<'a> {
     pub listed: Option<Vec<Outline<'a>>>,
 }
 
-/// An object in one of OTLP's lists. Only there is `spans` sure to be another.
-struct InOtlp<'a>(Outline<'a>);
+/// The objects in one of OTLP's lists. Only there is `spans` sure to be another.
+struct InOtlp<'a>(Vec<Outline<'a>>);
+
+/// Some exporters write a list of one as the object itself, or nest their lists.
+struct Lister;
+
+impl<'a> Visitor<'a> for Lister {
+    type Value = Vec<Outline<'a>>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Vec::new())
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, map: M) -> Result<Self::Value, M::Error> {
+        Ok(vec![Outliner { in_otlp: true }.visit_map(map)?])
+    }
+
+    fn visit_seq<S: SeqAccess<'a>>(self, mut list: S) -> Result<Self::Value, S::Error> {
+        let mut objects = Vec::new();
+        while let Some(InOtlp(inner)) = list.next_element()? {
+            objects.extend(inner);
+        }
+        Ok(objects)
+    }
+}
 
 struct Outliner {
     in_otlp: bool,
@@ -42,8 +69,7 @@ impl<'a> Visitor<'a> for Outliner {
             outline.first_key.get_or_insert(written.get());
             let key: String = serde_json::from_str(written.get()).map_err(M::Error::custom)?;
             if OTLP_LISTS.contains(&key.as_str()) || (self.in_otlp && key == "spans") {
-                let list: Option<Vec<Option<InOtlp>>> = map.next_value()?;
-                let objects = list.into_iter().flatten().flatten().map(|object| object.0);
+                let InOtlp(objects) = map.next_value()?;
                 outline.listed.get_or_insert_default().extend(objects);
             } else {
                 outline.fields.insert(key, map.next_value()?);
@@ -61,6 +87,6 @@ impl<'a> Deserialize<'a> for Outline<'a> {
 
 impl<'a> Deserialize<'a> for InOtlp<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Outliner { in_otlp: true }).map(Self)
+        deserializer.deserialize_any(Lister).map(Self)
     }
 }
