@@ -97,7 +97,15 @@ impl TextFile {
         max_bytes: u64,
     ) -> Result<Self, InputError> {
         let length = decoded(source, max_bytes).read_to_end(&mut bytes);
-        check_length(path, length.map_err(|it| InputError::in_file(path, it))? as u64, max_bytes)?;
+        let failed = |error: io::Error| match error.kind() {
+            io::ErrorKind::OutOfMemory => format!(
+                "too large for the memory that this process may use; the limit on its size is {} MiB",
+                max_bytes >> 20
+            ),
+            _ => error.to_string(),
+        };
+        let length = length.map_err(|error| InputError::in_file(path, failed(error)))?;
+        check_length(path, length as u64, max_bytes)?;
         let text = String::from_utf8(bytes).map_err(|error| InputError {
             line: Some(line_after(&error.as_bytes()[..error.utf8_error().valid_up_to()])),
             ..InputError::in_file(path, "not UTF-8 text; save it as UTF-8")
