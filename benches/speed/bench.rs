@@ -24,7 +24,7 @@ pub struct Options {
     /// Take only the figures whose name holds one of these
     filters: Vec<String>,
     /// Put the figures into docs/speed.md
-    #[arg(long, conflicts_with_all = ["filters", "quick"])]
+    #[arg(long, requires = "bench", conflicts_with_all = ["filters", "quick"])]
     pub write: bool,
     /// Only see that each job works: once, on a hundredth of its input
     #[arg(long)]
