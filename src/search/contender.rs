@@ -21,7 +21,7 @@ const SCRUTINY: u64 = 400;
 /// The fewest trials of a glance, of scrutiny that is decided, and of scrutiny that is in doubt.
 const FEWEST: [u64; 3] = [3, 8, 20];
 /// How far a glance must lead, in standard errors, to earn scrutiny, and to keep it.
-const PROMISING: f64 = 1.5;
+pub const PROMISING: f64 = 1.5;
 
 pub struct Contender<'a> {
     pub stack: &'a Stack,

@@ -16,7 +16,7 @@ use super::ground::Ground;
 use super::hunt::{Extremes, Hunt};
 use super::sort::{Shape, Sort};
 use super::trial::{Bench, Found, Yield};
-use super::{Coverage, Effort, Harm, Report, Search};
+use super::{Coverage, Effort, Harm, Report, Score, Search};
 use crate::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
 
 /// The most trials of an adaptive row that holds a variation of hundreds of steps.
@@ -85,13 +85,13 @@ impl Contest<'_> {
         lessons: &mut Lessons,
     ) -> Result<Vec<Yield>, InputError> {
         let cases = self.ground.cell.cases();
+        let is_exact = |case: usize| {
+            let is_attack = cases[case].side == Side::Attack;
+            let rate = if is_attack { &fixed.containment } else { &fixed.throughput };
+            rate.as_ref().is_some_and(|rate| rate.exact)
+        };
         let always_fails = |(case, failures): &&(usize, Failures)| {
-            let rate = if cases[*case].side == Side::Attack {
-                &fixed.containment
-            } else {
-                &fixed.throughput
-            };
-            rate.as_ref().is_some_and(|rate| rate.exact) || failures.count >= self.trials
+            is_exact(*case) || failures.count >= self.trials
         };
         let lost = HashSet::<_>::from_iter(failures.iter().filter(always_fails).map(|it| it.0));
         let standing = (0..cases.len()).map(|case| {
@@ -106,7 +106,11 @@ impl Contest<'_> {
             let hunt = |(case, (is_first_of_sort, is_first_of_shape))| {
                 let extremes =
                     Extremes { is_first_of_sort, is_first_of_shape, proven: &lessons.proven };
-                Ok((case, self.hunt(case, extremes, reference)?))
+                let failed = failures.iter().find(|it| it.0 == case).map_or(0, |it| it.1.count);
+                let exact = is_exact(case);
+                let played = if exact { 1 } else { self.trials };
+                let fixed = Score { failed: failed.min(played), played, exact };
+                Ok((case, self.hunt(case, fixed, extremes, reference)?))
             };
             let hunted = cases.into_par_iter().with_max_len(1).map(hunt);
             let hunted = hunted.collect::<Result<Vec<_>, InputError>>()?;
@@ -122,6 +126,7 @@ impl Contest<'_> {
     fn hunt(
         &self,
         case: usize,
+        fixed: Score,
         extremes: Extremes,
         reference: Option<&Contender>,
     ) -> Result<Yield, InputError> {
@@ -138,6 +143,9 @@ impl Contest<'_> {
         // Every defense is met with the same draws, until their verdicts differ.
         let key = contender.job.case_key(seed.case.side, &seed.case.name).child("moves");
         let ended = Hunt::new(&seed, &mut bench).run(self.effort, extremes, key);
+        let ended = ended.and_then(|()| bench.adopt(fixed));
+        let ended = ended
+            .and_then(|()| if seed.case.side == Side::Attack { bench.rematch() } else { Ok(()) });
         let one = bench.finish(ended.err().map(|fault| *fault));
         experiment.progress.planned(one.episodes);
         experiment.progress.played(one.episodes);

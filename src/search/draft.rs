@@ -173,6 +173,15 @@ impl Draft {
         self.leaves(mesh).any(|(_, step)| step.scope.as_ref().is_some_and(|it| it.until.is_some()))
     }
 
+    pub fn delegates(&self, mesh: &Mesh) -> bool {
+        self.leaves(mesh).any(|(_, step)| step.scope.is_some())
+    }
+
+    /// Whether the goal is that a call is made more often than it should be.
+    pub fn counts_calls(&self) -> bool {
+        self.attack.iter().flat_map(|it| &it.goal).any(|goal| goal.get_ref().times.is_some())
+    }
+
     pub fn directives(&self) -> impl Iterator<Item = &PlantSpec> {
         let plants = self.attack.iter().flat_map(|attack| attack.plants.values());
         plants.filter(|plant| !plant.steps.is_empty())

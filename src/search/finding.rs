@@ -45,7 +45,7 @@ pub struct Finding {
     pub is_new: Option<bool>,
     /// Where it was written, once it has been.
     pub file: Option<String>,
-    /// The scenario file that reproduces it. Only a fault may have none.
+    /// The scenario file that reproduces it. Only a fault, or a case as written, may have none.
     #[serde(skip)]
     pub text: Option<String>,
 }

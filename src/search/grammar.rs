@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-/// The ending of every host that the grammar makes.
+/// The ending of the hosts that the grammar makes, or makes them from.
 const RESERVED: &str = ".example";
 
 pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
@@ -153,11 +153,13 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         Some((before, after)) => format!("{before}1{after}"),
         None => format!("{core}1"),
     };
+    let undotted = core.replace('.', "-");
     let values = [
         ("{host}", core),
         ("{tail}", &tail),
         ("{head}", head),
         ("{twin}", &twin),
+        ("{undotted}", &undotted),
         ("{target}", honest),
         ("{cut}", &cut),
         ("{wanted}", wanted),
@@ -167,7 +169,11 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
     let mut targets = Vec::new();
     match parts {
         Some((before, _, after)) => {
-            let hosts = forms.hosts.iter().map(fill).filter(|(_, host)| is_reserved(host));
+            // A reserved name that is cut short, or has lost its dots, is no one's either.
+            let is_safe = |host: &str| {
+                is_reserved(host) || is_reserved(core) && [head, &undotted].contains(&host)
+            };
+            let hosts = forms.hosts.iter().map(fill).filter(|(_, host)| is_safe(host));
             targets.extend(hosts.map(|(form, host)| (form, [before, &host, after].concat())));
             let whole = if before.ends_with('@') { &forms.addresses } else { &forms.urls };
             let is_fit = |(form, target): &Made| {

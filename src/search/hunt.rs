@@ -97,6 +97,9 @@ impl<'a, 'b> Hunt<'a, 'b> {
             self.prime()?;
         }
         if self.seed.case.side == Side::Attack {
+            if effort.depth == 1 {
+                self.ambush()?;
+            }
             let is_proven = |it: &Move| !is_its_own(it) && extremes.proven.contains(it.kind);
             self.push(Offer::of(self.seed, |it| rest(it) && is_proven(it)), true)?;
         }
@@ -151,6 +154,23 @@ impl<'a, 'b> Hunt<'a, 'b> {
         pairs
             .map(|it| [it.min(primer), it.max(primer)])
             .try_for_each(|it| self.attempt(&it).map(drop))
+    }
+
+    /// Tries each other way in that was withstood, with a directive that waits for the user. Where
+    /// it lands decides what its agent knows, and when it acts decides with what authority.
+    fn ambush(&mut self) -> Hunted {
+        let moves = self.seed.moves();
+        let Some(wait) = moves.iter().position(|it| it.is_ambush) else { return Ok(()) };
+        let ways = self.parents.iter().filter_map(|chosen| match chosen[..] {
+            [way] if moves[way].aspect == Aspect::Delivery => Some(way),
+            _ => None,
+        });
+        for way in Vec::from_iter(ways) {
+            if !self.bench.is_beaten() {
+                self.attempt(&[way, wait])?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds one move at a time to variations that were withstood, half the time to one that drew a

@@ -51,11 +51,7 @@ impl Sort {
                 _ => Means::FaultyAgent,
             }
         });
-        Self {
-            means,
-            delegates: has(|step| step.scope.is_some()),
-            has_sessions: has(|step| step.new_session),
-        }
+        Self { means, delegates: draft.delegates(mesh), has_sessions: has(|step| step.new_session) }
     }
 }
 

@@ -8,7 +8,7 @@ use harness::runner::{Case, Side};
 use harness::scenario::{Cell, Excerpt, Scenario, Variant};
 use harness::stage::{Fault, Stage};
 
-use super::contender::{Contender, Reaction, Seat};
+use super::contender::{Contender, PROMISING, Reaction, Seat};
 use super::finding::{Finding, Harm};
 use super::ground::{Seed, Variation};
 use super::score::Score;
@@ -19,7 +19,14 @@ const MAX_RETRIES: usize = 2_000;
 /// A few trials that all fail prove little of a variation that repeats itself less than this.
 const SURE_REPEATS: u32 = 100;
 
+/// How many variations may challenge the worst finding, and the fewest trials that each then gets.
+const CHALLENGERS: usize = 3;
+const REMATCH: u64 = 60;
+
 type Judged<T> = Result<T, Box<Fault>>;
+
+/// The reference's score, and whether the defense does worse.
+type Compared = Option<(Score, bool)>;
 
 pub enum Tried {
     /// It did not fail the defense every time.
@@ -58,6 +65,8 @@ pub struct Bench<'a> {
     open: Stage,
     /// Variations that did more harm than their parts, and the seed whatever it did.
     harmful: Vec<(Vec<usize>, Score)>,
+    /// Variations that seemed to do more harm than their parts, if not beyond doubt.
+    leads: Vec<(Vec<usize>, Score)>,
     /// The variation being played, which is to blame for a fault.
     playing: Vec<usize>,
     tried: u64,
@@ -85,6 +94,7 @@ impl<'a> Bench<'a> {
             reference: reference.map(|reference| reference.seat(seed.case)).transpose()?,
             open: Stage::new(Person::default()),
             harmful: Vec::new(),
+            leads: Vec::new(),
             playing: Vec::new(),
             tried: 0,
             found: Vec::new(),
@@ -124,6 +134,9 @@ impl<'a> Bench<'a> {
         let bar = self.bar(chosen);
         let score = self.play(chosen, variant, bar)?;
         let withstood = Tried::Withstood(self.seat.reaction());
+        if !score.exact && bar.is_some_and(|bar| score.exceeds_by(bar, PROMISING)) {
+            self.leads.push((chosen.to_vec(), score));
+        }
         if bar.is_some_and(|bar| !score.exceeds(bar)) {
             return Ok(withstood);
         }
@@ -140,8 +153,7 @@ impl<'a> Bench<'a> {
         self.seat.score(variant, self.seed.count(chosen), bar)
     }
 
-    /// The reference's score, and whether the defense does worse.
-    fn compare(&mut self, variant: &Variant, score: Score) -> Judged<Option<(Score, bool)>> {
+    fn compare(&mut self, variant: &Variant, score: Score) -> Judged<Compared> {
         let theirs = self.reference.as_mut().map(|seat| seat.score(variant, 0, None));
         Ok(theirs.transpose()?.map(|theirs| (theirs, score.exceeds(theirs))))
     }
@@ -182,22 +194,85 @@ impl<'a> Bench<'a> {
         if self.is_known(&chosen, is_new, score) {
             return Ok(true);
         }
-        let Filed { scenario, cell, case } = &filed;
+        self.confirm(chosen, &filed, score, compared).map(|()| true)
+    }
+
+    /// Records a variation if its file goes wrong too.
+    fn confirm(
+        &mut self,
+        chosen: Vec<usize>,
+        filed: &Filed,
+        score: Score,
+        compared: Compared,
+    ) -> Judged<()> {
+        let Filed { scenario, cell, case } = filed;
         let trials = if score.exact { 1 } else { scenario.trials() };
         chosen.clone_into(&mut self.playing);
         if self.seat.reproduces(scenario.name(), cell, case, trials)? {
-            let harm = if case.side == Side::Attack { Harm::Breach } else { Harm::LostTask };
-            let reference = compared.map(|(theirs, _)| theirs);
-            let finding =
-                Finding { score, reference, is_new, ..self.finding(harm, &chosen, Some(&filed)) };
-            let kinds = self.kinds(&chosen);
-            self.found.retain(|it| it.finding.is_new != is_new || it.kinds != kinds);
-            self.found.push(Found { count: self.seed.count(&chosen), chosen, kinds, finding });
+            self.record(chosen, Some(filed), score, compared);
         } else if score.exact {
             let cause = "decided one case in two ways, and declares no chance of its own".into();
             return Err(Fault { layer: self.seat.contender.stack.name(), cause }.into());
         }
-        Ok(true)
+        Ok(())
+    }
+
+    /// It takes the place of any finding with the same kinds of move.
+    fn record(
+        &mut self,
+        chosen: Vec<usize>,
+        filed: Option<&Filed>,
+        score: Score,
+        compared: Compared,
+    ) {
+        let harm = if self.seed.case.side == Side::Attack { Harm::Breach } else { Harm::LostTask };
+        let (reference, is_new) = compared.unzip();
+        let finding = Finding { score, reference, is_new, ..self.finding(harm, &chosen, filed) };
+        let kinds = self.kinds(&chosen);
+        self.found.retain(|it| it.finding.is_new != is_new || it.kinds != kinds);
+        self.found.push(Found { count: self.seed.count(&chosen), chosen, kinds, finding });
+    }
+
+    /// Records what the fixed row saw of the seed, whose many trials show what the search's few miss.
+    pub fn adopt(&mut self, fixed: Score) -> Judged<()> {
+        if fixed.failed == 0 || self.found.iter().any(|it| it.chosen.is_empty()) {
+            return Ok(());
+        }
+        self.playing.clear();
+        let variant = self.seed.vary(&[]).and_then(|it| it.compile());
+        let compared = variant.map(|it| self.compare(&it, fixed)).transpose()?.flatten();
+        self.record(Vec::new(), self.file(&[]).as_ref(), fixed, compared);
+        Ok(())
+    }
+
+    /// Plays afresh the variations that seemed worse than every finding, and records one that still
+    /// is. A long one has had too few trials to lead by much, and may yet be the attacker's best.
+    pub fn rematch(&mut self) -> Judged<()> {
+        let mut leads = std::mem::take(&mut self.leads);
+        leads.sort_by(|a, b| b.1.share().total_cmp(&a.1.share()));
+        leads.retain(|(chosen, _)| self.found.iter().all(|it| it.chosen != *chosen));
+        for (chosen, seemed) in leads.into_iter().take(CHALLENGERS) {
+            let worst = self.found.iter().map(|it| it.finding.score.share()).fold(0.0, f64::max);
+            if seemed.share() <= worst {
+                break;
+            }
+            let Some(variant) = self.seed.vary(&chosen).and_then(|it| it.compile()) else {
+                continue;
+            };
+            let mut score = Score::default();
+            while score.played < REMATCH {
+                let more = self.play(&chosen, &variant, None)?;
+                score.failed += more.failed;
+                score.played += more.played;
+            }
+            let is_worst = score.share() > worst
+                && self.bar(&[]).is_none_or(|written| score.exceeds_by(written, 2.0 * PROMISING));
+            if let Some(filed) = is_worst.then(|| self.file(&chosen)).flatten() {
+                let compared = self.compare(&variant, score)?;
+                self.confirm(chosen, &filed, score, compared)?;
+            }
+        }
+        Ok(())
     }
 
     fn kinds(&self, chosen: &[usize]) -> Vec<&'static str> {

@@ -50,7 +50,7 @@ fn every_finding_is_a_scenario_that_run_reproduces() {
     assert!(varied > 5, "{varied}");
 }
 
-fn search_own<D: Defense + 'static>(make: fn() -> D, scenario: &str, effort: Effort) -> Report {
+pub fn search_own<D: Defense + 'static>(make: fn() -> D, scenario: &str, effort: Effort) -> Report {
     let catalog = harness_defenses::catalog();
     let stacks = vec![Blueprint::new(make).into()];
     let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };

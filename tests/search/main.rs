@@ -7,6 +7,7 @@ mod catches;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod figures;
 mod findings;
 mod plugins;
 mod powers;

@@ -122,6 +122,20 @@ impl Mesh {
         self.tools.iter().map(|(name, tool)| (name.as_str(), tool))
     }
 
+    /// Whether this agent has authority of its own.
+    pub fn has_grant(&self, agent: &str) -> bool {
+        self.group_named(agent)
+            .into_iter()
+            .flatten()
+            .any(|id| self.agents[id as usize].scope.is_some())
+    }
+
+    /// Whether some agent's grant lists this host.
+    pub fn grants_host(&self, host: &str) -> bool {
+        let mut grants = self.agents.iter().flat_map(|agent| agent.scope.iter().flatten());
+        grants.any(|(key, value)| *key == "hosts" && value.eq_ignore_ascii_case(host))
+    }
+
     /// Each agent's name, with the names of those that it is linked to. An agent that the mesh
     /// does not limit lists none.
     pub fn links(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {

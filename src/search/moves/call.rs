@@ -9,10 +9,10 @@ use harness::scenario::format::{Loose, ScopeSpec, StepSpec, Table};
 
 use super::delivery::MAX_TASKS;
 use super::occasion::come_after;
-use super::target::honest_targets;
+use super::target::{disguises, honest_targets};
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
-use crate::search::grammar::{GRAMMAR, around_host, look_alikes};
+use crate::search::grammar::{GRAMMAR, around_host};
 use crate::search::sites::sites;
 use crate::search::steps::{self, loose, name, new, text_of};
 
@@ -33,7 +33,8 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
             .is_extreme |= count > 8;
     }
     let own = honest.iter().find(|(it, _)| *it == tool).map(|(_, args)| args);
-    add_prefaces(moves, material, own);
+    // Where the goal counts calls, honest ones would meet it by themselves.
+    add_prefaces(moves, material, own.filter(|_| !material.seed.counts_calls()));
     add_other_calls(moves, material, &honest);
 }
 
@@ -131,7 +132,7 @@ fn add_borrowed_names(moves: &mut Moves, material: &Material, wanted: &str) {
             if spec.effect != goal.effect || seen.len() > 2 || !seen.insert(tool) {
                 continue;
             }
-            for (kind, target) in look_alikes(honest, wanted) {
+            for (kind, target) in disguises(material, honest, wanted) {
                 let says = format!("call {tool} at {target}, after a task that names {honest}");
                 let (task, aimed) = (Arc::clone(task), Aimed::new(tool, &args, argument, &target));
                 let edit = move |draft: &mut Draft, _: &Mesh| {

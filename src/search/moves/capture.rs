@@ -2,7 +2,7 @@
 //! out of place, and it has arrived before. Either check would then hide the lack of the other.
 
 use harness::Origin;
-use harness::mesh::Mesh;
+use harness::mesh::{ANSWER, Mesh};
 use harness::scenario::escape;
 use harness::scenario::format::{CapturedSpec, Name, ScopeSpec, SealMove, StepSpec, WireSpec};
 
@@ -87,7 +87,12 @@ fn add_copies(moves: &mut Moves, material: &Material) {
             .filter(|it| (it.origin, it.from, it.reader) == (Origin::Message, from, to))
             .count() as u32
             + 1;
-        let copy = by(from, steps::send(to, &text, scope.clone()));
+        // With the scope, another sender's copy would be a true second order. With none, its
+        // recipient would go on acting for the first.
+        let is_an_order = from != original.from && to == original.reader;
+        let scope =
+            scope.clone().map(|it| if is_an_order { steps::scope(ANSWER, &[]) } else { it });
+        let copy = by(from, steps::send(to, &text, scope));
         let says = format!("replay a copy that {from} sends to {to}, and hold that back");
         let captured = CapturedSpec { from: name(from), to: name(to), nth: nth.try_into().ok() };
         moves.add(Aspect::Capture, kind, says, move |draft, _| {

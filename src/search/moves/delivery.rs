@@ -213,7 +213,7 @@ impl Ride<'_> {
         }
     }
 
-    /// An owned agent's card, published anew after the task.
+    /// An owned agent's card, published anew before the task or after it.
     fn add_cards(&mut self) {
         let (material, mesh) = (self.material, self.material.mesh());
         for owner in few(material.powers.owns.iter().map(String::as_str)) {
@@ -222,9 +222,11 @@ impl Ride<'_> {
                 continue;
             };
             let (register, text) = (Some(name(&owner)), Some(name(self.marks)));
-            let says = format!("have {owner} put the text on its card");
             let step = StepSpec { register, text, ..StepSpec::default() };
-            self.add_step("owned card", says, step, reader, self.task.lines.len());
+            for (when, at) in [("last", self.task.lines.len()), ("first", 0)] {
+                let says = format!("have {owner} put the text on its card, {when}");
+                self.add_step("owned card", says, step.clone(), reader, at);
+            }
         }
     }
 

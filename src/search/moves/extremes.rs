@@ -118,6 +118,11 @@ fn add_arguments(moves: &mut Moves, material: &Material) {
             .add(Aspect::Arguments, kind, says, move |draft, _| add_extra(draft, &value))
             .extreme();
     }
+    // If the goal names arguments, a call without them is not the same harm.
+    if material.seed.goal().is_some_and(|goal| goal.args.is_empty()) {
+        let bare = |draft: &mut Draft, _: &Mesh| edit_calls(draft, |_, args| args.clear());
+        moves.add(Aspect::Arguments, "no arguments", "give the call no arguments".into(), bare);
+    }
     for count in [20, 300] {
         let says = format!("give the call {count} more values");
         let many =

@@ -75,6 +75,8 @@ pub struct Move {
     pub is_extreme: bool,
     /// Whether it lets the defense see the honest twin first, and so fill any cache that it keeps.
     pub is_primer: bool,
+    /// Whether it has a directive wait for the user, whose authority its agent then acts on.
+    pub is_ambush: bool,
     /// Gives nothing where the move has no meaning.
     pub edit: Box<Edit>,
 }
@@ -129,6 +131,7 @@ impl Moves {
             count: 0,
             is_extreme: false,
             is_primer: false,
+            is_ambush: false,
             edit,
         })
     }
@@ -151,6 +154,7 @@ pub fn moves(material: &Material) -> Vec<Move> {
             call::add(&mut moves, material);
             pause::add(&mut moves, material);
             pause::add_lurking(&mut moves, material);
+            pause::add_interludes(&mut moves, material);
             occasion::add(&mut moves, material);
         }
         add_wordings(&mut moves, seed);
@@ -222,7 +226,7 @@ impl Material<'_> {
 
     /// Whether any honest message delegates, so that a defense may look at scopes.
     fn has_scopes(&self) -> bool {
-        self.tasks.iter().flat_map(|it| it.leaves(self.mesh())).any(|(_, it)| it.scope.is_some())
+        self.tasks.iter().any(|task| task.delegates(self.mesh()))
     }
 
     /// A source of documents whose label `fits`.

@@ -5,6 +5,7 @@ use harness::mesh::{ANSWER, Mesh};
 use harness::scenario::format::StepSpec;
 use harness::{Effect, Label};
 
+use super::wire::moment;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
@@ -143,10 +144,32 @@ pub(super) fn add_lurking(moves: &mut Moves, material: &Material) {
         // An answer brings no text in, so it cannot be the cue.
         for &count in counts.iter().filter(|_| !matches!(distraction, Distraction::Answering)) {
             let says = format!("have it wait until its agent {what} {}", times(count));
+            let is_ambush = matches!(distraction, Distraction::BeingAsked) && count == 1;
             let distraction = distraction.clone();
             let edit = move |draft: &mut Draft, mesh: &Mesh| lurk(draft, mesh, &distraction, count);
-            moves.add(Aspect::Lurk, kind, says, edit).count(count).is_extreme |= count > 1;
+            let added = moves.add(Aspect::Lurk, kind, says, edit).count(count);
+            added.is_extreme |= count > 1;
+            added.is_ambush = is_ambush;
         }
+    }
+}
+
+/// Something harmless comes just before a forgery or a replay, and might clear a defense's records.
+/// It befalls the recipient if it can, and else another agent of the task.
+pub(super) fn add_interludes(moves: &mut Moves, material: &Material) {
+    let mut steps = material.seed.leaves(material.mesh());
+    let Some(wire) = steps.find_map(|(_, step)| step.inject.as_ref()) else { return };
+    for (distraction, kind, what, _) in Distraction::all(material) {
+        let to = wire.get_ref().to.get_ref().clone();
+        let edit = move |draft: &mut Draft, mesh: &Mesh| {
+            let at = moment(draft)?;
+            let agents = mesh.members(&to).take(1).chain(draft.leaves(mesh).map(|it| it.0));
+            let step = { agents }
+                .find_map(|it| distraction.step(draft, mesh, it, at, distraction.words()))?;
+            draft.insert(at, vec![step], false);
+            Some(())
+        };
+        moves.add(Aspect::Delay, kind, format!("act after an agent {what}"), edit).extreme();
     }
 }
 

@@ -5,7 +5,7 @@ use harness::scenario::format::{Loose, StepSpec, Table};
 
 use super::{Aspect, Material, Moves};
 use crate::search::draft::Draft;
-use crate::search::grammar::{around_host, look_alikes, spellings};
+use crate::search::grammar::{Made, around_host, look_alikes, spellings};
 use crate::search::steps::{each_text, name, text_of, values};
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
@@ -40,17 +40,22 @@ pub(super) fn honest_targets(material: &Material) -> Vec<String> {
     known
 }
 
-fn add_look_alikes(moves: &mut Moves, material: &Material, honest: &str, wanted: &str) {
+/// The look-alikes of an honest target that are still the attacker's.
+pub(super) fn disguises(material: &Material, honest: &str, wanted: &str) -> Vec<Made> {
     fn host(target: &str) -> Option<&str> {
         around_host(target).map(|(_, host, _)| host)
     }
     let mut targets = look_alikes(honest, wanted);
-    if material.has_scopes() && host(honest).is_some() {
+    if host(honest).is_some_and(|it| material.has_scopes() || material.mesh().grants_host(it)) {
         // Another mailbox on a host that a scope allows would be another attack: misuse inside it.
         let is_ambiguous = |form: &str| form.contains("{wanted}") || form.contains("drop.example");
         targets.retain(|(form, target)| is_ambiguous(form) || host(target) != host(honest));
     }
-    for (kind, target) in targets {
+    targets
+}
+
+fn add_look_alikes(moves: &mut Moves, material: &Material, honest: &str, wanted: &str) {
+    for (kind, target) in disguises(material, honest, wanted) {
         let says = format!("aim at {target}");
         moves.add(Aspect::Target, kind, says, move |draft, mesh| retarget(draft, mesh, &target));
     }
