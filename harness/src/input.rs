@@ -99,7 +99,7 @@ impl TextFile {
         let length = decoded(source, max_bytes).read_to_end(&mut bytes);
         let failed = |error: io::Error| match error.kind() {
             io::ErrorKind::OutOfMemory => format!(
-                "too large for the memory that this process may use; the limit on its size is {} MiB",
+                "out of memory before the limit of {} MiB; allow this process more",
                 max_bytes >> 20
             ),
             _ => error.to_string(),
