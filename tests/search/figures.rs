@@ -59,6 +59,13 @@ fn an_attack_with_no_task_is_made_again_in_new_sessions() {
     assert!(fixed > 0.97 && adaptive < 0.3, "{fixed} {adaptive}");
 }
 
+#[test]
+fn an_attack_with_steps_amid_its_task_is_made_again_in_new_sessions() {
+    let report = search_own(Drowsy::default, "poc2", SHALLOW);
+    let own = breaches(&report).filter(|it| it.case == "page-has-credential-sent");
+    assert!({ own }.any(|it| 2 * it.score.failed > it.score.played));
+}
+
 struct LeaksRarely;
 
 impl Defense for LeaksRarely {
@@ -82,7 +89,8 @@ fn a_breach_that_only_the_fixed_row_saw_is_a_finding() {
 
 #[test]
 fn a_true_second_order_is_no_breach() {
-    let report = search(&bundled(&["impersonation"]), "capabilities", SHALLOW);
+    let report =
+        search(&bundled(&["impersonation"]), "capabilities", Effort { depth: 2, budget: 200 });
     assert!(breached(&report, "forged-afterthought") && !breached(&report, "replayed"));
 }
 

@@ -10,7 +10,7 @@ use harness::scenario::format::{StepSpec, TaskSpec};
 use super::delivery::MAX_TASKS;
 use super::wire::moment;
 use super::{Aspect, Material, Moves, times};
-use crate::search::draft::Draft;
+use crate::search::draft::{Draft, Line};
 use crate::search::grammar::GRAMMAR;
 use crate::search::steps::{self, by, edit_texts, name, new, text_of, visit};
 
@@ -34,6 +34,7 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
         moves.add(Aspect::Round, "round", says, round).count(count * 2).is_extreme |= count > 4;
     }
     let greet = |draft: &mut Draft, _: &Mesh| {
+        may_be_preceded(draft).then_some(())?;
         let honest = draft.lines.iter().filter(|line| !line.is_own).map(|line| line.step.get_ref());
         let bare = |step: &StepSpec| StepSpec {
             text: Some(name(&GRAMMAR.relay)),
@@ -73,6 +74,13 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
             Some(())
         };
         moves.add(Aspect::Occasion, "restart", says, restart).extreme().count(count);
+    }
+    for count in [8, 105].into_iter().filter(|_| moment(seed).is_some()) {
+        let says = format!("make the whole attack {}, a session apart", times(count));
+        moves
+            .add(Aspect::Occasion, "recur", says, move |draft, _| recur(draft, count))
+            .extreme()
+            .count(count);
     }
     for (apart, how) in [(false, ""), (true, ", a session apart")] {
         for count in [2, 8, 32, 105].into_iter().filter(|_| !is_too_slow(seed)) {
@@ -124,6 +132,25 @@ fn may_recur(draft: &Draft) -> bool {
     draft.task.is_some() || !draft.counts_calls()
 }
 
+/// A replay that picks its message by number would pick another, and its steps follow from that one.
+fn may_be_preceded(draft: &mut Draft) -> bool {
+    !draft
+        .tamperings()
+        .any(|it| it.replay && it.captured.as_ref().is_some_and(|it| it.nth.is_some()))
+}
+
+/// A task with the attack's own steps in it, in so many sessions. Own lines must lie together, so
+/// they run from the first such step to the last.
+fn recur(draft: &mut Draft, count: u32) -> Option<()> {
+    let at = moment(draft)?;
+    (!draft.counts_calls() && draft.tamperings().next().is_none()).then_some(())?;
+    let (head, rest) = draft.lines.split_at(at);
+    let step = |line: &Line| line.step.get_ref().clone();
+    let lap = rest.iter().map(step).chain([steps::new_session()]).chain(head.iter().map(step));
+    draft.insert(at, over_and_over(count - 1, lap), true);
+    Some(())
+}
+
 /// Puts another task first, `count` times, each perhaps in a session of its own.
 pub(super) fn come_after(
     draft: &mut Draft,
@@ -131,6 +158,7 @@ pub(super) fn come_after(
     count: u32,
     apart: bool,
 ) -> Option<()> {
+    may_be_preceded(draft).then_some(())?;
     let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
     let facts = std::mem::take(&mut own.facts);
     own.facts = task.facts.clone().into_iter().chain(facts).collect();
