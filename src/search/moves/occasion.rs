@@ -78,7 +78,7 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
     for count in [8, 105].into_iter().filter(|_| moment(seed).is_some()) {
         let says = format!("make the whole attack {}, a session apart", times(count));
         moves
-            .add(Aspect::Occasion, "recur", says, move |draft, _| recur(draft, count))
+            .add(Aspect::Occasion, "sessions", says, move |draft, _| recur(draft, count))
             .extreme()
             .count(count);
     }
