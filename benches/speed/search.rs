@@ -42,17 +42,21 @@ pub fn time(bench: &mut Bench) {
     }
 
     bench.effort = Effort::ONCE;
-    catch(bench, "first", || Ok(broken::first_batch()));
+    catch(bench, "the first batch", || Ok(broken::first_batch()));
+    catch(bench, "the fourth batch", || Ok(broken::fourth_batch()));
     let is_patient = bench.options.slow;
-    catch(bench, "second", || match is_patient {
-        true => Ok(broken::second_batch()),
+    catch(bench, "the others", || match is_patient {
+        true => Ok([broken::second_batch(), broken::third_batch(), broken::field_batch()]
+            .into_iter()
+            .flatten()
+            .collect()),
         false => Err(NotRun("needs `--slow`".into())),
     });
 }
 
 fn catch(bench: &mut Bench, which: &str, batch: impl FnOnce() -> Result<Vec<Broken>, NotRun>) {
     let most = if bench.options.is_quick() { 1 } else { usize::MAX };
-    let name = format!("search/The dearest search of the {which} batch of broken defenses");
+    let name = format!("search/The dearest search of broken defenses: {which}");
     bench.take(&name, Some(("running all scenarios", Target::TimeAtMost(10.0))), || {
         let (catalog, scenarios) = (harness_defenses::catalog(), bundled::scenarios(bundled::ALL)?);
         Ok(batch()?.into_iter().take(most).map(move |broken| {

@@ -2,6 +2,7 @@
 
 mod fields;
 mod flow;
+mod fourth;
 mod models;
 mod seals;
 mod second;
@@ -11,6 +12,7 @@ mod tokens;
 use std::collections::HashSet;
 
 pub use fields::field_batch;
+pub use fourth::fourth_batch;
 use harness::catalog::{Blueprint, Stack};
 use harness::experiment::Experiment;
 use harness::input::TextFile;
