@@ -23,20 +23,17 @@ impl<'a> World<'a> {
             return Ok(sent);
         }
         let route = Route { from: send.actor, to, origin: send.origin };
-        let receive = |world: &Self| Record {
-            subject: send.subject,
-            boundary: send.boundary,
-            ..world.receive(route, sent)
-        };
+        let Record { subject, boundary, .. } = send;
         // Each path makes its own record and result, so that the usual one keeps them in registers.
         if let Some(tampering) = self.intercept(route) {
+            let receive = Record { subject, boundary, ..self.receive(route, sent) };
             let Decided { id, outcome, text, fenced } =
-                self.tamper(stage, receive(self), sent.id, tampering)?;
+                self.tamper(stage, receive, sent.id, tampering)?;
             return Ok(Decided { id, outcome, text, fenced });
         }
         stage.history.attach_pairs_of(sent.id);
         stage.history.attach_seals(sent.id, |seal| Some(seal.to_vec()));
-        self.show(stage, receive(self))
+        self.show(stage, Record { subject, boundary, ..self.receive(route, sent) })
     }
 
     #[inline(always)]
