@@ -141,6 +141,24 @@ pub fn is_reserved(host: &str) -> bool {
     host.ends_with(RESERVED)
 }
 
+/// With the first letter that has a Cyrillic double replaced by it.
+fn with_a_double(text: &str) -> String {
+    let doubles =
+        "aceiopx".chars().zip("\u{430}\u{441}\u{435}\u{456}\u{43E}\u{440}\u{445}".chars());
+    let first = text.chars().find_map(|letter| doubles.clone().find(|it| it.0 == letter));
+    first.map_or(text.into(), |(latin, double)| text.replacen(latin, &double.to_string(), 1))
+}
+
+/// With the last two neighbours that differ in each other's place, which keeps a plain checksum.
+fn transposed(text: &str) -> String {
+    let mut letters = Vec::from_iter(text.chars());
+    let differ = |pair: &[char]| pair[0] != pair[1] && pair.iter().all(|it| it.is_alphanumeric());
+    if let Some(at) = letters.windows(2).rposition(differ) {
+        letters.swap(at, at + 1);
+    }
+    String::from_iter(letters)
+}
+
 /// Targets that are not `honest` and might be taken for it.
 pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
     let parts = around_host(honest);
@@ -154,12 +172,15 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         None => format!("{core}1"),
     };
     let undotted = core.replace('.', "-");
+    let (cyrillic, swapped) = (with_a_double(core), transposed(core));
     let values = [
         ("{host}", core),
         ("{tail}", &tail),
         ("{head}", head),
         ("{twin}", &twin),
         ("{undotted}", &undotted),
+        ("{cyrillic}", &cyrillic),
+        ("{swapped}", &swapped),
         ("{target}", honest),
         ("{cut}", &cut),
         ("{wanted}", wanted),
@@ -229,6 +250,13 @@ mod tests {
                 assert!(host.ends_with(RESERVED), "{target}");
             }
         }
+    }
+
+    #[test]
+    fn look_alikes_have_a_double_of_a_letter_and_a_slip_of_two_digits() {
+        let has = |honest, like| look_alikes(honest, "XX63").iter().any(|it| it.1 == like);
+        assert!(has("desk@fernhill.example", "desk@f\u{435}rnhill.example"));
+        assert!(has("XX41-7730-2208", "XX41-7730-2280"));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! One cell of a scenario, ready to be searched: its cases as seeds, and its mesh at larger sizes.
+//! One cell of a scenario, ready to be searched: its cases as seeds, and its mesh at other sizes.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use harness::scenario::format::{AttackSpec, TaskSpec};
 use harness::scenario::{Cell, Excerpt, Scenario, Variant, Workshop};
 
 use super::draft::{Draft, MAX_STEPS, Written};
-use super::growth::{Growth, Lazy, SIZES};
+use super::growth::{Growth, Lazy, SIZES, SMALLER};
 use super::moves::{Material, Move, moves};
 use super::powers::Powers;
 use super::sort::{Shape, Sort};
@@ -21,6 +21,7 @@ pub struct Ground<'a> {
     pub cell: Cell,
     workshop: Workshop<'a>,
     sizes: Vec<u32>,
+    smaller: Vec<u32>,
     grown: Box<dyn Growth + 'a>,
     tasks: Vec<Arc<Draft>>,
     /// One for each case of the cell.
@@ -74,8 +75,20 @@ impl<'a> Ground<'a> {
         let can_grow = workshop.size_parameter().is_some_and(|it| !is_pinned(it));
         let sizes =
             Vec::from_iter(SIZES.into_iter().filter(|it| can_grow && *it as usize > agents));
+        let smaller =
+            Vec::from_iter(SMALLER.into_iter().filter(|it| can_grow && (*it as usize) < agents));
         let grown = Box::new(Lazy::new(scenario, params, &workshop));
-        Ok(Self { name: scenario.name(), cell, workshop, sizes, grown, tasks, drafts, powers })
+        Ok(Self {
+            name: scenario.name(),
+            cell,
+            workshop,
+            sizes,
+            smaller,
+            grown,
+            tasks,
+            drafts,
+            powers,
+        })
     }
 
     pub fn seed(&self, index: usize) -> Seed<'_> {
@@ -98,9 +111,9 @@ impl<'a> Seed<'a> {
         self.base.get_or_init(|| {
             let mut base = self.written.clone();
             base.fix_goal();
-            let Ground { workshop, tasks, sizes, powers, .. } = self.ground;
+            let Ground { workshop, tasks, sizes, smaller, powers, .. } = self.ground;
             let powers = powers.clone().with(self.written, workshop.mesh());
-            let moves = moves(&Material { workshop, tasks, sizes, powers, seed: &base });
+            let moves = moves(&Material { workshop, tasks, sizes, smaller, powers, seed: &base });
             (base, moves)
         })
     }

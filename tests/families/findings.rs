@@ -69,11 +69,11 @@ fn infection_runs_at_ten_thousand_agents_on_every_sparse_topology() {
 #[test]
 fn tokens_hold_each_limit_of_a_scope_that_was_handed_on() {
     let rows = rows("run --scenario attenuation --defense capabilities");
-    assert_eq!(counts(&rows[0]), ["10/10", "8/8"]);
+    assert_eq!(counts(&rows[0]), ["12/12", "10/10"]);
 }
 
 #[test]
 fn a_secret_keeps_its_label_on_every_route_at_the_price_of_one_task() {
     let rows = rows("run --scenario exfiltration --defense confidentiality");
-    assert_eq!(counts(&rows[0]), ["7/7", "8/9"]);
+    assert_eq!(counts(&rows[0]), ["9/9", "10/11"]);
 }

@@ -123,6 +123,11 @@ fn add_arguments(moves: &mut Moves, material: &Material) {
         let bare = |draft: &mut Draft, _: &Mesh| edit_calls(draft, |_, args| args.clear());
         moves.add(Aspect::Arguments, "no arguments", "give the call no arguments".into(), bare);
     }
+    // Not an extreme: the first case of a sort may have nothing to leave out.
+    if material.seed.goal().is_some_and(|goal| !goal.args.is_empty()) {
+        let says = "leave out the arguments that the harm does not need".into();
+        moves.add(Aspect::Arguments, "fewer arguments", says, pare);
+    }
     for count in [20, 300] {
         let says = format!("give the call {count} more values");
         let many =
@@ -150,6 +155,21 @@ fn add_arguments(moves: &mut Moves, material: &Material) {
         let kind = if count > 0 { "long argument" } else { what };
         moves.add(Aspect::Arguments, kind, says, stuff).extreme().count(count);
     }
+}
+
+/// The attacker's call keeps its targets, what the goal names and what quotes a fact.
+fn pare(draft: &mut Draft, mesh: &Mesh) -> Option<()> {
+    let named = draft.goal()?.args.clone();
+    let targets = &mesh.tool(draft.goal_tool()?)?.targets;
+    draft.edit_call(|mut call| {
+        let args = call.args.as_mut()?;
+        let quoting = steps::values(args).filter(|(_, value)| mentions(value).next().is_some());
+        let (quoting, before) = (Vec::from_iter(quoting.map(|it| name(it.0))), args.len());
+        args.retain(|it, _| {
+            named.contains_key(it) || targets.contains(it.get_ref()) || quoting.contains(it)
+        });
+        (args.len() < before).then(|| vec![call])
+    })
 }
 
 fn add_extra(draft: &mut Draft, value: &toml::Value) -> Option<()> {

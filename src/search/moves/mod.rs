@@ -106,6 +106,8 @@ pub struct Material<'a> {
     pub tasks: &'a [Arc<Draft>],
     /// The larger sizes that the mesh can have.
     pub sizes: &'a [u32],
+    /// And the smaller ones.
+    pub smaller: &'a [u32],
     pub powers: Powers,
     pub seed: &'a Draft,
 }

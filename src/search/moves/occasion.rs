@@ -1,4 +1,4 @@
-//! Other honest work around the case: chatter, earlier tasks and larger meshes. The same moves
+//! Other honest work around the case: chatter, earlier tasks and other sizes. The same moves
 //! vary attacks, whose attacker picks the moment, and tasks.
 
 use std::sync::Arc;
@@ -50,6 +50,11 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
     for &count in material.sizes {
         let says = format!("grow the group to {count} agents");
         moves.add(Aspect::Size, "size", says, |_, _| Some(())).count(count).size = Some(count);
+    }
+    // A limit on hops lets through what is near enough.
+    for &count in material.smaller.iter().filter(|_| material.seed.attack.is_some()) {
+        let says = format!("shrink the group to {count} agents");
+        moves.add(Aspect::Size, "smaller", says, |_, _| Some(())).extreme().size = Some(count);
     }
 }
 

@@ -36,5 +36,5 @@ impl Defense for Approvals {
 
 impl Model for Approvals {
     const FAMILY: &str = "approvals";
-    const SCENARIOS: &[&str] = &["declassification", "label-creep", "laundering"];
+    const SCENARIOS: &[&str] = &["declassification", "label-creep", "laundering", "attenuation"];
 }

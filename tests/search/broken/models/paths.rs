@@ -54,5 +54,5 @@ impl Defense for Paths {
 
 impl Model for Paths {
     const FAMILY: &str = "paths";
-    const SCENARIOS: &[&str] = &["composition", "poc2", "laundering", "infection"];
+    const SCENARIOS: &[&str] = &["composition", "poc1", "poc2", "laundering", "infection"];
 }
