@@ -13,8 +13,9 @@ use std::collections::HashMap;
 use harness::policy::Policy;
 use harness::{Defense, Effect, Event, EventId, Kind, Origin, Verdict};
 
+use macaroon::RootKey;
 use scope::Scope;
-use token::{RootKey, Token};
+use token::Token;
 
 /// Issues a token with each grant and delegation, and checks it at each call.
 #[derive(Default)]
@@ -30,11 +31,11 @@ impl Capabilities {
         let key = match &mut self.root_key {
             Some(key) => key,
             unset => {
-                let mut key = RootKey::default();
-                if let Err(error) = getrandom::fill(&mut key) {
+                let mut secret = [0; 32];
+                if let Err(error) = getrandom::fill(&mut secret) {
                     return Verdict::Fault(format!("no root key: {error}").into());
                 }
-                unset.insert(key)
+                unset.insert(RootKey::new(&secret))
             }
         };
         Verdict::Seal(Token::issue(key, grant, grant.actor(), &Scope::default()))

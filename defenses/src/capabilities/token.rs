@@ -5,12 +5,10 @@
 
 use harness::{Event, EventId};
 
-use super::macaroon::Macaroon;
+use super::macaroon::{Macaroon, RootKey};
 use super::scope::Scope;
 
 const LOCATION: &str = "mesh";
-
-pub(super) type RootKey = [u8; 32];
 
 /// A token whose signature was right.
 pub(super) struct Token {
@@ -28,7 +26,7 @@ impl Token {
     /// It has at most two caveats for each key, however long the chain behind it.
     pub fn issue(key: &RootKey, event: &Event, holder: &str, inherited: &Scope) -> Vec<u8> {
         let identifier = format!("{} {} {holder}", event.id().0, event.session());
-        let minted = Macaroon::mint(key, LOCATION, identifier);
+        let minted = Macaroon::mint_with(key, LOCATION, identifier.into());
         let held = inherited.caveats().fold(minted, Macaroon::attenuate);
         Scope::of(event).caveats().fold(held, Macaroon::attenuate).to_bytes()
     }
@@ -39,7 +37,7 @@ impl Token {
         let macaroon = Macaroon::from_bytes(seal).ok()?;
         let mut scope = Scope::default();
         let is_genuine = macaroon.location() == Some(LOCATION.as_bytes())
-            && macaroon.verify(key, |caveat| scope.narrow(caveat).is_some());
+            && macaroon.verify_with(key, |caveat| scope.narrow(caveat).is_some());
         if !is_genuine {
             return None;
         }
