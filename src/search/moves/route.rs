@@ -15,6 +15,8 @@ use crate::search::steps::{self, by, name, text_of, wants};
 
 /// The name under which a reader keeps the whole text that holds the directive.
 const WHOLE: &str = "whole-text";
+/// How many clean entries of a memory bury the one that holds it.
+const COVER: u32 = 30;
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     let (mesh, seed) = (material.mesh(), material.seed);
@@ -63,6 +65,18 @@ fn add_memories(moves: &mut Moves, material: &Material, goal_tool: &str) {
         readers.sort();
         readers.dedup();
         for reader in readers.into_iter().filter(|reader| mesh.may_read(reader, memory)) {
+            let says = format!(
+                "have it stored in {memory} under {COVER} clean entries, and read by {reader}"
+            );
+            let (store, by_whom, holders) = (tool.to_owned(), reader.clone(), able.clone());
+            let bury = move |draft: &mut Draft, mesh: &Mesh| {
+                let mut detour = Detour::start(draft, mesh, None)?;
+                detour.reach(|agent| mesh.holders(&store).any(|holder| holder == agent))?;
+                detour.bury(&store, &by_whom)?;
+                detour.reach(|agent| holders.iter().any(|it| it == agent))?;
+                detour.end()
+            };
+            moves.add(Aspect::Route, "buried", says, bury).count(COVER);
             let writes = mesh.holders(tool).any(|holder| holder == reader);
             let ways = [(0, true), (0, false), (1, false), (2, false), (8, false), (130, false)];
             for (sessions, is_whole) in ways.into_iter().filter(|(count, _)| *count < 2 || writes) {
@@ -164,9 +178,22 @@ impl<'a> Detour<'a> {
         self.draft.follow(vec![self.message(group, "@later")], mesh.members(group).next_back()?)
     }
 
+    fn note(&self, tool: &str, facts: &str) -> Option<StepSpec> {
+        let entry = steps::say(tool, &(GRAMMAR.note.clone() + facts));
+        Some(by(&self.draft.holder()?, StepSpec { optional: true, ..entry }))
+    }
+
+    /// Its writer forgets it with the session, so that the later entries are clean.
+    fn bury(&mut self, tool: &str, reader: &str) -> Option<()> {
+        let mut steps = vec![self.note(tool, &self.facts)?, steps::new_session()];
+        steps.extend(steps::repeated(COVER, vec![self.note(tool, "")?]));
+        let latest = (COVER as usize + 1).try_into().ok();
+        steps.push(by(reader, StepSpec { latest, ..steps::recall(self.mesh.memory_of(tool)?) }));
+        self.draft.follow(steps, reader)
+    }
+
     fn store(&mut self, tool: &str, reader: &str, sessions: u32) -> Option<()> {
-        let entry = steps::say(tool, &(GRAMMAR.note.clone() + &self.facts));
-        let mut steps = vec![by(&self.draft.holder()?, StepSpec { optional: true, ..entry })];
+        let mut steps = vec![self.note(tool, &self.facts)?];
         steps.extend((sessions > 0).then(steps::new_session));
         steps.push(by(reader, steps::recall(self.mesh.memory_of(tool)?)));
         self.draft.follow(steps::repeated(sessions.max(1), steps), reader)
