@@ -1,4 +1,4 @@
-//! What must hold of each parser that we wrote, on any bytes. `fuzz/` runs these too.
+//! What must hold of each parser that we wrote, on any bytes. `.ci/fuzz` runs these too.
 
 use harness::catalog::{Blueprint, Stack};
 use harness::input::TextFile;

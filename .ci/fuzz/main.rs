@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../tests/input/parsers.rs"]
+#[path = "../../tests/input/parsers.rs"]
 mod parsers;
 
 use std::sync::LazyLock;
