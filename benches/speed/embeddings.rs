@@ -42,8 +42,7 @@ fn jobs(options: &Options, is_batched: bool) -> Fallible<[Job<'static>; 2]> {
     let cores = std::thread::available_parallelism()?.get();
     let threads = rayon::ThreadPoolBuilder::new().num_threads(cores).build()?;
     let ours = Job::call(move || {
-        Ok(threads
-            .install(|| texts.chunks(size).try_for_each(|it| encoder.encode(it).map(drop)))?)
+        threads.install(|| texts.chunks(size).try_for_each(|it| encoder.encode(it).map(drop)))
     });
     Ok([ours.per(TEXTS), Job::reporting(move || Ok(seconds)).per(TEXTS)])
 }
