@@ -33,6 +33,10 @@ use clap::Parser;
 
 use bench::{Bench, Options};
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Fallible<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const PARTS: [fn(&mut Bench); 11] = [
@@ -65,10 +69,10 @@ fn main() -> Fallible<ExitCode> {
     if figures.is_empty() {
         return Err("no figure has such a name; docs/speed.md lists them".into());
     }
-    let tables = table::render(&figures);
-    println!("\n{tables}");
+    let rows = table::render(&figures);
+    println!("\n{rows}");
     if options.write {
-        table::publish(&tables)?;
+        table::publish(&rows)?;
     }
     Ok(ExitCode::from(u8::from(figures.iter().any(table::Figure::has_failed))))
 }

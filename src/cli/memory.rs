@@ -14,6 +14,8 @@ const WATCHER: &str = "HARNESS_WATCHER";
 /// glibc reserves 64 MiB for each arena, and by default gives each thread its own.
 const ARENAS: &str = "MALLOC_ARENA_MAX";
 const BYTES_PER_ARENA: u64 = 512 << 20;
+/// mimalloc reserves 1 GiB at a time, which can leave nothing for stacks, plugins and programs.
+const RESERVE: (&str, &str) = ("MIMALLOC_ARENA_RESERVE", "32MiB");
 /// A thread's stack takes 2 MiB, so all of them get a quarter of the cap.
 const BYTES_PER_THREAD: u64 = 8 << 20;
 
@@ -45,9 +47,9 @@ fn watch(cap: u64) -> Result<u8, InputError> {
     let failed = |error| InputError::new(format!("cannot start the command: {error}"));
     let mut child = Command::new(std::env::current_exe().map_err(failed)?);
     child.args(std::env::args_os().skip(1)).env(WATCHER, std::process::id().to_string());
-    if std::env::var_os(ARENAS).is_none() {
-        child.env(ARENAS, (cap / BYTES_PER_ARENA).max(1).to_string());
-    }
+    let arenas = (cap / BYTES_PER_ARENA).max(1).to_string();
+    let tuning = [(ARENAS, arenas.as_str()), RESERVE];
+    child.envs(tuning.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
     let status = child.status().map_err(failed)?;
     match status.signal() {
         Some(signal) if signal == Signal::ABORT.as_raw() => Err(InputError::new(format!(
