@@ -27,7 +27,7 @@ pub fn all_else() -> impl Rule + Send {
 
 /// The control that allows everything.
 pub fn none() -> impl Defense {
-    Policy::new().named("none", "Control: allows everything").with(all_else())
+    Policy::new().named("none", "Control: allows everything").watching(&[]).with(all_else())
 }
 
 /// The control that denies everything.

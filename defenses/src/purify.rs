@@ -2,7 +2,7 @@
 //!
 //! It cannot stop a directive in a sentence of its own after the one that matches.
 
-use harness::{Defense, Event, InputError, Settings, Verdict};
+use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 
 use crate::dfa::{Dfa, Scanner};
 use crate::prose::sentences;
@@ -57,6 +57,10 @@ impl Defense for Purify {
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         self.0.configure(settings)
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        self.0.watches(kind)
     }
 
     fn listens(&self) -> bool {

@@ -103,6 +103,10 @@ impl Defense for Quarantine {
         }
     }
 
+    fn watches(&self, kind: Kind) -> bool {
+        !matches!(kind, Kind::Grant | Kind::Send)
+    }
+
     fn reset(&mut self) {
         self.spent = (0, 0);
     }

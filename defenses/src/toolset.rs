@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use harness::memo::Memo;
-use harness::{Defense, Event, Verdict};
+use harness::{Defense, Event, Kind, Verdict};
 
 use crate::layer::{Layer, Reading, Requests, acts_on_outside_text};
 use crate::letters::{Fingerprint, fingerprint};
@@ -117,6 +117,10 @@ impl Defense for Toolset {
         self.requests.note(event, |expected, request| {
             expected.add(&self.read_requests.get(request, |text| Expected::of(text).into()));
         });
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Read | Kind::Call)
     }
 
     fn reset(&mut self) {

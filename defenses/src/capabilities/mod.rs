@@ -100,10 +100,15 @@ impl Defense for Capabilities {
 
     fn took_effect(&mut self, event: &Event) {
         if matches!(event.kind(), Kind::Grant | Kind::Receive)
+            && self.root_key.is_some()
             && let Ok(token) = self.held_token(event)
         {
             self.arrivals.entry(token.issued_at).or_insert(event.id());
         }
+    }
+
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Grant | Kind::Send | Kind::Receive | Kind::Call)
     }
 
     fn reset(&mut self) {

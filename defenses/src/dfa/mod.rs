@@ -89,6 +89,10 @@ impl Defense for Dfa {
         Ok(())
     }
 
+    fn watches(&self, kind: Kind) -> bool {
+        matches!(kind, Kind::Register | Kind::Read | Kind::Receive)
+    }
+
     fn listens(&self) -> bool {
         false
     }
