@@ -71,8 +71,17 @@ pub struct Job<'a> {
     params: Params,
     seed: u64,
     key: Key,
-    /// The most passes that must agree for a number to be exact.
-    passes: usize,
+    recheck: Recheck,
+}
+
+/// How a side that drew no chance is played again, before it counts as exact.
+#[derive(Clone, Copy, PartialEq)]
+enum Recheck {
+    /// Each batch at once, while the defenses' memos still hold its texts.
+    AtOnce,
+    /// At most so many whole passes in all, for a defense that is not checked. State that one case
+    /// leaves for another shows only if all are played in between.
+    Passes(usize),
 }
 
 impl<'a> Job<'a> {
@@ -90,13 +99,15 @@ impl<'a> Job<'a> {
         let key = of_the_world.fold(Key::from_seed(seed).child(scenario), |key, (name, value)| {
             key.child(&format!("{name}={value}"))
         });
-        let passes = if is_checked(stack) { 2 } else { MOST_PASSES };
-        Self { scenario, workload, stack, params, seed, key, passes }
+        let is_checked = stack.layers().iter().all(|layer| layer.is_checked);
+        let recheck = if is_checked { Recheck::AtOnce } else { Recheck::Passes(MOST_PASSES) };
+        Self { scenario, workload, stack, params, seed, key, recheck }
     }
 
     /// The same job, as that of one cell among many, which share the cost of checking a defense.
     pub(crate) fn one_of(self, cells: usize) -> Self {
-        Self { passes: (PASSES_PER_GRID / cells).clamp(2, self.passes), ..self }
+        let Recheck::Passes(most) = self.recheck else { return self };
+        Self { recheck: Recheck::Passes((PASSES_PER_GRID / cells).clamp(2, most)), ..self }
     }
 
     /// The name that the row will give as its scenario.
@@ -162,25 +173,11 @@ impl<'a> Job<'a> {
     }
 }
 
-fn is_checked(stack: &Stack) -> bool {
-    stack.layers().iter().all(|layer| layer.is_checked)
-}
-
 fn check_trials(trials: u64) -> Result<(), InputError> {
     match trials {
         1..=MAX_TRIALS => Ok(()),
         _ => Err(InputError::new(format!("trials must lie between 1 and {MAX_TRIALS}"))),
     }
-}
-
-/// How a pass plays its batches.
-#[derive(Clone, Copy, PartialEq)]
-enum Plays {
-    Counted,
-    /// With a fingerprint, and watched for chance.
-    Probed,
-    /// Probed, and again at once, while the defenses' memos still hold the batch's texts.
-    Twice,
 }
 
 /// A job under way.
@@ -214,25 +211,23 @@ impl Run<'_> {
         if !tally.involved_chance {
             return Ok(tally);
         }
-        let later = self.pass(&cases, 1..trials, Plays::Counted, earlier_faults + tally.faults)?;
+        let later = self.pass(&cases, 1..trials, false, earlier_faults + tally.faults)?;
         Ok(tally.merged(later))
     }
 
     /// The first trial of each of `cases`, and whether chance is involved.
     fn probe(&self, cases: &[usize], earlier_faults: u64) -> Result<Tally, InputError> {
-        // State that one case leaves for another shows only if all are played in between.
-        let plays = if is_checked(self.job.stack) { Plays::Twice } else { Plays::Probed };
-        let mut tally = self.pass(cases, 0..1, plays, earlier_faults)?;
-        let played = if plays == Plays::Twice && tally.faults == 0 { 2 } else { 1 };
-        for done in played..self.job.passes as u64 {
+        let mut tally = self.pass(cases, 0..1, true, earlier_faults)?;
+        let Recheck::Passes(most) = self.job.recheck else { return Ok(tally.without_probe()) };
+        for done in 1..most as u64 {
             // Each pass over a fault may wait for a plugin to time out again.
             let is_enough = done >= 2 && (tally.faults > 0 || done * tally.events >= ENOUGH_EVENTS);
             if tally.involved_chance || earlier_faults + tally.faults >= MAX_FAULTS || is_enough {
                 break;
             }
-            tally = tally.checked_by(self.pass(cases, 0..1, Plays::Probed, earlier_faults)?);
+            tally = tally.checked_by(self.pass(cases, 0..1, true, earlier_faults)?);
         }
-        Ok(Tally { fingerprint: 0, events: 0, ..tally })
+        Ok(tally.without_probe())
     }
 
     /// Plays `trials` of each of `cases`, unless the row's faults reach their limit first.
@@ -240,7 +235,7 @@ impl Run<'_> {
         &self,
         cases: &[usize],
         trials: std::ops::Range<u64>,
-        plays: Plays,
+        probe: bool,
         earlier_faults: u64,
     ) -> Result<Tally, InputError> {
         let length = trials.end - trials.start;
@@ -254,11 +249,7 @@ impl Run<'_> {
         for cases in cases.chunks(cases_per_batch) {
             for start in trials.clone().step_by(trials_per_batch as usize) {
                 let trials = start..trials.end.min(start + trials_per_batch);
-                batches.push(Batch {
-                    cases: cases.to_vec(),
-                    trials,
-                    probe: plays != Plays::Counted,
-                });
+                batches.push(Batch { cases: cases.to_vec(), trials, probe });
             }
         }
         self.progress.planned(length.saturating_mul(cases.len() as u64));
@@ -269,7 +260,8 @@ impl Run<'_> {
             }
             let tally = self.on_a_stage(|stage| {
                 let first = self.job.play_batch(stage, batch)?;
-                if plays != Plays::Twice || first.involved_chance || first.faults > 0 {
+                let is_settled = first.involved_chance || first.faults >= MAX_FAULTS;
+                if !probe || self.job.recheck != Recheck::AtOnce || is_settled {
                     return Ok(first);
                 }
                 Ok(first.checked_by(self.job.play_batch(stage, batch)?))

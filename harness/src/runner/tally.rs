@@ -73,6 +73,11 @@ impl Tally {
         Self { involved_chance, ..self }
     }
 
+    /// Without what only served to compare two passes, which is not stored.
+    pub(super) fn without_probe(self) -> Self {
+        Self { fingerprint: 0, events: 0, ..self }
+    }
+
     /// One of the workload's own counts.
     pub fn count(&self, index: usize) -> u64 {
         self.counts.get(index).copied().unwrap_or(0)

@@ -16,15 +16,13 @@ use super::board::{Activity, Board, Phase};
 use super::log::{Entry, Log};
 use super::losses::Call;
 use super::worker::VARIABLE;
+use crate::import::recordings::MAX_FILE_BYTES;
 use crate::plugin::START_TIMEOUTS;
 use crate::plugin::group::{Group, ending};
 use crate::plugin::patience::{Patience, hang};
 
 /// How often the board is read.
 const GLANCE: Duration = Duration::from_millis(20);
-
-/// The most standard input that is kept for workers: the largest file that any command reads.
-const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// How a command ended.
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -106,8 +104,9 @@ impl Supervisor {
         let mut input = None;
         if std::env::args_os().any(|word| word == "-" || word == "/dev/stdin") {
             let copy = input.insert(tempfile::tempfile()?);
-            if io::copy(&mut io::stdin().take(MAX_INPUT_BYTES + 1), copy)? > MAX_INPUT_BYTES {
-                let limit = MAX_INPUT_BYTES >> 20;
+            // No command reads a larger file than a recording.
+            if io::copy(&mut io::stdin().take(MAX_FILE_BYTES + 1), copy)? > MAX_FILE_BYTES {
+                let limit = MAX_FILE_BYTES >> 20;
                 let cause = format!("standard input is larger than the limit of {limit} MiB");
                 return Err(io::Error::other(cause));
             }
