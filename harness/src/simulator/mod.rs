@@ -11,8 +11,9 @@ pub(crate) mod script;
 mod texts;
 mod wire;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashSet;
 use mind::Minds;
 use notes::Note;
 use oracle::{Aftermath, Goal};
@@ -98,7 +99,7 @@ impl<'a> World<'a> {
             progress: vec![0; agents * script.directives.len()],
             restless: VecDeque::new(),
             memories: vec![Vec::new(); mesh.memories],
-            unlisted: HashSet::new(),
+            unlisted: HashSet::default(),
             intercepted: vec![0; script.wire.len()],
             effects: Vec::new(),
             disclosures: Vec::new(),

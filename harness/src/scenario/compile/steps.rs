@@ -71,11 +71,11 @@ impl<'a> Draft<'a, '_> {
     ) -> Compiled<Incoming> {
         let name = self.mesh.names.get(subject);
         let place = match origin {
-            Origin::Request => origin.to_string(),
-            Origin::Description | Origin::Card => format!("{name}.{origin}"),
-            _ => name.to_string(),
+            Origin::Request => origin.word(),
+            Origin::Description | Origin::Card => &[name, ".", origin.word()].concat(),
+            _ => name,
         };
-        let outside = self.outside(text, &place, false)?;
+        let outside = self.outside(text, place, false)?;
         let keep = keep_as.map(|name| self.keep(name, outside.truth)).transpose()?;
         Ok(Incoming { origin, subject, boundary, text: outside.text, keep })
     }
@@ -240,13 +240,15 @@ impl<'a> Draft<'a, '_> {
         };
         let mesh = self.mesh;
         // Tools come first, since wording the error of a failed search for an agent is slow.
-        let is_tool = mesh.tools.contains_key(subject.get_ref().as_str());
-        if !is_tool && let Ok(agent) = mesh.select_one(self.file, subject) {
+        let tool = mesh.tool(subject.get_ref());
+        if tool.is_none()
+            && let Ok(agent) = mesh.select_one(self.file, subject)
+        {
             let readers = std::mem::take(&mut self.card_readers()?[agent as usize]);
             let is_update = mesh.agents[agent as usize].card.is_some();
             return Ok(Listing { is_update, ..self.card(agent, text, readers)? });
         }
-        let tool = mesh.find_tool(self.file, subject)?;
+        let tool = tool.map_or_else(|| mesh.find_tool(self.file, subject), Ok)?;
         Ok(Listing { is_update: tool.description.is_some(), ..self.description(tool, text)? })
     }
 
