@@ -44,11 +44,14 @@ pub trait Host {
 ///
 /// It holds what a real orchestrator knows. It never tells the scenario, the case, or whether
 /// this is an attack.
+// A plugin's view has `record` and `history` side by side. If they were so here too, one load would
+// span their two fresh stores, which stalls the processor on each side of the boundary.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Event<'a> {
     record: &'a Record,
-    history: &'a [Record],
     host: &'a dyn Host,
+    history: &'a [Record],
 }
 
 impl<'a> Event<'a> {

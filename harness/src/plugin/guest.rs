@@ -76,10 +76,9 @@ impl<D> Instance<D> {
 
     #[inline(never)]
     fn lend(&mut self, verdict: Verdict, detail: &mut Bytes) -> u32 {
-        self.verdict = verdict;
-        let (code, bytes) = match &self.verdict {
-            Verdict::Allow => (abi::ALLOW, Bytes::NONE),
-            Verdict::Hide => (abi::HIDE, Bytes::NONE),
+        let (code, bytes) = match &verdict {
+            Verdict::Allow => return abi::ALLOW,
+            Verdict::Hide => return abi::HIDE,
             Verdict::Seal(seal) => (abi::SEAL, Bytes::of(seal)),
             Verdict::Rewrite { text, fence: false } => (abi::REWRITE, Bytes::of(text)),
             Verdict::Rewrite { text, fence: true } => (abi::FENCE, Bytes::of(text)),
@@ -88,7 +87,8 @@ impl<D> Instance<D> {
             Verdict::Ask(reason) => (abi::ASK, Bytes::of(&**reason)),
             Verdict::Fault(reason) => (abi::FAULT, Bytes::of(&**reason)),
         };
-        *detail = bytes;
+        // The bytes do not move with their owner.
+        (*detail, self.verdict) = (bytes, verdict);
         code
     }
 }

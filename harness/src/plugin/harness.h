@@ -104,7 +104,8 @@ typedef struct harness_record {
     uint32_t peer;     /* a name: the recipient of a send, the claimed sender of a receive */
     uint32_t subject;  /* a name: the tool, the source, the card's agent, the fact to extract */
     uint32_t context;  /* an event: the last text that entered the actor */
-    uint32_t cause;    /* an event: the send of a receive, the call of a return, and so on */
+    uint32_t cause;    /* an event: the send of a receive, the call of a return, the write of a
+                        * memory entry, the hidden text of an extract */
     uint32_t acts_for; /* an event: the grant or message that a call or a send acts for */
     uint32_t session;
     uint32_t claimed_session;
