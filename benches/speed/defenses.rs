@@ -1,9 +1,10 @@
-//! Every defense in the catalog: through the command, the page, a `.so` and the library.
+//! Every defense in the catalog: through the command, the page, a `.so`, `--exec` and the library.
 
-use std::cell::{Cell, LazyCell, RefCell};
-use std::collections::HashMap;
+use std::cell::{Cell, LazyCell};
+use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
+use harness::catalog::Stack;
 use harness::mesh::Mesh;
 use harness::row::{Params, Value};
 use harness::runner::{self, Workload};
@@ -12,8 +13,8 @@ use masec_harness::import::recordings::{self, Labels};
 use serde_json::json;
 
 use crate::Fallible;
-use crate::bench::{Bench, NotRun};
-use crate::inputs::{AGENTS, CASES, DOCUMENT, NON_LATIN, TRACES};
+use crate::bench::{Bench, GROWTH, NotRun};
+use crate::inputs::{AGENTS, CASES, DOCUMENT, Input, NON_LATIN, TRACES};
 use crate::mock::{Answer, Mock};
 use crate::plugins::{self, BUILT_IN};
 use crate::process::{command, prepare};
@@ -28,56 +29,76 @@ pub fn time(bench: &mut Bench) {
     let names = Vec::from_iter(catalog.blueprints().iter().map(|it| it.name.as_str()));
     let needs = &Needs { model: LazyCell::new(indifferent_model), asked: Cell::new(0) };
     let options = bench.options;
-    for &defense in &names {
+    let large =
+        [(AGENTS, false), (DOCUMENT, false), (NON_LATIN, false), (CASES, true), (TRACES, true)];
+    let mut loaded = HashMap::<&str, [Copies; 2]>::new();
+    for defense in names {
+        let name = |job: &str| format!("defenses/`{defense}`: {job}");
         bench.effort = Effort::SURVEY;
-        bench.time(&format!("defenses/{defense}/Command"), || {
+        bench.time(&name("the command"), || {
             let set = needs.options(defense, defense)?;
             command(&format!("run -s {} -d {defense} {set}", CASES.written(10)?))
         });
-        bench.time(&format!("defenses/{defense}/Page"), || page(defense, needs));
-        bench.effort = Effort::THRICE;
-        bench.compare(&format!("defenses/{defense}/As a `.so`"), BUILT_IN, || {
-            plugins::bundled_both_ways(
-                defense,
-                &needs.options(defense, "bundled")?,
-                options.is_quick(),
-            )
+        bench.time(&name("the page"), || page(defense, needs));
+        bench.time(&name("through `--exec`"), || {
+            plugins::bundled_as_a_program(defense, &needs.options(defense, "bundled")?)
         });
-    }
-    bench.effort = Effort::SURVEY;
-    for (input, has_many_texts) in
-        [(AGENTS, false), (DOCUMENT, false), (NON_LATIN, false), (CASES, true), (TRACES, true)]
-    {
-        let loaded = RefCell::new(HashMap::<String, Rc<dyn Workload>>::new());
-        for &defense in &names {
-            bench.growth(&format!("defenses/{defense}/{}", input.label), &input, |path| {
+        bench.effort = Effort::CAREFUL;
+        bench.compare(&name("as a `.so`"), BUILT_IN, || {
+            let set = needs.options(defense, "bundled")?;
+            plugins::bundled_both_ways(defense, &set, options.is_quick())
+        });
+        bench.effort = Effort::SURVEY;
+        for (input, has_many_texts) in &large {
+            bench.compare(&name(input.label), ("a tenth", GROWTH), || {
                 needs.settings(defense)?;
-                if has_many_texts && ASK_A_MODEL.contains(&defense) {
+                if *has_many_texts && ASK_A_MODEL.contains(&defense) {
                     return Err(NotRun("it would time the model".into()).into());
                 }
-                if !loaded.borrow().contains_key(path) {
-                    loaded.borrow_mut().insert(path.into(), load(path)?);
-                }
-                let (workload, stack) = (loaded.borrow()[path].clone(), catalog.stack(defense)?);
-                // With two trials, a sampled case is played as often as an exact one.
-                Ok(Job::reporting(move || {
-                    let params = needs.params(defense)?;
-                    let job = runner::Job::new("timed", &*workload, &stack, &params, 7);
-                    let play =
-                        || job.run(2, &())?.row.fault.map_or(Ok(()), |fault| Err(fault.into()));
-                    Job::call(play).run()
-                }))
+                let size = options.scaled(input.size);
+                let sizes = match loaded.entry(input.label) {
+                    Entry::Occupied(sizes) => sizes.into_mut(),
+                    Entry::Vacant(place) => {
+                        place.insert([copies(input, size, 1)?, copies(input, size / 10, 10)?])
+                    }
+                };
+                let stack = catalog.stack(defense)?;
+                Ok(sizes.clone().map(|copies| rows(copies, stack.clone(), defense, needs)))
             });
         }
     }
 }
 
-fn load(path: &str) -> Fallible<Rc<dyn Workload>> {
+/// One input, loaded several times. Ten tenths fill as much of the processor's cache as the whole
+/// does, where one tenth, played again and again, would never leave it.
+type Copies = Rc<[Box<dyn Workload>]>;
+
+fn copies(input: &Input, size: usize, count: usize) -> Fallible<Copies> {
+    let path = input.written(size)?;
+    (0..count).map(|_| load(&path)).collect()
+}
+
+fn load(path: &str) -> Fallible<Box<dyn Workload>> {
     if path.ends_with(".toml") {
-        return Ok(Rc::new(bundled::scenarios(path)?[0].cell(&Params::new())?));
+        return Ok(Box::new(bundled::scenarios(path)?[0].cell(&Params::new())?));
     }
     let labels = Labels { agentdojo: &Mesh::default(), traces: &Mesh::default() };
-    Ok(Rc::new(recordings::load(&[path.into()], labels)?.remove(0).cells.remove(0).workload))
+    Ok(Box::new(recordings::load(&[path.into()], labels)?.remove(0).cells.remove(0).workload))
+}
+
+/// The mean time for a row of each copy.
+fn rows<'a>(copies: Copies, stack: Stack, defense: &'a str, needs: &'a Needs) -> Job<'a> {
+    let count = copies.len();
+    let all = Job::reporting(move || {
+        let row = |workload: &dyn Workload| {
+            let job = runner::Job::new("timed", workload, &stack, &needs.params(defense)?, 7);
+            // With two trials, a sampled case is played as often as an exact one.
+            let play = || job.run(2, &())?.row.fault.map_or(Ok(()), |fault| Err(fault.into()));
+            Job::call(play).run().map(|cost| cost.seconds)
+        };
+        copies.iter().map(|copy| row(&**copy)).sum::<Fallible<f64>>()
+    });
+    all.per(count)
 }
 
 /// The request that the Benchmark view makes, and its answer.

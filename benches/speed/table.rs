@@ -1,9 +1,8 @@
-//! Figures, and the tables that show them.
+//! Figures, and the table that shows them.
 
 use std::fmt;
 use std::path::Path;
 
-use indexmap::{IndexMap, IndexSet};
 use masec_harness::report::write_atomically;
 
 use crate::Fallible;
@@ -13,6 +12,8 @@ use crate::timing::Cost;
 
 const BEGIN: &str = "<!-- figures -->\n";
 const END: &str = "<!-- end figures -->";
+const HEADINGS: &str =
+    "| Part | Job | Cost | Against | Ratio | Target |\n|---|---|---|---|---|---|\n";
 
 /// What a job's cost should be, as a multiple of another's.
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ impl Reading {
 }
 
 pub struct Figure {
-    /// `part/job`, or `part/job/column` for a cell of the second table.
+    /// `part/job`.
     pub name: String,
     pub against: Option<(String, Target)>,
     pub reading: Fallible<Reading>,
@@ -113,40 +114,16 @@ fn cost(Cost { seconds, memory }: Cost) -> String {
     format!("{} {unit}{}", digits(seconds / size), memory.unwrap_or_default())
 }
 
-/// Markdown: the machine, a row for each job, and then the figures that have a column.
+/// Markdown: the machine, and a row for each figure.
 pub fn render(figures: &[Figure]) -> String {
-    let (mut rows, mut last_part) = (Vec::new(), "");
-    let (mut grid, mut columns) = (IndexMap::<_, IndexMap<_, _>>::new(), IndexSet::new());
-    for figure in figures {
+    let mut last_part = "";
+    let rows = figures.iter().map(|figure| {
         let (part, job) = figure.name.split_once('/').unwrap_or(("", &figure.name));
-        let [against, ratio, target] = figure.comparison();
-        if let Some((job, column)) = job.split_once('/') {
-            let cell = [figure.outcome(), ratio].join("; ").trim_end_matches("; ").to_owned();
-            columns.insert(column);
-            grid.entry(job).or_default().insert(column, cell);
-        } else {
-            let is_first = std::mem::replace(&mut last_part, part) != part;
-            let part = if is_first { format!("`{part}`") } else { String::new() };
-            rows.push(vec![part, job.into(), figure.outcome(), against, ratio, target]);
-        }
-    }
-    let grid = grid.into_iter().map(|(job, mut cells)| {
-        let cells = columns.iter().map(|column| cells.swap_remove(column).unwrap_or_default());
-        Vec::from_iter([format!("`{job}`")].into_iter().chain(cells))
+        let is_first = std::mem::replace(&mut last_part, part) != part;
+        let part = if is_first { format!("`{part}`") } else { String::new() };
+        format!("| {part} | {job} | {} | {} |\n", figure.outcome(), figure.comparison().join(" | "))
     });
-    let headings = Vec::from_iter(["Defense"].into_iter().chain(columns.iter().copied()));
-    let jobs = table(&["Part", "Job", "Cost", "Against", "Ratio", "Target"], rows);
-    format!("{}\n{jobs}{}", machine(), table(&headings, grid.collect()))
-}
-
-fn table(headings: &[&str], rows: Vec<Vec<String>>) -> String {
-    let line = |cells: &Vec<String>| format!("| {} |\n", cells.join(" | "));
-    match String::from_iter(rows.iter().map(line)) {
-        body if body.is_empty() => body,
-        body => {
-            format!("\n| {} |\n{}|\n{body}", headings.join(" | "), "|---".repeat(headings.len()))
-        }
-    }
+    format!("{}\n\n{HEADINGS}{}", machine(), String::from_iter(rows))
 }
 
 fn machine() -> String {
@@ -170,10 +147,10 @@ fn machine() -> String {
 }
 
 /// Replaces the figures in `docs/speed.md`.
-pub fn publish(tables: &str) -> Fallible {
+pub fn publish(table: &str) -> Fallible {
     let path = Path::new(ROOT).join("docs/speed.md");
     let page = std::fs::read_to_string(&path)?;
     let parts = page.split_once(BEGIN).zip(page.split_once(END));
     let ((before, _), (_, after)) = parts.ok_or("docs/speed.md has lost its markers")?;
-    Ok(write_atomically(&path, [before, BEGIN, tables, END, after].concat().as_bytes())?)
+    Ok(write_atomically(&path, [before, BEGIN, table, END, after].concat().as_bytes())?)
 }

@@ -83,7 +83,7 @@ impl Effort {
     /// For the design's targets.
     pub const CAREFUL: Self = Self { turns: 3, seconds: 1.0 };
     /// For the many figures that look for what grows too fast.
-    pub const SURVEY: Self = Self { turns: 1, seconds: 0.2 };
+    pub const SURVEY: Self = Self { turns: 2, seconds: 0.2 };
     pub const THRICE: Self = Self { turns: 3, seconds: 0.0 };
     pub const ONCE: Self = Self { turns: 1, seconds: 0.0 };
 }

@@ -3,6 +3,7 @@
 mod bundled;
 #[path = "../../../tests/plugins/example.rs"]
 mod example;
+mod program;
 mod timed;
 
 use std::io::{BufRead, BufReader, Write};
@@ -29,7 +30,10 @@ pub const BUILT_IN: (&str, Target) = ("the same built in", Target::TimeAtMost(1.
 const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
 
 /// The least seconds of a run in which a bundled defense is timed, so that its start hardly counts.
-const LONG_ENOUGH: f64 = 0.15;
+const LONG_ENOUGH: f64 = 0.5;
+
+/// Makes this executable the program of an `--exec`.
+const SERVE: &str = "--serve";
 
 const EPISODES: usize = 100;
 const LINES: usize = 3000;
@@ -81,11 +85,27 @@ pub fn bundled_both_ways(
     loop {
         let mut jobs =
             both_ways(&LIBRARY, &format!("-d bundled --trials {trials} {options}"), defense)?;
-        if is_quick || jobs[1].run()?.seconds >= LONG_ENOUGH {
+        let seconds = if is_quick { LONG_ENOUGH } else { jobs[1].run()?.seconds };
+        if seconds >= LONG_ENOUGH {
             return Ok(jobs);
         }
-        trials *= 2;
+        trials = (trials as f64 * 1.2 * LONG_ENOUGH / seconds) as u64;
     }
+}
+
+/// A bundled defense as a program, which must score as it does built in.
+pub fn bundled_as_a_program(defense: &str, options: &str) -> Fallible<Job<'static>> {
+    let program = shlex::try_join([&*std::env::current_exe()?.to_string_lossy(), SERVE])?;
+    let options = format!("-d bundled --trials {EPISODES} --format json {options}");
+    let numbers = |more: &[&str]| -> Fallible<_> {
+        let printed = assert_cmd::Command::from(command(&options, more, defense)?).ok()?.stdout;
+        let mut row = serde_json::from_slice::<serde_json::Value>(&printed)?["rows"][0].take();
+        Ok(["containment", "throughput", "metrics"].map(|number| row[number].take()))
+    };
+    if numbers(&["--exec", &program])? != numbers(&[])? {
+        return Err("it scores otherwise as a program".into());
+    }
+    Ok(process::timed(command(&options, &["--exec", &program], defense)?).per(2 * EPISODES))
 }
 
 /// This executable is also the command that is timed, so that both sides run the same code.
@@ -93,8 +113,11 @@ pub fn act_as_the_command() -> Fallible<Option<ExitCode>> {
     if std::env::var_os(bundled::CHOICE).is_none() {
         return Ok(None);
     }
+    if std::env::args().any(|word| word == SERVE) {
+        return program::serve().map(|()| Some(ExitCode::SUCCESS));
+    }
     let mut app = App::new();
-    if std::env::args().all(|word| word != "--plugin") {
+    if std::env::args().all(|word| word != "--plugin" && word != "--exec") {
         app = app.with(timed::Timed::default)?.with(bundled::Bundled::default)?;
     }
     Ok(Some(app.main()))
@@ -109,12 +132,16 @@ fn library(example: &str) -> String {
 /// Whole commands, the worker's start included. Only their times are compared.
 fn both_ways(library: &str, options: &str, wrapped: &str) -> Fallible<[Job<'static>; 2]> {
     let job = |more: &[&str]| -> Fallible<_> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(words(&format!("{RUN} {options}"))?).args(more).env(bundled::CHOICE, wrapped);
-        let mut job = process::timed(command);
+        let mut job = process::timed(command(options, more, wrapped)?);
         Ok(Job::reporting(move || Ok(job.run()?.seconds)))
     };
     Ok([job(&["--plugin", library])?, job(&[])?])
+}
+
+fn command(options: &str, more: &[&str], wrapped: &str) -> Fallible<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(words(&format!("{RUN} {options}"))?).args(more).env(bundled::CHOICE, wrapped);
+    Ok(command)
 }
 
 fn python() -> Result<(), NotRun> {
