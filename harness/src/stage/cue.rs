@@ -23,6 +23,7 @@ struct Now {
     episode: AtomicU64,
     row: AtomicU64,
     is_row_lost: AtomicBool,
+    keeps_reasons: AtomicBool,
 }
 
 fn digest(value: &impl Hash) -> u64 {
@@ -52,6 +53,16 @@ impl Cue {
 
     pub(crate) fn is_row_lost(&self) -> bool {
         self.now.is_row_lost.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn keep_reasons(&self) {
+        self.now.keeps_reasons.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether anyone will read why a layer denied, asked or released.
+    #[inline]
+    pub fn keeps_reasons(&self) -> bool {
+        self.now.keeps_reasons.load(Ordering::Relaxed)
     }
 
     /// The episode that began last. It depends on the stack, the cell, the case and the trial.

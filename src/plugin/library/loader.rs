@@ -10,6 +10,7 @@ use harness::plugin::abi::{self, Decide, Plugin, read_c_string};
 use super::board::{Board, Phase};
 
 /// A plugin's table, known to be of our version and to have a `decide`.
+#[derive(Clone, Copy)]
 pub struct Table {
     pub plugin: Plugin,
     pub decide: Decide,

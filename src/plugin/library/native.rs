@@ -15,7 +15,7 @@ use super::board::{Board, Phase, SLOTS, Slot};
 use super::loader::Table;
 use super::log::Identity;
 use super::losses::Losses;
-use super::verdicts::Verdicts;
+use super::verdicts;
 use crate::plugin::{Declared, accept_all};
 
 pub struct Library {
@@ -23,12 +23,14 @@ pub struct Library {
     pub table: Table,
     pub identity: Identity,
     pub losses: Losses,
-    pub verdicts: Verdicts,
+
     pub board: &'static Board,
 }
 
 pub struct Native {
     library: &'static Library,
+    /// A copy of the library's, which is one load nearer.
+    table: Table,
     instance: *mut c_void,
     slot: &'static Slot,
     /// The slot's clock just before the call that must not be made.
@@ -53,13 +55,14 @@ impl Native {
             return Ok(Box::new(Abandoned { identity, cause }));
         }
         let (instance, cue) = (instance.unwrap_or_default(), cue.clone());
-        let mut native = Self { library, instance, slot, doom: u64::MAX, cue, traits: 0 };
+        let table = library.table;
+        let mut native = Self { library, table, instance, slot, doom: u64::MAX, cue, traits: 0 };
         native.read_traits();
         Ok(Box::new(native))
     }
 
     fn read_traits(&mut self) {
-        if let Some(traits) = self.library.table.plugin.traits {
+        if let Some(traits) = self.table.plugin.traits {
             self.traits = self.slot.watch(|| unsafe { traits(self.instance) });
         }
     }
@@ -105,7 +108,7 @@ unsafe extern "C" fn declare(
 
 impl Defense for Native {
     fn decide(&mut self, event: &Event) -> Verdict {
-        let decide = self.library.table.decide;
+        let decide = self.table.decide;
         let mut detail = Bytes::NONE;
         let code = View::lend(event, |view| {
             self.call(|| unsafe { decide(self.instance, view, &mut detail) })
@@ -113,23 +116,23 @@ impl Defense for Native {
         if code == abi::ALLOW {
             Verdict::Allow
         } else {
-            unsafe { self.library.verdicts.read(code, detail) }
+            unsafe { verdicts::read(code, detail, &self.cue) }
         }
     }
 
     fn took_effect(&mut self, event: &Event) {
-        if let Some(tell) = self.library.table.plugin.took_effect {
+        if let Some(tell) = self.table.plugin.took_effect {
             succeed(View::lend(event, |view| self.call(|| unsafe { tell(self.instance, view) })));
         }
     }
 
     fn watches(&self, kind: Kind) -> bool {
-        let watches = self.library.table.plugin.watches;
+        let watches = self.table.plugin.watches;
         watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
     }
 
     fn listens(&self) -> bool {
-        self.library.table.plugin.took_effect.is_some() && self.traits & abi::NOT_LISTENING == 0
+        self.table.plugin.took_effect.is_some() && self.traits & abi::NOT_LISTENING == 0
     }
 
     fn reset(&mut self) {
@@ -140,13 +143,13 @@ impl Defense for Native {
         }
         let doom = self.library.losses.of_episode(self.cue.episode());
         self.doom = doom.map_or(u64::MAX, |(clock, _)| self.slot.clock.load(Relaxed) + clock - 1);
-        if let Some(reset) = self.library.table.plugin.reset {
+        if let Some(reset) = self.table.plugin.reset {
             succeed(self.call(|| unsafe { reset(self.instance) }));
         }
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        let Some(configure) = self.library.table.plugin.configure else { return Ok(()) };
+        let Some(configure) = self.table.plugin.configure else { return Ok(()) };
         let texts: Vec<_> =
             settings.given().iter().map(|(key, value)| (c_string(key), c_string(value))).collect();
         let given: Vec<_> = texts
@@ -190,7 +193,7 @@ impl Defense for Native {
 
 impl Drop for Native {
     fn drop(&mut self) {
-        if let Some(destroy) = self.library.table.plugin.destroy {
+        if let Some(destroy) = self.table.plugin.destroy {
             self.slot.begin(Phase::Upkeep);
             self.slot.watch(|| unsafe { destroy(self.instance) });
         }

@@ -99,14 +99,7 @@ impl Worker {
             let loaded = |identity| self.log.append(&Entry::Loaded { library: index, identity });
             // Once it has a name, a crash is a fault in its rows and no longer bad input.
             loaded(identity.clone()).map_err(unlogged)?;
-            let library = Library {
-                index,
-                table,
-                identity,
-                losses,
-                verdicts: Default::default(),
-                board: self.board,
-            };
+            let library = Library { index, table, identity, losses, board: self.board };
             let library: &'static Library = Box::leak(Box::new(library));
             let blueprint = Blueprint::fallible(move |cue| Native::create(library, cue))?;
             loaded(Identity { modelled: blueprint.modelled, ..library.identity.clone() })
