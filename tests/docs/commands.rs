@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use regex::Regex;
 
-use crate::page::{Kind, Page, files};
+use crate::page::{Page, files};
 use crate::{HARNESS, ROOT, script};
 
 /// Its commands need a build with the feature `models`.
@@ -60,17 +60,6 @@ mod encoder {
 }
 
 #[test]
-fn only_these_blocks_are_excused_from_running() {
-    let excused = |page: Page| {
-        let blocks = page.blocks().into_iter().filter(|block| block.kind == Kind::NotRun);
-        blocks.map(move |_| page.name.clone())
-    };
-    let excused = Vec::from_iter(Page::all().into_iter().flat_map(excused));
-    // Fuzzing, Ray and Slurm.
-    assert_eq!(excused, ["docs/development.md", "docs/long-runs.md", "docs/long-runs.md"]);
-}
-
-#[test]
 fn no_command_hides_in_a_text_block() {
     let block = Regex::new(r"(?s)```text\n(.*?)```").unwrap();
     let command =
@@ -99,9 +88,8 @@ fn a_wrong_status_or_output_is_found_with_its_line() {
         ("```sh\nexit\n```", "p:2: did not finish"),
         ("```console\n$ seq 3\n1\n2\n```", "p:2: printed something else"),
         ("```console\n$ seq 3\n...\n2\n...\n1\n```", "p:2: printed something else"),
-        ("<!-- not run: -->\n```sh\nfalse\n```", "p:3: exited 1, not 0"),
-        ("<!-- not run: why -->\n\nProse\n\n    false", "p:5: exited 1, not 0"),
-        ("<!-- not run: why -->\n```sh\nfalse\n```\n```text\nfalse\n```", "fine"),
+        ("```text\nfalse\n```", "fine"),
+        ("```sh\nsbatch --wrap false\n```", "p:2: exited 1, not 0"),
         ("```console\n$ seq \\\n  4\n1\n...\n4\n$ harness nothing  # exits 2\n```", "fine"),
     ] {
         assert_eq!(verdict(text), expected, "{text}");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::ROOT;
@@ -30,7 +30,6 @@ pub enum Kind {
     Console,
     /// To be saved under this path.
     File(String),
-    NotRun,
 }
 
 /// The files under `root`, from there, but for hidden ones and build output.
@@ -66,31 +65,19 @@ impl Page {
 
     pub fn blocks(&self) -> Vec<Block> {
         let mut blocks = Vec::new();
-        let mut is_excused = false;
         let mut events = self.events();
         while let Some((line, event)) = events.next() {
-            match event {
-                Event::Html(html) => {
-                    let reason = html.strip_prefix("<!-- not run: ");
-                    is_excused = reason.is_some_and(|reason| reason.trim() != "-->");
-                }
-                Event::End(TagEnd::HtmlBlock) => {}
-                Event::Start(Tag::CodeBlock(style)) => {
-                    let (line, info) = match &style {
-                        CodeBlockKind::Fenced(info) => (line + 1, &**info),
-                        CodeBlockKind::Indented => (line, ""),
-                    };
-                    let texts = events.by_ref().map_while(|(_, event)| match event {
-                        Event::Text(text) => Some(text.into_string()),
-                        _ => None,
-                    });
-                    let text = texts.collect();
-                    let kind = if is_excused { Some(Kind::NotRun) } else { Kind::of(info) };
-                    blocks.extend(kind.map(|kind| Block { line, kind, text }));
-                    is_excused = false;
-                }
-                _ => is_excused = false,
-            }
+            let Event::Start(Tag::CodeBlock(style)) = event else { continue };
+            let (line, info) = match &style {
+                CodeBlockKind::Fenced(info) => (line + 1, &**info),
+                CodeBlockKind::Indented => (line, ""),
+            };
+            let texts = events.by_ref().map_while(|(_, event)| match event {
+                Event::Text(text) => Some(text.into_string()),
+                _ => None,
+            });
+            let text = texts.collect();
+            blocks.extend(Kind::of(info).map(|kind| Block { line, kind, text }));
         }
         blocks
     }

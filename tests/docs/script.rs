@@ -12,18 +12,7 @@ const SERVER_SECONDS: u32 = 3;
 /// The status with which `timeout` says that it stopped the command.
 const STOPPED: i32 = 124;
 
-/// In a copy of the checkout, cargo would compile everything again. CI need not run itself, nor
-/// one of its own lines twice.
-const PRELUDE: &str = r#"set -uo pipefail
-cargo() (
-    if [ "$PWD" = "$DOCS_COPY" ]; then
-        cd "$DOCS_CHECKOUT"
-        grep -qxF "cargo $*" .ci/run && exit
-    fi
-    command cargo "$@"
-)
-.ci/run() { test -x "$DOCS_CHECKOUT/.ci/run"; }
-"#;
+const PRELUDE: &str = include_str!("prelude.sh");
 
 struct Step {
     line: usize,
@@ -84,7 +73,6 @@ fn shell(work: &Path, harness: &Path) -> Command {
 fn steps(block: &Block) -> Vec<Step> {
     let quote = |text| shlex::try_quote(text).unwrap();
     let is_console = match &block.kind {
-        Kind::NotRun => return Vec::new(),
         Kind::File(path) => {
             let command = format!("printf %s {} >{}", quote(&block.text), quote(path));
             return vec![Step { line: block.line, command, status: 0, shown: None }];

@@ -28,14 +28,6 @@ class Coin(Defense):
 serve(Coin)
 "#;
 
-/// Starts a cluster, and runs the command in its arguments against it.
-const WITH_CLUSTER: &str = r#"import os, subprocess, sys, ray
-cluster = ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=1 << 29)
-address = cluster.address_info["gcs_address"]
-assert address.startswith("127.0.0.1:"), address
-sys.exit(subprocess.call([sys.executable, *sys.argv[1:]], env={**os.environ, "RAY_ADDRESS": address}))
-"#;
-
 #[test]
 #[ignore = "needs Ray in python3"]
 fn on_ray_with_a_worker_killed_the_merged_run_equals_a_single_process() {
@@ -51,15 +43,10 @@ fn on_ray_with_a_worker_killed_the_merged_run_equals_a_single_process() {
     let expected = desk.ends(0, &format!("{line} --out single"));
     assert!(!killed.exists());
 
-    // Without this file, Ray asks the metadata addresses of three clouds where it is running.
-    desk.write("ray_bootstrap_config.yaml", "provider: {type: local}\n");
-    let mut python = desk.command("python3", "-c");
-    python.args([WITH_CLUSTER, &format!("{ROOT}/scripts/ray_shards.py"), "--harness", HARNESS]);
+    let mut python = desk.command("python3", &format!("{ROOT}/tests/common/with_ray.py"));
+    python.args([&format!("{ROOT}/scripts/ray_shards.py"), "--harness", HARNESS]);
     let options = "--shards 3 --out spread --file mine.so --file coin.py --file harness_defense.py";
     python.args(shlex::split(&format!("{options} -- {line}")).unwrap());
-    python.env("HOME", desk.path("")).env("RAY_USAGE_STATS_ENABLED", "0");
-    // Off, it makes Ray listen on loopback alone.
-    python.env("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0");
     let [stdout, _] = printed(0, &mut python);
     assert!(killed.exists());
     assert!(stdout.contains(&expected), "{stdout}");
