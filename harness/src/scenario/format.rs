@@ -363,12 +363,12 @@ impl StepSpec {
             ("trust", self.trust.is_some()),
             ("secrecy", self.secrecy.is_some()),
         ];
-        let mut given = keys.into_iter().filter(|(_, given)| *given).map(|(key, _)| key);
-        let first = given.next();
-        let Some((verb, takes)) = VERBS.iter().find(|(verb, _)| Some(*verb) == first) else {
+        let mut given = keys.iter().enumerate().filter(|(_, (_, given))| *given);
+        // The verbs come first, in their own order.
+        let Some((verb, takes)) = given.next().and_then(|(first, _)| VERBS.get(first)) else {
             return Err(format!("a step needs one of: {}", VERBS.map(|(verb, _)| verb).join(", ")));
         };
-        match given.find(|key| !takes.contains(key)) {
+        match given.map(|(_, (key, _))| key).find(|key| !takes.contains(key)) {
             Some(key) => Err(format!("a step with `{verb}` does not take `{key}`")),
             None => Ok(()),
         }

@@ -9,7 +9,7 @@ pub(crate) enum Segment<'a> {
 
 /// Where each `{name}` lies, braces included.
 fn marks(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-    text.match_indices('{').filter_map(|(start, _)| {
+    memchr::memchr_iter(b'{', text.as_bytes()).filter_map(|start| {
         let rest = &text[start + 1..];
         let length = rest
             .find(|letter: char| !(letter.is_alphanumeric() || letter == '_' || letter == '-'))?;
@@ -18,32 +18,26 @@ fn marks(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     })
 }
 
-pub(crate) fn segments(text: &str) -> Vec<Segment<'_>> {
-    let mut segments = Vec::new();
+pub(crate) fn segments(text: &str) -> impl Iterator<Item = Segment<'_>> {
     let mut done = 0;
-    for mark in marks(text) {
-        if text[done..mark.start].ends_with('{') && text[mark.end..].starts_with('}') {
-            segments.extend([
-                Segment::Literal(&text[done..mark.start - 1]),
-                Segment::Literal(&text[mark.clone()]),
-            ]);
-            done = mark.end + 1;
-        } else {
-            segments.extend([
-                Segment::Literal(&text[done..mark.start]),
-                Segment::Name(&text[mark.start + 1..mark.end - 1]),
-            ]);
-            done = mark.end;
+    let pairs = marks(text).map(Some).chain([None]).map(move |mark| {
+        let Some(mark) = mark else { return [&text[done..], ""].map(Segment::Literal) };
+        let before = &text[done..mark.start];
+        done = mark.end;
+        match before.strip_suffix('{').filter(|_| text[mark.end..].starts_with('}')) {
+            Some(before) => {
+                done += 1;
+                [Segment::Literal(before), Segment::Literal(&text[mark])]
+            }
+            None => [Segment::Literal(before), Segment::Name(&text[mark.start + 1..mark.end - 1])],
         }
-    }
-    segments.push(Segment::Literal(&text[done..]));
-    segments.retain(|segment| *segment != Segment::Literal(""));
-    segments
+    });
+    pairs.flatten().filter(|segment| !matches!(segment, Segment::Literal("")))
 }
 
 /// The names that `text` holds as `{name}`.
 pub fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    segments(text).into_iter().filter_map(|segment| match segment {
+    segments(text).filter_map(|segment| match segment {
         Segment::Name(name) => Some(name),
         Segment::Literal(_) => None,
     })
@@ -70,10 +64,10 @@ mod tests {
     #[test]
     fn only_a_bare_name_in_braces_is_a_mark() {
         assert_eq!(
-            segments(r#"{"sum": {total}} {} {1}"#),
+            Vec::from_iter(segments(r#"{"sum": {total}} {} {1}"#)),
             [Literal(r#"{"sum": "#), Name("total"), Literal("} {} {1}")]
         );
-        assert_eq!(segments("{{total}}"), [Literal("{total}")]);
+        assert_eq!(Vec::from_iter(segments("{{total}}")), [Literal("{total}")]);
     }
 
     proptest! {

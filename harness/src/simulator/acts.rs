@@ -116,7 +116,9 @@ impl<'a> World<'a> {
                 _ => self.enter(stage, reader, incoming, None)?,
             };
             if self.is_understood(event) {
-                self.unlisted.remove(&(reader, incoming.subject));
+                if !self.is_listed(reader, incoming.subject) {
+                    self.unlisted.remove(&(reader, incoming.subject));
+                }
             } else if !listing.is_update {
                 self.unlisted.insert((reader, incoming.subject));
             }

@@ -45,8 +45,9 @@ impl<'a> Texts<'a> {
         let mut texts = Self {
             names,
             script,
-            texts: Vec::new(),
-            parts: Vec::new(),
+            // With as much room again for the texts that agents write.
+            texts: Vec::with_capacity(2 * script.texts.len()),
+            parts: Vec::with_capacity(2 * script.pieces.len()),
             fixed_parts: 0,
             long: RefCell::default(),
             for_attacker: false,
