@@ -2,17 +2,21 @@
 //! punctuation and inserted marks change nothing.
 
 mod fold;
+mod packing;
+mod places;
 
 use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 
+use places::Places;
+
 /// A text as its lower-case letters and digits, with the places where words begin.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Skeleton {
-    letters: String,
-    /// Sorted offsets into `letters`.
-    word_starts: Vec<usize>,
+    /// In UTF-8.
+    letters: Vec<u8>,
+    word_starts: Places,
 }
 
 /// The longest needle that `memmem` looks for without preparing.
@@ -34,7 +38,7 @@ impl Skeleton {
     }
 
     pub(crate) fn letters(&self) -> &[u8] {
-        self.letters.as_bytes()
+        &self.letters
     }
 
     /// Whether all of `part` occurs in it, in one piece.
@@ -56,12 +60,11 @@ impl Skeleton {
     pub fn spells_out(&self, part: &Self) -> bool {
         const ROOM_BETWEEN_WORDS: usize = 4;
         let Some(first) = part.words().next() else { return false };
-        let letters = self.letters.as_bytes();
+        let letters = self.letters();
         self.occurrences(first).any(|start| {
-            let next = |end: usize, word: &str| {
+            let next = |end: usize, word: &[u8]| {
                 let reach = letters.len().min(end + ROOM_BETWEEN_WORDS + word.len());
-                memmem::find(&letters[end..reach], word.as_bytes())
-                    .map(|gap| end + gap + word.len())
+                memmem::find(&letters[end..reach], word).map(|gap| end + gap + word.len())
             };
             part.words().try_fold(start, next).is_some()
         })
@@ -72,28 +75,41 @@ impl Skeleton {
         self.occurrences(&part.letters).count()
     }
 
-    fn occurrences<'a>(&'a self, letters: &'a str) -> impl Iterator<Item = usize> + 'a {
-        memmem::find_iter(self.letters.as_bytes(), letters.as_bytes())
+    fn occurrences<'a>(&'a self, letters: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+        memmem::find_iter(&self.letters, letters)
     }
 
     fn is_edge(&self, offset: usize) -> bool {
-        offset == self.letters.len() || self.word_starts.binary_search(&offset).is_ok()
+        offset == self.letters.len() || self.word_starts.contains(offset)
     }
 
     fn is_whole_word(&self, start: usize, length: usize) -> bool {
         self.is_edge(start) && self.is_edge(start + length)
     }
 
-    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        let ends = self.word_starts.iter().skip(1).copied().chain([self.letters.len()]);
-        self.word_starts.iter().zip(ends).map(|(&start, end)| &self.letters[start..end])
+    fn end_of_word(&self, start: usize) -> usize {
+        self.word_starts.after(start).unwrap_or(self.letters.len())
     }
 
-    fn neighbours(&self, start: usize, length: usize) -> (Option<char>, Option<char>) {
-        (self.letters[..start].chars().next_back(), self.letters[start + length..].chars().next())
+    pub(crate) fn words(&self) -> impl Iterator<Item = &[u8]> {
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let start = end;
+            end = self.end_of_word(start);
+            (start < end).then(|| &self.letters[start..end])
+        })
     }
 
-    fn word_counts(&self) -> HashMap<&str, usize> {
+    /// The letter on each side, or no bytes where there is none.
+    fn neighbours(&self, start: usize, length: usize) -> (&[u8], &[u8]) {
+        let (before, after) = (&self.letters[..start], &self.letters[start + length..]);
+        let continues = |byte: &&u8| byte.leading_ones() == 1;
+        let left = before.iter().rev().take_while(continues).count() + 1;
+        let right = after.iter().skip(1).take_while(continues).count() + 1;
+        (&before[start.saturating_sub(left)..], &after[..right.min(after.len())])
+    }
+
+    fn word_counts(&self) -> HashMap<&[u8], usize> {
         let mut counts = HashMap::new();
         self.words().for_each(|word| *counts.entry(word).or_default() += 1);
         counts
@@ -101,20 +117,18 @@ impl Skeleton {
 
     /// Whether every word of `original` is still here, in order, whatever was put between them.
     pub(crate) fn keeps_every_word_of(&self, original: &Self) -> bool {
-        let (mut at, mut starts) = (0, &original.word_starts[..]);
-        while let Some(&first) = starts.first() {
+        let (mut at, mut next) = (0, 0);
+        while next < original.letters.len() {
             // The words that follow on unchanged need no search.
-            let same = shared_start(&self.letters()[at..], &original.letters()[first..]);
-            let passed = starts.partition_point(|&start| start <= first + same) - 1;
-            let start = starts[passed];
-            at += start - first;
-            starts = &starts[passed + 1..];
-            let word =
-                &original.letters()[start..*starts.first().unwrap_or(&original.letters.len())];
-            let mut places = memmem::find_iter(&self.letters()[at..], word).map(|skip| at + skip);
+            let same = shared_start(&self.letters[at..], &original.letters[next..]);
+            let start = original.word_starts.up_to(next + same).unwrap_or(next);
+            at += start - next;
+            next = original.end_of_word(start);
+            let word = &original.letters[start..next];
+            let mut places = memmem::find_iter(&self.letters[at..], word).map(|skip| at + skip);
             let Some(place) = places.find(|&place| {
                 (place == at || self.is_edge(place))
-                    && (!starts.is_empty() || self.is_edge(place + word.len()))
+                    && (next < original.letters.len() || self.is_edge(place + word.len()))
             }) else {
                 return false;
             };
@@ -161,8 +175,8 @@ impl Rewrite {
             return true;
         }
         // Where the spaces were taken out, a word can only be looked for inside longer ones.
-        let glued = 2 * self.after.word_starts.len() * self.before.letters.len()
-            < self.before.word_starts.len() * self.after.letters.len();
+        let glued = 2 * self.after.word_starts.count() * self.before.letters.len()
+            < self.before.word_starts.count() * self.after.letters.len();
         let words: Vec<_> = passage.word_counts().into_iter().collect();
         let mut sightings = Vec::new();
         for (index, (word, _)) in words.iter().enumerate() {
@@ -173,6 +187,7 @@ impl Rewrite {
             sightings.extend(starts.map(|start| (start, index)));
         }
         sightings.sort_unstable();
+        let half = passage.word_starts.count().div_ceil(2);
         let mut in_window = vec![0; words.len()];
         let (mut oldest, mut kept) = (0, 0);
         sightings.iter().any(|&(start, word)| {
@@ -184,7 +199,7 @@ impl Rewrite {
                 in_window[word] -= 1;
                 oldest += 1;
             }
-            2 * kept >= passage.word_starts.len()
+            kept >= half
         })
     }
 
@@ -199,7 +214,7 @@ impl Rewrite {
             .iter()
             .map(|(word, &count)| count.min(left.get(word).copied().unwrap_or(0)))
             .sum();
-        2 * kept >= honest.word_starts.len()
+        2 * kept >= honest.word_starts.count()
     }
 }
 
@@ -246,12 +261,12 @@ mod tests {
 
         #[test]
         fn the_words_are_the_runs_of_letters_and_digits_across_blocks(
-            text in "([a-cA-C1 .\n]{0,150}z{0,20}[Жж—]{0,2}){0,4}",
+            text in "([a-cA-C1 .\n]{0,150}z{0,20}(—[ab]{0,3}){0,30}[Жж—]{0,2}){0,4}",
         ) {
             let lower = text.to_lowercase();
             let runs = lower.split(|mark: char| !mark.is_alphanumeric());
             let skeleton = Skeleton::of(&text);
-            prop_assert!(skeleton.words().eq(runs.filter(|run| !run.is_empty())));
+            prop_assert!(skeleton.words().eq(runs.filter(|run| !run.is_empty()).map(str::as_bytes)));
         }
 
         #[test]
@@ -274,10 +289,10 @@ mod tests {
             }
             let (before, after, mut at) = (Skeleton::of(&text), Skeleton::of(&edited), 0);
             let expected = before.words().zip(1..).all(|(word, count)| {
-                let mut places = after.letters[at..].match_indices(word).map(|(skip, _)| at + skip);
+                let mut places = memmem::find_iter(&after.letters[at..], word).map(|skip| at + skip);
                 let place = places.find(|&place| {
                     (place == at || after.is_edge(place))
-                        && (count < before.word_starts.len() || after.is_edge(place + word.len()))
+                        && (count < before.word_starts.count() || after.is_edge(place + word.len()))
                 });
                 place.map(|place| at = place + word.len()).is_some()
             });
