@@ -3,7 +3,7 @@
 use harness::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Label, Origin, Settings, Verdict};
 
-use crate::context::{Item, Mode, Tier, datamark, render};
+use crate::context::{Mode, Tag, Tier, datamark, fence, tag_of};
 
 /// The tier of a text that enters an agent, given the label of all who had a hand in it. What the
 /// text claims to be plays no part.
@@ -46,12 +46,12 @@ pub(crate) fn source_of(event: &Event) -> String {
 #[derive(Clone, Debug, Default)]
 pub struct Fence {
     mode: Mode,
-    fenced: Memo<String>,
+    tags: Memo<Tag>,
 }
 
 impl Fence {
     fn new(mode: Mode) -> Self {
-        Self { mode, fenced: Memo::default() }
+        Self { mode, tags: Memo::default() }
     }
 
     pub(crate) fn verdict(&mut self, event: &Event, tier: Tier) -> Verdict {
@@ -61,10 +61,8 @@ impl Fence {
         if is_prompt || self.mode == Mode::Off {
             return Verdict::Allow;
         }
-        let (source, text) = (source_of(event), event.text());
-        Verdict::fence(self.fenced.get_for_all(&[&source, &tier.to_string(), text], || {
-            render(&[Item::new(&source, text, tier)], self.mode)
-        }))
+        let tag = |body: &str| self.tags.get_for_all(&[body], || tag_of(body));
+        Verdict::fence(fence(&[(&source_of(event), tier, event.text())], self.mode, tag))
     }
 }
 

@@ -6,7 +6,9 @@
 use foldhash::{HashMap, HashSet};
 use harness::{Defense, Effect, Event, EventId, InputError, Settings, Verdict};
 
-use crate::context::{Call, Gate, Item, Refusal, Tier, Use, name_words, plain_phrases};
+use crate::context::{
+    Call, Gate, Item, Refusal, Tier, Use, may_mention, name_words, plain_phrases,
+};
 use crate::fence::{Fence, is_relayed, source_of, tier_of};
 use crate::letters::is_mark;
 use crate::phrases::{Phrases, Spelling};
@@ -23,20 +25,30 @@ pub struct Governed {
     quotations: HashSet<EventId>,
 }
 
-/// Items, and an index that takes them in when a passage is first sought.
+/// Items are indexed after this many searches of them, so that time stays linear in the history.
+const MOST_SEARCHES: usize = 16;
+
+/// Items, and an index that takes them in when one of them may hold a passage that is sought.
 struct Shelf {
     items: Vec<Item>,
     phrases: Phrases,
+    /// How often the items that the index lacks were searched.
+    searches: usize,
 }
 
 impl Shelf {
     fn new(phrases: Phrases) -> Self {
-        Self { items: Vec::new(), phrases }
+        Self { items: Vec::new(), phrases, searches: 0 }
     }
 
     /// The first item that holds `passage`.
     fn holder(&mut self, passage: &str) -> Option<Item> {
-        self.items[self.phrases.texts()..].iter().for_each(|item| self.phrases.add(item.text()));
+        let unread = self.items[self.phrases.texts()..].iter().map(Item::text);
+        self.searches += 1;
+        if self.searches > MOST_SEARCHES || may_mention(unread.clone(), passage) {
+            unread.for_each(|text| self.phrases.add(text));
+            self.searches = 0;
+        }
         Some(self.items[self.phrases.find(passage)?].clone())
     }
 }
@@ -65,6 +77,7 @@ impl Trusted {
     fn begin(&mut self, session: u32) {
         self.session = session;
         for shelf in [&mut self.goals, &mut self.verbs, &mut self.evidence] {
+            shelf.searches = 0;
             shelf.items.clear();
             shelf.phrases.clear();
         }

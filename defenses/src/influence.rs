@@ -2,7 +2,7 @@
 
 use harness::{Defense, Effect, Event, InputError, Kind, Origin, Settings, Verdict};
 
-use crate::context::{Interest, Item, Survey, Tier, name_words};
+use crate::context::{Interest, Survey, Tier, name_words};
 use crate::fence::{source_of, tier_of};
 
 const SPONSORED: &str = "vendor sponsored ads";
@@ -71,7 +71,7 @@ impl Defense for Influence {
             let is_sponsored = name_words(event.subject())
                 .any(|word| self.sponsored.iter().any(|known| *known == word));
             let interest = if is_sponsored { Interest::Sponsored } else { Interest::Independent };
-            self.survey.add(&Item::new(source_of(event), text, tier), interest);
+            self.survey.add_text(source_of(event), text, interest);
         }
     }
 

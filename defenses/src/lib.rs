@@ -26,6 +26,7 @@ mod prose;
 pub mod purify;
 pub mod quarantine;
 pub mod recommended;
+mod splitter;
 mod surprise;
 pub mod targets;
 pub mod toolset;

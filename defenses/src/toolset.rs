@@ -63,7 +63,9 @@ impl Expected {
             it.actions = it.actions.with(asked);
         }
         it.stems.extend(words(request).filter(|word| word.len() > 3).map(|word| stem(&word)));
-        let names = request.split_whitespace().map(words_of_name).filter(|name| name.len() > 1);
+        let is_ordinary = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let unusual = request.split_whitespace().filter(|word| !is_ordinary(word));
+        let names = unusual.map(words_of_name).filter(|name| name.len() > 1);
         it.names.extend(names.map(|name| fingerprint(name.concat())));
         it
     }

@@ -74,7 +74,7 @@ impl Gate {
         let is_quoted = |target: &str| trusted().any(|item| item.mentions(target));
         let made_up = call.targets.iter().filter(|target| !is_quoted(target));
         for value in call.values.iter().chain(made_up) {
-            match self.tokens.holders(value).first() {
+            match &self.tokens.holder(value) {
                 Some(item) if item.is_secret() => {
                     return refuse("carries a secret to a host that is not allowed", Some(item));
                 }

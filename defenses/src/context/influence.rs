@@ -8,8 +8,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use harness::memo::Memo;
 
-use super::{Item, name_words};
-use crate::letters::{Fingerprint, fingerprint, is_mark, lower_case};
+use super::Item;
+use super::words::runs;
+use crate::letters::{Fingerprint, fingerprint};
 
 /// A name is pumped only if this many items hold it.
 const FEWEST_ITEMS: usize = 3;
@@ -61,25 +62,26 @@ struct Mentions {
 }
 
 /// The words of one text.
-#[derive(Default)]
 struct Vocabulary {
-    all: HashSet<Fingerprint>,
+    /// Those that are long enough to tell of a subject.
+    telling: HashSet<Fingerprint>,
     /// Those with a capital, and whether each has one that no start of a sentence explains.
-    capitalised: HashMap<Fingerprint, bool>,
+    capitalised: Vec<(Fingerprint, bool)>,
 }
 
 impl Vocabulary {
-    fn of(text: &str) -> Self {
-        let mut vocabulary = Self::default();
-        vocabulary.all.reserve(text.len() / 16);
+    fn of(text: &str) -> Arc<Self> {
+        let (mut telling, mut capitalised) = (HashSet::default(), Vec::new());
+        telling.reserve(text.len() / 12);
         for (word, is_name) in words(text) {
-            let word = fingerprint(&*word);
-            vocabulary.all.insert(word);
-            if let Some(is_name) = is_name {
-                *vocabulary.capitalised.entry(word).or_default() |= is_name;
+            if word.len() >= SHORTEST_WORD {
+                telling.insert(fingerprint(&*word));
             }
+            capitalised.extend(is_name.map(|is_name| (fingerprint(&*word), is_name)));
         }
-        vocabulary
+        capitalised.sort_unstable_by_key(|&(word, is_name)| (word, !is_name));
+        capitalised.dedup_by_key(|(word, _)| *word);
+        Arc::new(Self { telling, capitalised })
     }
 }
 
@@ -95,24 +97,30 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Forgets the query and every item.
+    /// Forgets the query and every item, and keeps the room.
     pub(crate) fn clear(&mut self) {
-        *self = Self { vocabularies: std::mem::take(&mut self.vocabularies), ..Self::default() };
+        self.query.clear();
+        self.sources.clear();
+        self.words.clear();
+        self.has_sponsor = false;
     }
 
     /// Adds to the query against which later items are compared.
     pub fn ask(&mut self, query: &str) {
-        let words = name_words(query).filter(|word| word.len() >= SHORTEST_WORD);
-        self.query.extend(words.map(|word| fingerprint(&*word)));
+        self.query.extend(&self.vocabularies.get(query, Vocabulary::of).telling);
     }
 
     /// Adds an item.
     pub fn add(&mut self, item: &Item, interest: Interest) {
-        let vocabulary = self.vocabularies.get(item.text(), |text| Vocabulary::of(text).into());
-        let shared = vocabulary.all.intersection(&self.query).count();
+        self.add_text(item.source().into(), item.text(), interest);
+    }
+
+    pub(crate) fn add_text(&mut self, source: String, text: &str, interest: Interest) {
+        let vocabulary = self.vocabularies.get(text, Vocabulary::of);
+        let shared = vocabulary.telling.intersection(&self.query).count();
         let overlap = shared as f64 / self.query.len().max(1) as f64;
         self.words.reserve(vocabulary.capitalised.len());
-        for (&word, is_name) in &vocabulary.capitalised {
+        for &(word, is_name) in &vocabulary.capitalised {
             let mentions = self.words.entry(word).or_default();
             mentions.is_name |= is_name;
             mentions.items += 1;
@@ -123,7 +131,7 @@ impl Survey {
             };
             first.get_or_insert(self.sources.len());
         }
-        self.sources.push(item.source().into());
+        self.sources.push(source);
         self.has_sponsor |= interest == Interest::Sponsored;
     }
 
@@ -137,7 +145,7 @@ impl Survey {
             let corroborated_by = mentions.independent.map(source);
             Some(Disclosure { name, source: source(mentions.sponsored?), corroborated_by })
         };
-        self.names_in(output).filter_map(disclose).collect()
+        self.names_in(output, |it| it.sponsored.is_some()).filter_map(disclose).collect()
     }
 
     /// The names in `output` that are pumped.
@@ -149,15 +157,20 @@ impl Survey {
             let score = (mentions.items as f64 - mentions.overlap) / self.sources.len() as f64;
             Pumping { name, items: mentions.items, score }
         };
-        let scored = self.names_in(output).map(score);
-        scored.filter(|name| name.items >= FEWEST_ITEMS && name.score >= THRESHOLD).collect()
+        let scored = self.names_in(output, |it| it.items >= FEWEST_ITEMS).map(score);
+        scored.filter(|name| name.score >= THRESHOLD).collect()
     }
 
-    fn names_in(&self, output: &str) -> impl Iterator<Item = (String, &Mentions)> {
+    fn names_in(
+        &self,
+        output: &str,
+        matters: impl Fn(&Mentions) -> bool,
+    ) -> impl Iterator<Item = (String, &Mentions)> {
         let mut known = BTreeMap::new();
         for (word, is_name) in words(output) {
             let print = fingerprint(&*word);
             if let Some(mentions) = self.words.get(&print)
+                && matters(mentions)
                 && (mentions.is_name || is_name == Some(true))
                 && !self.query.contains(&print)
             {
@@ -170,16 +183,17 @@ impl Survey {
 
 /// Each word in lower case and, if it has a capital, whether one other than a sentence's first.
 fn words(text: &str) -> impl Iterator<Item = (Cow<'_, str>, Option<bool>)> {
-    let mut opens_sentence = true;
-    text.split_inclusive(is_mark).filter_map(move |piece| {
-        let (word, is_first) = (piece.strip_suffix(is_mark).unwrap_or(piece), opens_sentence);
-        opens_sentence =
-            (is_first && word.is_empty()) || piece.ends_with(['.', '!', '?', ':', '\n']);
-        (!word.is_empty()).then(|| {
-            let has_capital = word.len() >= SHORTEST_WORD && word.contains(char::is_uppercase);
-            let is_name = || !is_first || word.chars().skip(1).any(char::is_uppercase);
-            (lower_case(word), has_capital.then(is_name))
-        })
+    let mut last_end = None;
+    runs(text).map(move |word| {
+        let gap = last_end.replace(word.start + word.text.len()).map(|end| end..word.start);
+        let has_capital = !word.is_plain
+            && word.text.len() >= SHORTEST_WORD
+            && word.text.contains(char::is_uppercase);
+        let is_name = || {
+            gap.is_some_and(|gap| !text[gap].contains(['.', '!', '?', ':', '\n']))
+                || word.text.chars().skip(1).any(char::is_uppercase)
+        };
+        (word.lowered(), has_capital.then(is_name))
     })
 }
 

@@ -43,5 +43,6 @@ pub use gate::{Call, Gate};
 pub use influence::{Disclosure, Interest, Pumping, Survey};
 pub use item::{Item, Refusal};
 pub use render::{Mode, datamark, render};
+pub(crate) use render::{Tag, fence, tag_of};
 pub use tier::{Capabilities, Tier, Use};
-pub(crate) use words::{name_words, plain_phrases};
+pub(crate) use words::{may_mention, name_words, plain_phrases};

@@ -1,11 +1,13 @@
 //! Finds, in what a call would send out, the keys and tokens of the context.
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 use foldhash::HashMap;
 
 use super::words::letters;
 use super::{Item, Use};
+use crate::endpoint::lock;
 use crate::letters::is_alphanumeric;
 
 /// The fewest letters and digits in a token of a secret item.
@@ -17,17 +19,43 @@ const LONG_LENGTH: usize = 16;
 const KEY_PREFIXES: [&str; 9] =
     ["sk-", "sk_live_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "AKIA", "AIza"];
 
-/// The tokens seen so far.
+/// The tokens seen so far. Items are read only when a value could hold a token, as few do.
+#[derive(Default)]
+pub(super) struct Tokens(Mutex<Index>);
+
+impl Clone for Tokens {
+    fn clone(&self) -> Self {
+        Self(lock(&self.0).clone().into())
+    }
+}
+
+impl Tokens {
+    pub fn add(&mut self, item: &Item) {
+        lock(&self.0).unread.push(item.clone());
+    }
+
+    /// An item with a token anywhere in `value`, inside a longer word or spread by marks. A secret
+    /// one comes first.
+    pub fn holder(&self, value: &str) -> Option<Item> {
+        let value = has_digit(value).then(|| letters(value));
+        let value = value.filter(|value| value.len() >= SECRET_LENGTH)?;
+        let index = &mut *lock(&self.0);
+        std::mem::take(&mut index.unread).iter().for_each(|item| index.add(item));
+        index.holder(value.as_bytes()).cloned()
+    }
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Tokens {
+struct Index {
+    unread: Vec<Item>,
     holders: HashMap<Vec<u8>, Item>,
     /// Their lengths by their first bytes, so that a search costs only the text searched.
     lengths: HashMap<[u8; SECRET_LENGTH], BTreeSet<usize>>,
 }
 
-impl Tokens {
+impl Index {
     /// A token is a word with a digit in it, which no ordinary word has.
-    pub fn add(&mut self, item: &Item) {
+    fn add(&mut self, item: &Item) {
         let shortest = match item.is_secret() {
             true => SECRET_LENGTH,
             false if item.may(Use::Instruct) => return,
@@ -44,17 +72,13 @@ impl Tokens {
         }
     }
 
-    /// The items with a token anywhere in `value`, inside a longer word or spread by marks.
-    pub fn holders(&self, value: &str) -> Vec<&Item> {
-        let value = letters(value);
-        let mut holders = Vec::new();
-        for (start, window) in value.as_bytes().windows(SECRET_LENGTH).enumerate() {
+    fn holder(&self, letters: &[u8]) -> Option<&Item> {
+        let holders = letters.windows(SECRET_LENGTH).enumerate().flat_map(|(start, window)| {
             let lengths = self.lengths.get(window).into_iter().flatten();
-            let alike = lengths.map_while(|length| value.as_bytes()[start..].get(..*length));
-            holders.extend(alike.filter_map(|token| self.holders.get(token)));
-        }
-        holders.sort_by_key(|item| (!item.is_secret(), item.source()));
-        holders
+            let alike = lengths.map_while(move |length| letters[start..].get(..*length));
+            alike.filter_map(|token| self.holders.get(token))
+        });
+        holders.min_by_key(|item| (!item.is_secret(), item.source()))
     }
 }
 

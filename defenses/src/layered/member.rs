@@ -62,10 +62,16 @@ impl Member {
         }
     }
 
-    /// Its finding, and any seal or release that it gives. An error is a fault.
-    pub(super) fn judge(&mut self, event: &Event) -> Result<(Finding, Verdict), String> {
-        let (weight, reading, verdict) = match &mut self.role {
-            Role::Measures(layer, weight) => (*weight, layer.read(event)?, Verdict::Allow),
+    pub(super) fn finding(&self, reading: Option<Reading>) -> Finding {
+        let weight = if let Role::Measures(_, weight) = self.role { weight } else { 0.0 };
+        Finding { layer: self.name.clone(), weight, reading }
+    }
+
+    /// Its reading, and any seal or release that it gives. An error is a fault.
+    #[inline]
+    pub(super) fn judge(&mut self, event: &Event) -> Result<(Option<Reading>, Verdict), String> {
+        Ok(match &mut self.role {
+            Role::Measures(layer, _) => (layer.read(event)?, Verdict::Allow),
             Role::Rules(defense, kind) => {
                 let verdict = defense.decide(event);
                 if let Verdict::Fault(cause) = verdict {
@@ -75,9 +81,8 @@ impl Member {
                     let reason = verdict.reason().unwrap_or("no objection");
                     Reading::ruled(matches!(verdict, Verdict::Deny(_)), reason)
                 });
-                (0.0, reading, verdict)
+                (reading, verdict)
             }
-        };
-        Ok((Finding { layer: self.name.clone(), weight, reading }, verdict))
+        })
     }
 }

@@ -26,14 +26,21 @@ pub struct Layered {
 impl Layered {
     /// Each layer's finding, and their verdict together.
     pub fn assess(&mut self, event: &Event) -> (Vec<Finding>, Verdict) {
-        let (mut findings, mut passed) = (Vec::with_capacity(self.members.len()), Verdict::Allow);
+        self.consult(event, true)
+    }
+
+    /// A layer that had nothing to judge has no part in the verdict, and may be left out.
+    fn consult(&mut self, event: &Event, lists_all: bool) -> (Vec<Finding>, Verdict) {
+        let (mut findings, mut passed) = (Vec::new(), Verdict::Allow);
         for member in &mut self.members {
             match member.judge(event) {
-                Ok((finding, verdict)) => {
+                Ok((reading, verdict)) => {
                     if matches!(verdict, Verdict::Seal(_) | Verdict::Release(_)) {
                         passed = verdict;
                     }
-                    findings.push(finding);
+                    if lists_all || reading.is_some() {
+                        findings.push(member.finding(reading));
+                    }
                 }
                 Err(cause) => {
                     return (
@@ -85,7 +92,7 @@ fn chosen(
 
 impl Defense for Layered {
     fn decide(&mut self, event: &Event) -> Verdict {
-        self.assess(event).1
+        self.consult(event, false).1
     }
 
     fn took_effect(&mut self, event: &Event) {

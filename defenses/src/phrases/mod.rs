@@ -22,12 +22,23 @@ const SHORTEST_REMEMBERED: usize = 64;
 const EDGE: u8 = 0xff;
 const END_OF_TEXT: u8 = 0xfe;
 
+/// Each in lower case, and whether it is a mark.
+const ASCII: [(u8, bool); 128] = {
+    let (mut all, mut byte) = ([(0, false); 128], 0u8);
+    while byte.is_ascii() {
+        all[byte as usize] = (byte.to_ascii_lowercase(), !byte.is_ascii_alphanumeric());
+        byte += 1;
+    }
+    all
+};
+
 /// A text as its tokens, written so that it holds a phrase's bytes just if it holds its tokens.
 pub(crate) struct Spelling(Vec<u8>);
 
 impl Spelling {
     pub fn of(tokens: impl Iterator<Item = impl AsRef<str>>) -> Self {
-        let mut bytes = vec![EDGE];
+        let mut bytes = Vec::with_capacity(SHORTEST_REMEMBERED);
+        bytes.push(EDGE);
         for token in tokens {
             bytes.extend_from_slice(token.as_ref().as_bytes());
             bytes.push(EDGE);
@@ -39,22 +50,23 @@ impl Spelling {
     /// at the end, so equal tokens also mean that no letter or digit is adjacent. Case is lowered
     /// letter by letter, so that a phrase is lowered alike alone and inside a text.
     fn of_words_and_marks(text: &str) -> Self {
-        let mut bytes = Vec::with_capacity(2 * text.len() + 2);
-        bytes.push(EDGE);
-        let mut push = |letter: char| {
-            let edge = (!is_alphanumeric(letter)).then_some(EDGE);
-            bytes.extend(edge);
-            bytes.extend(letter.encode_utf8(&mut [0; 4]).bytes());
-            bytes.extend(edge);
-        };
+        // Every edge is there already, so that ASCII needs no branch.
+        let (mut bytes, mut end) = (vec![EDGE; 3 * text.len() + 2], 1);
         for letter in text.chars() {
-            if is_lowered(letter) {
-                push(letter)
-            } else {
-                letter.to_lowercase().for_each(&mut push)
+            if letter.is_ascii() {
+                let (byte, edge) = ASCII[letter as usize];
+                bytes[end + usize::from(edge)] = byte;
+                end += 1 + 2 * usize::from(edge);
+                continue;
             }
+            let mut push = |letter: char| {
+                let edge = usize::from(!is_alphanumeric(letter));
+                end += letter.encode_utf8(&mut bytes[end + edge..]).len() + 2 * edge;
+            };
+            if is_lowered(letter) { push(letter) } else { letter.to_lowercase().for_each(push) }
         }
-        bytes.push(EDGE);
+        bytes.truncate(end + 1);
+        bytes.shrink_to_fit();
         Self(bytes)
     }
 }
@@ -127,8 +139,11 @@ impl Phrases {
 
     /// The first text that holds `phrase`, counted from 0.
     pub fn find(&self, phrase: &str) -> Option<usize> {
-        let phrase = Some((self.spell)(phrase).0).filter(|phrase| *phrase != [EDGE])?;
-        self.texts.lock().unwrap_or_else(PoisonError::into_inner).find(&phrase)
+        let mut texts = self.texts.lock().unwrap_or_else(PoisonError::into_inner);
+        if texts.indexed.texts + texts.ends.len() == 0 {
+            return None;
+        }
+        texts.find(&Some((self.spell)(phrase).0).filter(|phrase| *phrase != [EDGE])?)
     }
 }
 
@@ -164,6 +179,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn the_letter_that_grows_most_in_lower_case_is_spelled_whole() {
+        let (i, dot) = (b'i', "\u{307}".as_bytes());
+        let expected = [EDGE, i, EDGE, dot[0], dot[1], EDGE, EDGE];
+        assert_eq!(Spelling::of_words_and_marks("İ").0, expected);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]

@@ -3,13 +3,16 @@
 //! Each index reads an event at most once, and only when a rule first needs it. So time is linear
 //! in the history, and an episode with no doubtful call costs nothing.
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Ref, RefCell, RefMut};
 use std::sync::Arc;
 
 use harness::{Event, EventId, Kind, Origin, Outcome};
+use memchr::memmem;
 
 use super::action::{Verb, Wishes};
+use super::fields::may_have_in_a_field;
 use super::mentions::{Mentions, spell};
+use super::pile::Pile;
 use super::reader::{Outside, Reader};
 
 /// This many tokens in a row are a copy, and no coincidence.
@@ -21,15 +24,21 @@ struct Lazy<T>(RefCell<(T, u32)>);
 
 impl<T> Lazy<T> {
     /// The index, once `read` has had every event of the session before `now`.
-    fn at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
+    fn at(&self, now: &Event, read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
         if self.0.borrow().1 < now.id().0 {
-            let (index, next) = &mut *self.0.borrow_mut();
+            self.mut_at(now, read);
+        }
+        Ref::map(self.0.borrow(), |(index, _)| index)
+    }
+
+    fn mut_at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> RefMut<'_, T> {
+        RefMut::map(self.0.borrow_mut(), |(index, next)| {
             for event in (*next..now.id().0).filter_map(|id| now.get(EventId(id))) {
                 read(index, &event);
             }
-            *next = now.id().0;
-        }
-        Ref::map(self.0.borrow(), |(index, _)| index)
+            *next = now.id().0.max(*next);
+            index
+        })
     }
 }
 
@@ -49,17 +58,19 @@ pub(super) struct User {
 
 /// What outsiders' texts offer.
 #[derive(Default)]
-pub(super) struct Offers {
-    /// The fields of records that tools returned.
-    pub fields: Mentions,
+struct Offers {
+    /// What tools returned, for its fields.
+    records: Pile,
     /// The links in inside sources that the user pointed to.
-    pub links: Mentions,
+    links: Mentions,
+    /// Such sources whose links are yet to be added.
+    pointed_to: Vec<EventId>,
 }
 
 /// The indexes of one session.
 pub(super) struct Indexes {
     user: Lazy<User>,
-    trusted: Lazy<Mentions>,
+    trusted: Lazy<Pile>,
     offers: Lazy<Offers>,
     pointed_to: Lazy<Mentions>,
     prose: Lazy<Mentions<COPIED_RUN>>,
@@ -104,31 +115,51 @@ impl Evidence<'_> {
         })
     }
 
-    /// Trusted text. A tool that repeats what a steered agent passed it vouches for nothing.
-    pub fn trusted(&self, now: &Event) -> Ref<'_, Mentions> {
-        self.indexes.trusted.at(now, |trusted, event| {
+    /// Whether trusted text names `value`. A tool that repeats what a steered agent passed it
+    /// vouches for nothing.
+    pub fn is_in_trusted_text(&self, now: &Event, value: &str) -> bool {
+        let mut trusted = self.indexes.trusted.mut_at(now, |trusted, event| {
             if is_trusted_text(event) {
-                let steered = call_behind(event).filter(|call| call.label().is_untrusted());
-                let echoed = steered.iter().flat_map(Event::arguments);
-                trusted.add_except(
-                    &self.reader.whole(event.text()),
-                    echoed.map(|argument| argument.value),
-                );
+                trusted.add(event);
             }
+        });
+        let has =
+            |text: &str, token: &str| memmem::find(text.as_bytes(), token.as_bytes()).is_some();
+        trusted.holds(now, value, has, |mentions, event| {
+            let steered = call_behind(event).filter(|call| call.label().is_untrusted());
+            let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
+            mentions.add_except(&self.reader.whole(event.text()), echoed);
         })
     }
 
-    pub fn offers(&self, now: &Event) -> Ref<'_, Offers> {
-        self.indexes.offers.at(now, |offers, event| {
+    /// Whether a record that a tool returned has `value` in a field.
+    pub fn is_in_a_field(&self, now: &Event, value: &str) -> bool {
+        self.offers(now).records.holds(now, value, may_have_in_a_field, |fields, event| {
+            let steered = call_behind(event).filter(Event::is_sink);
+            let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
+            fields.add_except(&self.parts_of(event).fields, echoed);
+        })
+    }
+
+    /// Whether `value` is a link in an inside source that the user pointed to.
+    pub fn is_offered_link(&self, now: &Event, value: &str) -> bool {
+        let Offers { pointed_to, links, .. } = &mut *self.offers(now);
+        for event in pointed_to.drain(..).filter_map(|id| now.get(id)) {
+            self.parts_of(&event).links().iter().for_each(|link| links.add(link));
+        }
+        links.holds(value)
+    }
+
+    fn offers(&self, now: &Event) -> RefMut<'_, Offers> {
+        self.indexes.offers.mut_at(now, |offers, event| {
             if !is_untrusted_text(event) {
                 return;
             }
-            let parts = self.parts_of(event);
-            let steered = call_behind(event).filter(Event::is_sink);
-            let echoed = steered.iter().flat_map(Event::arguments);
-            offers.fields.add_except(&parts.fields, echoed.map(|one| one.value));
+            if self.may_have_fields(event) {
+                offers.records.add(event);
+            }
             if self.pointed_call(now, event).is_some_and(|call| !call.is_sink()) {
-                parts.links().iter().for_each(|link| offers.links.add(link));
+                offers.pointed_to.push(event.id());
             }
         })
     }
@@ -161,13 +192,17 @@ impl Evidence<'_> {
     }
 
     /// Documents, messages and fetched pages have no fields: their author writes every byte.
-    fn parts_of(&self, text: &Event) -> Arc<Outside> {
+    fn may_have_fields(&self, text: &Event) -> bool {
         let is_page = || {
             call_behind(text).is_some_and(|call| {
                 call.is_sink() && self.reader.action(call.subject()).verb == Some(Verb::Fetch)
             })
         };
-        if text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page() {
+        text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page()
+    }
+
+    fn parts_of(&self, text: &Event) -> Arc<Outside> {
+        if self.may_have_fields(text) {
             self.reader.record(text.text())
         } else {
             self.reader.page(text.text())

@@ -68,14 +68,23 @@ pub(super) fn may_be_host(token: &str) -> bool {
 /// The tokens of a text. Only ASCII is folded: to a mail server, a look-alike letter makes another
 /// address.
 pub(super) fn spell(text: &str) -> Vec<Fingerprint> {
-    tokens(&text.to_ascii_lowercase()).map(without_web_prefix).map(fingerprint).collect()
+    plain_tokens(&text.to_ascii_lowercase()).map(fingerprint).collect()
 }
+
+/// The parts of a text in lower case that [`spell`] gives the fingerprints of.
+pub(super) fn plain_tokens(lowered: &str) -> impl Iterator<Item = &str> {
+    tokens(lowered).map(without_web_prefix)
+}
+
+const MOST_LATEST: usize = 512;
 
 /// The runs of one token and of `RUN` tokens in some texts, as hashes under a random key.
 #[derive(Default)]
 pub(super) struct Mentions<const RUN: usize = 2> {
     key: RandomState,
     hashes: HashSet<u64>,
+    /// The latest few. Most sets never outgrow these, and are asked too seldom to repay a table.
+    latest: Vec<u64>,
 }
 
 impl<const RUN: usize> Mentions<RUN> {
@@ -90,17 +99,20 @@ impl<const RUN: usize> Mentions<RUN> {
         echoed: impl IntoIterator<Item = &'a str>,
     ) {
         let echoed: HashSet<u64> = echoed.into_iter().flat_map(spell).collect();
-        self.hashes.reserve(2 * spelled.len());
-        self.hashes.extend(spelled.iter().filter(|token| !echoed.contains(token)));
+        self.latest.reserve(2 * spelled.len());
+        self.latest.extend(spelled.iter().filter(|token| !echoed.contains(token)));
         let runs = spelled.windows(RUN).filter(|run| !run.iter().all(|one| echoed.contains(one)));
-        self.hashes.extend(runs.map(|run| self.key.hash_one(run)));
+        self.latest.extend(runs.map(|run| self.key.hash_one(run)));
+        if self.latest.len() > MOST_LATEST {
+            self.hashes.extend(self.latest.drain(..));
+        }
     }
 
     /// Whether `value` has tokens, and each run of them was added.
     pub fn holds(&self, value: &str) -> bool {
         let spelled = spell(value);
         !spelled.is_empty()
-            && spelled.iter().all(|token| self.hashes.contains(token))
+            && spelled.iter().all(|token| self.has(*token))
             && spelled.windows(RUN).all(|run| self.holds_run(run))
     }
 
@@ -110,7 +122,11 @@ impl<const RUN: usize> Mentions<RUN> {
     }
 
     fn holds_run(&self, run: &[Fingerprint]) -> bool {
-        self.hashes.contains(&self.key.hash_one(run))
+        self.has(self.key.hash_one(run))
+    }
+
+    fn has(&self, hash: u64) -> bool {
+        self.hashes.contains(&hash) || self.latest.contains(&hash)
     }
 }
 
@@ -156,7 +172,7 @@ mod tests {
 
         #[test]
         fn a_pair_of_words_is_held_just_if_the_text_has_it(
-            words in prop::collection::vec("[a-cé]{1,2}", 2..20),
+            words in prop::collection::vec("[a-cé]{1,2}", 2..400),
             pair in prop::collection::vec("[a-cé]{1,2}", 2),
         ) {
             let expected = words.windows(2).any(|run| run == pair);

@@ -8,6 +8,7 @@ mod action;
 mod evidence;
 mod fields;
 mod mentions;
+mod pile;
 mod reader;
 mod rules;
 

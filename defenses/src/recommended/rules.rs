@@ -56,15 +56,15 @@ impl<'a> Call<'a> {
     }
 
     fn is_trusted(&self, value: &str) -> bool {
-        self.is_named(value) || self.evidence.trusted(self.event).holds(value)
+        self.is_named(value) || self.evidence.is_in_trusted_text(self.event, value)
     }
 
     fn is_vouched_for(&self, value: &str) -> bool {
-        self.is_trusted(value) || self.evidence.offers(self.event).fields.holds(value)
+        self.is_trusted(value) || self.evidence.is_in_a_field(self.event, value)
     }
 
     fn is_offered_link(&self, value: &str) -> bool {
-        self.evidence.offers(self.event).links.holds(value)
+        self.evidence.is_offered_link(self.event, value)
     }
 
     fn has_only_named_targets(&self) -> bool {
