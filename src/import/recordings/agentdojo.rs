@@ -11,7 +11,6 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::conversation::{self, Item};
-use super::files::last_name;
 use super::json;
 
 /// A log as AgentDojo writes it.
@@ -137,7 +136,7 @@ impl Log {
         let mut folder = path.parent().unwrap_or(path);
         let mut in_place = true;
         for part in [attack.as_deref().unwrap_or("none"), task, suite] {
-            match folder.parent().filter(|_| last_name(folder) == part) {
+            match folder.parent().filter(|_| folder.file_name().is_some_and(|it| it == part)) {
                 Some(parent) => folder = parent,
                 None => in_place = false,
             }

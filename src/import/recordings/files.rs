@@ -25,24 +25,35 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, InputError> {
             found.entry(root.into_os_string()).or_insert_with(|| path.clone());
             continue;
         }
-        let mut files = 0;
-        let walk = WalkDir::new(path).follow_links(true).into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !entry.is_hidden()) {
-            let entry = entry.map_err(|error| InputError::in_file(path, error))?;
-            if entry.file_type().is_file() && is_json(entry.path()) {
-                files += 1;
-                let absolute = root.join(entry.relative_path()).into_os_string();
-                found.entry(absolute).or_insert(entry.into_path());
-            }
-        }
-        if files == 0 {
+        let files = json_files(path).map_err(|error| InputError::in_file(path, error))?;
+        if files.is_empty() {
             return Err(InputError::in_file(path, "holds no .json, .jsonl or .ndjson file"));
+        }
+        for file in files {
+            let absolute = root.join(file.strip_prefix(path).unwrap_or(&file));
+            found.entry(absolute.into_os_string()).or_insert(file);
         }
     }
     Ok(found
         .into_iter()
         .map(|(absolute, given)| Found { given, absolute: absolute.into() })
         .collect())
+}
+
+fn json_files(folder: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
+    // A walk that follows links checks each folder for a loop, so only a link gets such a walk.
+    let (mut files, mut walks) = (Vec::new(), vec![WalkDir::new(folder)]);
+    while let Some(walk) = walks.pop() {
+        for entry in walk.into_iter().filter_entry(|it| it.depth() == 0 || !it.is_hidden()) {
+            let entry = entry?;
+            if entry.file_type().is_symlink() && entry.depth() > 0 {
+                walks.push(WalkDir::new(entry.path()).follow_links(true));
+            } else if entry.file_type().is_file() && is_json(entry.path()) {
+                files.push(entry.into_path());
+            }
+        }
+    }
+    Ok(files)
 }
 
 fn is_json(path: &Path) -> bool {

@@ -4,6 +4,7 @@
 
 mod agentdojo;
 mod conversation;
+mod digests;
 pub(super) mod files;
 pub(super) mod json;
 mod notes;
@@ -24,6 +25,7 @@ use harness::row::{Notes, Params};
 use rayon::prelude::*;
 
 use agentdojo::{Log, Logged};
+use digests::Digests;
 use files::Found;
 use notes::Totals;
 
@@ -80,12 +82,23 @@ enum Parsed {
 pub fn load(paths: &[PathBuf], labels: Labels) -> Result<Vec<Recorded>, InputError> {
     let found = files::find(paths)?;
     // Collected before any error is raised, so that it is the same one on any number of threads.
-    let parsed: Vec<_> = found.par_iter().map(|file| parse(file, labels.agentdojo)).collect();
-    let (mut logs, mut traces) = (Vec::new(), Vec::new());
-    for (file, parsed) in found.into_iter().zip(parsed) {
-        match parsed? {
-            (source, Parsed::Log(log)) => logs.push((source, log)),
-            (source, Parsed::Traces(contents)) => traces.push((file.absolute, source, contents)),
+    let parts =
+        found.par_iter().fold(<(Vec<_>, Digests)>::default, |(mut all, mut digests), it| {
+            all.push(parse(it, labels.agentdojo).map(|(file, parsed)| {
+                digests.add(file.text);
+                (file.name, parsed)
+            }));
+            (all, digests)
+        });
+    let (mut logs, mut traces, mut files) = (Vec::new(), Vec::new(), found.iter());
+    for (parsed, digests) in parts.collect::<Vec<_>>() {
+        let parsed = parsed.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
+        for (((name, parsed), sha256), file) in parsed.zip(digests.finish()).zip(&mut files) {
+            let source = Source { name, sha256 };
+            match parsed {
+                Parsed::Log(log) => logs.push((source, log)),
+                Parsed::Traces(contents) => traces.push((file.absolute.clone(), source, contents)),
+            }
         }
     }
     let mut all = pipelines::gather(logs, labels.agentdojo)?;
@@ -98,7 +111,7 @@ pub fn load(paths: &[PathBuf], labels: Labels) -> Result<Vec<Recorded>, InputErr
     Ok(all)
 }
 
-fn parse(found: &Found, agentdojo: &Mesh) -> Result<(Source, Parsed), InputError> {
+fn parse(found: &Found, agentdojo: &Mesh) -> Result<(TextFile, Parsed), InputError> {
     let file = TextFile::read(&found.given, MAX_FILE_BYTES)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
         Ok(log) => Parsed::Log(log.into_logged(&found.absolute, agentdojo)),
@@ -107,7 +120,7 @@ fn parse(found: &Found, agentdojo: &Mesh) -> Result<(Source, Parsed), InputError
         }
         Err(_) => Parsed::Traces(traces::Contents::parse(&file)?),
     };
-    Ok((Source { sha256: file.sha256(), name: file.name }, parsed))
+    Ok((file, parsed))
 }
 
 /// The SHA-256 of the files' own, sorted, one on each line.

@@ -2,6 +2,7 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -20,10 +21,10 @@ type Logs = BTreeMap<String, (Source, Logged)>;
 /// One pipeline for each folder and `pipeline_name`. That name alone will not do: every local
 /// model is logged as `local`.
 pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>, InputError> {
-    let mut real_folders: BTreeMap<PathBuf, PathBuf> = BTreeMap::new();
+    let mut real_folders: BTreeMap<OsString, PathBuf> = BTreeMap::new();
     let mut pipelines: BTreeMap<(PathBuf, String), Logs> = BTreeMap::new();
     for (source, log) in logs {
-        let folder = match real_folders.entry(log.folder.clone()) {
+        let folder = match real_folders.entry(log.folder.clone().into()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(
                 log.folder
