@@ -7,6 +7,7 @@ use harness::scenario::Scenario;
 use masec_harness::import::suites::{self, Benchmark, Layout};
 
 use crate::bench::{Bench, given};
+use crate::dearest;
 use crate::process::seconds_for_one;
 use crate::table::Target;
 use crate::timing::{Effort, Job};
@@ -17,30 +18,33 @@ pub fn time(bench: &mut Bench) {
     bench.effort = Effort::CAREFUL;
     // It takes many seconds, and so is run once.
     let (options, mut own_run) = (bench.options, None);
-    for (defense, with_loading) in
-        [("none", false), ("taint", false), ("dfa", false), ("none", true)]
-    {
-        let loading = if with_loading { ", with loading the file" } else { "" };
-        let name = format!("imported/An AgentDojo episode under `{defense}`{loading}");
-        bench.compare(&name, ("its own run", Target::SpeedAtLeast(1000.0)), || {
-            let suites = given(&options.agentdojo_suites, "agentdojo-suites")?.clone();
-            let python = given(&options.agentdojo_python, "agentdojo-python")?;
-            let seconds = own_run.map_or_else(|| seconds_for_one(python, &["-c", OWN_RUN]), Ok)?;
-            own_run = Some(seconds);
+    let mut jobs = |defense: &str, with_loading: bool| {
+        let suites = given(&options.agentdojo_suites, "agentdojo-suites")?.clone();
+        let python = given(&options.agentdojo_python, "agentdojo-python")?;
+        let seconds = own_run.map_or_else(|| seconds_for_one(python, &["-c", OWN_RUN]), Ok)?;
+        own_run = Some(seconds);
 
-            let import = suites::import(Benchmark::Agentdojo, &[suites], Layout::Single)?;
-            let (pooled, params) = (&import.scenarios[0], Params::default());
-            let file = TextFile::new("agentdojo.toml", &pooled.text);
-            let load = move || Scenario::parse(file.clone(), &[])?.cell(&Params::default());
-            let (loaded, stack) = (load()?, harness_defenses::catalog().stack(defense)?);
-            let row = Job::call(move || {
-                let fresh = with_loading.then(&load).transpose()?;
-                let cell = fresh.as_ref().unwrap_or(&loaded);
-                let row = runner::Job::new("agentdojo", cell, &stack, &params, 7).run(1, &())?;
-                Ok((row, fresh))
-            });
-            // A row plays each case twice, to see that no chance is involved. Each counts once here.
-            Ok([row.per(pooled.tasks + pooled.attacks), Job::reporting(move || Ok(seconds))])
+        let import = suites::import(Benchmark::Agentdojo, &[suites], Layout::Single)?;
+        let (pooled, params) = (&import.scenarios[0], Params::default());
+        let file = TextFile::new("agentdojo.toml", &pooled.text);
+        let load = move || Scenario::parse(file.clone(), &[])?.cell(&Params::default());
+        let (loaded, stack) = (load()?, harness_defenses::catalog().stack(defense)?);
+        let row = Job::call(move || {
+            let fresh = with_loading.then(&load).transpose()?;
+            let cell = fresh.as_ref().unwrap_or(&loaded);
+            let row = runner::Job::new("agentdojo", cell, &stack, &params, 7).run(2, &())?;
+            Ok((row, fresh))
         });
+        // Each case is played twice: as two trials, or to see that no chance is involved. It counts
+        // once here.
+        Ok([row.per(pooled.tasks + pooled.attacks), Job::reporting(move || Ok(seconds))])
+    };
+    let name = "imported/An AgentDojo episode under";
+    let against = ("its own run", Target::SpeedAtLeast(1000.0));
+    for defense in ["none", "taint"] {
+        bench.compare(&format!("{name} `{defense}`"), against, || jobs(defense, false));
     }
+    let dearest = format!("{name} the dearest defense");
+    dearest::compare(bench, &dearest, against, |defense| jobs(defense, false));
+    bench.compare(&format!("{name} `none`, with loading the file"), against, || jobs("none", true));
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod commands;
+mod dearest;
 mod defenses;
 mod dfa;
 mod embeddings;

@@ -5,11 +5,11 @@ use std::hint::black_box;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::Fallible;
 use crate::bench::{Bench, given};
 use crate::inputs::LOGS;
 use crate::table::Target;
 use crate::timing::{Effort, Job};
+use crate::{Fallible, dearest};
 
 pub fn time(bench: &mut Bench) {
     bench.effort = Effort::CAREFUL;
@@ -19,18 +19,20 @@ pub fn time(bench: &mut Bench) {
     let folders: [(_, &dyn Fn() -> Fallible<String>); 2] =
         [("700 generated logs", &generated), ("AgentDojo's logs", &real)];
     for (logs, folder) in folders {
-        for (defense, threads) in [("taint", 1), ("taint", 2), ("recommended", 1)] {
-            let on = if threads > 1 { ", two threads" } else { "" };
-            let name = format!("replay/{logs} under `{defense}`{on}");
-            bench.compare(&name, ("only parsing them", Target::TimeAtMost(2.0)), || {
-                let folder = folder()?;
-                let line = format!(
-                    "replay {} -d {defense} --threads {threads}",
-                    shlex::try_quote(&folder)?
-                );
-                Ok([Job::in_process(&line)?, Job::call(move || parse(&folder, threads))])
-            });
+        let jobs = |defense: &str, threads: usize| {
+            let folder = folder()?;
+            // With two trials, a run that involves chance is played as often as one that does not.
+            let options = format!("-d {defense} --threads {threads} --trials 2");
+            let line = format!("replay {} {options}", shlex::try_quote(&folder)?);
+            Ok([Job::in_process(&line)?, Job::call(move || parse(&folder, threads))])
+        };
+        let against = ("only parsing them", Target::TimeAtMost(2.0));
+        for (threads, on) in [(1, ""), (2, ", two threads")] {
+            let name = format!("replay/{logs} under `taint`{on}");
+            bench.compare(&name, against, || jobs("taint", threads));
         }
+        let name = format!("replay/{logs} under the dearest defense");
+        dearest::compare(bench, &name, against, |defense| jobs(defense, 1));
     }
 }
 
