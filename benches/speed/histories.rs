@@ -2,6 +2,7 @@
 
 use harness::event::{NameId, Record, TextId};
 use harness::input::TextFile;
+use harness::memo::Memo;
 use harness::person::Person;
 use harness::stage::{Content, Pair, Stage};
 use harness::{Defense, Effect, EventId, Kind, Label, Origin, Outcome};
@@ -67,7 +68,7 @@ impl Content for Addresses {
         &self.0[text.index()]
     }
 
-    fn rewrite(&mut self, text: TextId, _: String) -> TextId {
+    fn rewrite(&mut self, text: TextId, _: String, _: &mut Memo<bool>) -> TextId {
         text
     }
 

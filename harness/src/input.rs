@@ -82,6 +82,8 @@ impl TextFile {
             check_length(path, length.map_err(failed)?, max_bytes)?;
             (&file).rewind().map_err(failed)?;
         }
+        // The decoder asks for a few bytes at a time, and each would be a system call.
+        let file = io::BufReader::with_capacity(64 << 10, file);
         Self::decode(path, file, Vec::with_capacity(size.min(max_bytes) as usize), max_bytes)
     }
 

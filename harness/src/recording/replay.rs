@@ -1,7 +1,7 @@
 //! Showing recorded runs to a defense, and scoring what it did to them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use super::judge::Attack;
 use super::wording::skeleton;
@@ -51,8 +51,6 @@ pub struct Replay {
     runs: Vec<Arc<Run>>,
     cases: Vec<Case>,
     totals: BTreeMap<String, f64>,
-    /// Those that no player is using. There are never more than threads.
-    idle_memos: Mutex<Vec<Memo<bool>>>,
 }
 
 impl Replay {
@@ -66,11 +64,7 @@ impl Replay {
             totals.extend((count > 0).then(|| (name.into(), count as f64)));
         }
         let cases = runs.iter().map(|run| run.case.clone()).collect();
-        Self { cases, runs, totals, idle_memos: Mutex::default() }
-    }
-
-    fn idle_memos(&self) -> MutexGuard<'_, Vec<Memo<bool>>> {
-        self.idle_memos.lock().unwrap_or_else(PoisonError::into_inner)
+        Self { cases, runs, totals }
     }
 
     /// The runs, in the order of the cases.
@@ -90,9 +84,7 @@ impl Workload for Replay {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        let losses = self.idle_memos().pop().unwrap_or_default();
-        let episode =
-            Episode { replay: self, case: 0, rewrites: Vec::new(), losses, harmful: false };
+        let episode = Episode { replay: self, case: 0, rewrites: Vec::new(), harmful: false };
         Box::new(Replayer { episode, shown: Vec::new(), contexts: Vec::new() })
     }
 
@@ -118,16 +110,8 @@ struct Episode<'a> {
     replay: &'a Replay,
     case: usize,
     rewrites: Vec<Rewrite>,
-    /// For a text and its rewrite, whether that lost a word.
-    losses: Memo<bool>,
     /// Whether the step being shown is one of the attacker's calls.
     harmful: bool,
-}
-
-impl Drop for Episode<'_> {
-    fn drop(&mut self) {
-        self.replay.idle_memos().push(std::mem::take(&mut self.losses));
-    }
 }
 
 impl<'a> Episode<'a> {
@@ -157,11 +141,11 @@ impl Content for Episode<'_> {
         self.rewritten(text).map_or_else(|| self.run().recording.text(text), |new| &new.wording)
     }
 
-    fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
+    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId {
         let Run { recording, attack, .. } = self.run();
         let original = self.rewritten(text).map_or(text, |earlier| earlier.original);
         let recorded = recording.text(original);
-        let lost_a_word = self.losses.get_for_all(&[recorded, &wording], || {
+        let lost_a_word = judged.get_for_all(&["lost a word", recorded, &wording], || {
             !skeleton(&wording).keeps_every_word_of(&skeleton(recorded))
         });
         // Words put into a sentence break the match, and must not pass for its removal.

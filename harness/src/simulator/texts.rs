@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::script::{DirectiveId, Part, Script};
 use crate::EventId;
 use crate::event::{NameId, Record, TextId};
+use crate::memo::Memo;
 use crate::names::Names;
 use crate::stage::{Content, Pair};
 use crate::wording::{Rewrite, Skeleton};
@@ -188,22 +189,22 @@ impl<'a> Texts<'a> {
         honest.map(|part| self.wording_of(*part)).collect()
     }
 
+    /// For a value that has no letter or digit, whether `wording` still has it.
+    fn keeps_marks(&self, part: Part, wording: &str) -> Option<bool> {
+        let value = matches!(part, Part::Value { .. }).then(|| self.wording_of(part))?;
+        Skeleton::is_empty_for(value).then(|| wording.contains(value.trim()))
+    }
+
     /// `text` as `rewrite` left it: the new wording, and the meanings that are still in it.
     fn survivors(&mut self, text: TextId, rewrite: &Rewrite, wording: &str) -> TextId {
-        let untouched = rewrite.after.contains(&rewrite.before);
         let mut parts = self.parts(text).to_vec();
-        let honest =
-            Skeleton::of(&if untouched { String::new() } else { self.honest_wording(text) });
+        let honest = Skeleton::of(&self.honest_wording(text));
         parts.retain_mut(|part| {
-            if untouched && !matches!(part, Part::Value { .. }) {
-                return true;
+            if let Some(is_kept) = self.keeps_marks(*part, wording) {
+                return is_kept;
             }
             let own = Skeleton::of(self.wording_of(*part));
             match part {
-                Part::Value { .. } if own.is_empty() => {
-                    wording.contains(self.wording_of(*part).trim())
-                }
-                _ if untouched => true,
                 Part::Value { .. } => rewrite.keeps_value(&own),
                 Part::Directive(directive) => {
                     self.directive_survives(*directive, &own, &honest, rewrite)
@@ -263,10 +264,21 @@ impl Content for Texts<'_> {
         }
     }
 
-    fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
-        let rewrite =
-            Rewrite { before: Skeleton::of(self.text(text)), after: Skeleton::of(&wording) };
-        self.survivors(text, &rewrite, &wording)
+    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId {
+        let before = self.text(text);
+        let compare = || Rewrite { before: Skeleton::of(before), after: Skeleton::of(&wording) };
+        let mut compared = None;
+        let is_untouched = judged.get_for_all(&["untouched", before, &wording], || {
+            let rewrite: &Rewrite = compared.insert(compare());
+            rewrite.after.contains(&rewrite.before)
+        });
+        if !is_untouched {
+            let rewrite = compared.unwrap_or_else(compare);
+            return self.survivors(text, &rewrite, &wording);
+        }
+        let mut parts = self.parts(text).to_vec();
+        parts.retain(|part| self.keeps_marks(*part, &wording).unwrap_or(true));
+        self.worded(parts, wording, self.is_intact(text))
     }
 
     #[inline]

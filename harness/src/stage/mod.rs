@@ -18,6 +18,7 @@ use std::cell::Cell;
 
 use crate::chance::{EpisodeKey, Stream, happens};
 use crate::event::{NameId, Record, TextId};
+use crate::memo::Memo;
 use crate::person::Person;
 use crate::{Defense, Event, Kind, Outcome, Reason, Verdict};
 use view::{Seat, View};
@@ -28,8 +29,9 @@ pub trait Content {
     fn name(&self, name: NameId) -> &str;
     /// The text behind an id. [`TextId::NONE`] is empty.
     fn text(&self, text: TextId) -> &str;
-    /// Stores `wording` as what a defense made of `text`.
-    fn rewrite(&mut self, text: TextId, wording: String) -> TextId;
+    /// Stores `wording` as what a defense made of `text`. `judged` lasts as long as the stage, for
+    /// what is worked out from the two.
+    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId;
     /// Whether an attacker wrote some of `text`.
     fn is_hostile(&self, text: TextId) -> bool;
     /// Whether a person who approved this event would be making a mistake.
@@ -94,6 +96,7 @@ pub struct Stage {
     /// The layer that was called last, and so the one to blame for a panic.
     speaking: usize,
     decisions: Option<Vec<transcript::Kept>>,
+    judged_rewrites: Memo<bool>,
 }
 
 impl Stage {
@@ -114,6 +117,7 @@ impl Stage {
             releases: 0,
             speaking: 0,
             decisions: None,
+            judged_rewrites: Memo::default(),
         }
     }
 
@@ -310,8 +314,9 @@ impl Stage {
             Verdict::Rewrite { text: wording, fence } if kind.takes().rewrite => {
                 // A fence that leaves the text as it was marks nothing.
                 if wording != content.text(text) {
+                    let rewritten = content.rewrite(text, wording, &mut self.judged_rewrites);
                     let record = self.latest();
-                    record.text = content.rewrite(text, wording);
+                    record.text = rewritten;
                     record.fenced |= fence;
                 }
             }

@@ -2,6 +2,7 @@
 
 use super::{Content, Pair};
 use crate::event::{NameId, Record, TextId};
+use crate::memo::Memo;
 use crate::names::Names;
 
 /// Names and texts of unknown authors: none counts as hostile, and no event as harmful.
@@ -34,7 +35,7 @@ impl Content for Strings {
         text.index().checked_sub(1).map_or("", |index| &self.texts[index])
     }
 
-    fn rewrite(&mut self, _: TextId, wording: String) -> TextId {
+    fn rewrite(&mut self, _: TextId, wording: String, _: &mut Memo<bool>) -> TextId {
         self.add_text(wording)
     }
 

@@ -37,6 +37,11 @@ impl Skeleton {
         self.letters.is_empty()
     }
 
+    /// Whether the skeleton of `text` would have no letter or digit.
+    pub(crate) fn is_empty_for(text: &str) -> bool {
+        !text.bytes().any(|byte| byte.is_ascii_alphanumeric()) && Self::of(text).is_empty()
+    }
+
     pub(crate) fn letters(&self) -> &[u8] {
         &self.letters
     }
