@@ -87,3 +87,36 @@ pub fn distinct_names(wanted: &[(String, &Path)]) -> Vec<String> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn links_are_followed_and_a_loop_of_them_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |path: &str| folder.path().join(path);
+        for path in ["runs/a", "far/b"] {
+            fs::create_dir_all(at(path)).unwrap();
+            fs::write(at(path).join("log.json"), "").unwrap();
+        }
+        for (target, link) in [
+            ("far", "runs/far"),
+            ("far", "runs/.hidden"),
+            ("far/b/log.json", "runs/one.json"),
+            ("runs", "alias"),
+        ] {
+            symlink(at(target), at(link)).unwrap();
+        }
+        let given = find(&[at("alias")]).unwrap().into_iter().map(|found| found.given);
+        let expected = ["alias/a/log.json", "alias/far/b/log.json", "alias/one.json"];
+        assert_eq!(Vec::from_iter(given), expected.map(at));
+
+        symlink(at("runs"), at("runs/a/up")).unwrap();
+        let error = find(&[at("runs")]).err().unwrap();
+        assert!(error.cause.contains("loop"), "{error}");
+    }
+}
