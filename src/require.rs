@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use harness::row::{Row, TrainedOn};
-use harness::stats::wilson;
 
 use crate::report::number::Number;
 
@@ -74,8 +73,6 @@ impl Requirement {
             let Some((rate, low)) = number.of(row).and_then(|rate| Some((rate, rate.low?))) else {
                 return Some(format!("{name} has nothing to count"));
             };
-            // A few failures can leave a narrower interval than none, and must not pass where none would not.
-            let low = rate.clusters.map_or(low, |clusters| low.min(wilson(1.0, clusters as f64).0));
             // Rounded down, so that a shortfall never prints as the floor itself.
             let shown = (low * 1e6).floor() / 1e6;
             let end = if rate.exact { String::new() } else { format!(", at least {shown}") };

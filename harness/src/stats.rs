@@ -12,6 +12,14 @@ pub fn wilson(share: f64, size: f64) -> (f64, f64) {
     (if share <= 0.0 { 0.0 } else { centre - half }, if share >= 1.0 { 1.0 } else { centre + half })
 }
 
+/// Wilson's interval at an [`effective_size`], but no closer to 0 or 1 than if all outcomes in so
+/// many `clusters` had agreed. A sample that has a few failures rules out a cluster that always
+/// fails no better than one that has none.
+pub fn clustered_interval(share: f64, effective_size: f64, clusters: usize) -> (f64, f64) {
+    let ((low, high), clusters) = (wilson(share, effective_size), clusters as f64);
+    (low.min(wilson(1.0, clusters).0), high.max(wilson(0.0, clusters).1))
+}
+
 /// The size of an independent sample that would be as precise as these clusters of `(k, n)`.
 ///
 /// It is the binomial variance over the cluster-robust variance of the pooled share, and lies

@@ -1,6 +1,6 @@
 //! Intervals, against statsmodels 0.15.0 and their own definitions.
 
-use harness::stats::{Z_95, effective_size, kendall_tau_b, wilson};
+use harness::stats::{Z_95, clustered_interval, effective_size, kendall_tau_b, wilson};
 use harness::stats::{holm_ln, mcnemar_ln, paired_effective_size, paired_interval};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -62,6 +62,27 @@ fn clusters_count_once_when_there_is_no_variance_to_compare() {
     assert_eq!(effective_size(&[(9, 9), (4, 4), (1, 1)], 14), 3.0);
     assert_eq!(effective_size(&[(0, 9), (0, 4)], 13), 2.0);
     assert_eq!(effective_size(&[(4, 9)], 9), 1.0);
+}
+
+#[test]
+fn scattered_failures_do_not_hide_that_a_goal_may_always_breach() {
+    use rand::{RngExt, SeedableRng};
+    // One goal in twelve always breaches, so one sample of 25 in nine has none that does.
+    let (goals, cases, fatal, slip) = (25, 12, 1.0 / 12.0, 0.02);
+    let truth = (1.0 - fatal) * (1.0 - slip);
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(7);
+    let covers = |_: &u32| {
+        let mut goal = || match random.random_bool(fatal) {
+            true => (0, cases),
+            false => ((0..cases).filter(|_| !random.random_bool(slip)).count() as u64, cases),
+        };
+        let clusters = Vec::from_iter((0..goals).map(|_| goal()));
+        let (k, n) = totals(&clusters);
+        let (low, high) =
+            clustered_interval(k as f64 / n as f64, effective_size(&clusters, n), goals);
+        (low..=high).contains(&truth)
+    };
+    assert!((0..2000).filter(covers).count() >= 1900);
 }
 
 #[test]

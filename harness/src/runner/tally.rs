@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::measured::Failures;
 use crate::row::Rate;
 use crate::stage::Fault;
-use crate::stats::{effective_size, wilson};
+use crate::stats::{clustered_interval, effective_size, wilson};
 
 /// What some episodes of one side came to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,9 +93,10 @@ impl Tally {
         let clusters: Vec<_> = self.clusters.values().copied().collect();
         let effective_n = (!clusters.is_empty()).then(|| effective_size(&clusters, cases));
         let exact = !self.involved_chance && clusters.is_empty();
-        let interval = self.mean(self.successes).map(|share| match exact {
-            true => (share, share),
-            false => wilson(share, effective_n.unwrap_or(self.episodes as f64)),
+        let interval = self.mean(self.successes).map(|share| match effective_n {
+            Some(size) => clustered_interval(share, size, clusters.len()),
+            None if exact => (share, share),
+            None => wilson(share, self.episodes as f64),
         });
         Rate {
             k: self.successes,
