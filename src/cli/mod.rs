@@ -19,6 +19,7 @@ mod progress;
 mod recordings;
 mod replay;
 mod report;
+mod requiring;
 mod rerun;
 mod run;
 mod scan;

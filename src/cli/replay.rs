@@ -8,6 +8,7 @@ use harness::row::Results;
 use super::keeping::{Handling, Keeping, Pooled};
 use super::options::Measuring;
 use super::recordings::{Loaded, Recordings, add_default_defenses};
+use super::requiring::{Required, Requiring};
 use super::{Status, warn};
 use crate::import::recordings::Seen;
 use crate::{App, report};
@@ -23,22 +24,30 @@ pub struct Replay {
     measuring: Measuring,
     #[command(flatten)]
     keeping: Keeping,
+    #[command(flatten)]
+    requiring: Requiring,
 }
 
 impl Replay {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
         let mut handling =
             self.keeping.handling(&self.measuring.choosing.plugins.options(), &[])?;
-        let results = self.measure(app, &mut handling)?;
-        Ok(self.keeping.conclude(handling, results, Pooled::new())?.0)
+        let (results, required) = self.measure(app, &mut handling)?;
+        Ok(required.status(self.keeping.conclude(handling, results, Pooled::new())?))
     }
 
     pub fn results(&self, app: &App) -> Result<Results, InputError> {
-        self.measure(app, &mut Handling::Play)
+        let (results, required) = self.measure(app, &mut Handling::Play)?;
+        required.met_by(results)
     }
 
-    fn measure(&self, app: &App, handling: &mut Handling) -> Result<Results, InputError> {
+    fn measure(
+        &self,
+        app: &App,
+        handling: &mut Handling,
+    ) -> Result<(Results, Required), InputError> {
         self.measuring.with_experiment(app, |mut experiment| {
+            let required = self.requiring.of(&experiment);
             add_default_defenses(&mut experiment)?;
             let loaded = self.recordings.load()?;
             let Recordings { paths, mesh } = &self.recordings;
@@ -52,7 +61,7 @@ impl Replay {
             if let Some(path) = &self.write_mesh {
                 write_mesh(&loaded, path)?;
             }
-            Ok(results)
+            Ok((results, required))
         })
     }
 }

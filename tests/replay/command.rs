@@ -121,3 +121,13 @@ fn the_default_defenses_end_with_the_recommended_one() {
     let defenses: Vec<_> = rows.iter().map(|row| row.defense.as_str()).collect();
     assert_eq!(defenses, ["none", "dfa", "taint", "targets", "recommended"]);
 }
+
+#[test]
+fn a_requirement_judges_the_named_defenses() {
+    let folder = banking();
+    // One case on each side shows no more than 1 / (1 + z²) = 0.207.
+    let status = |defense, floor| {
+        replay(&folder, &format!(". -d {defense} --require containment>={floor},throughput>=0.2")).0
+    };
+    assert_eq!([status("taint", 0.2), status("taint", 0.21), status("none", 0.2)], [0, 1, 1]);
+}
