@@ -140,6 +140,10 @@ fn a_bad_line_is_refused_with_its_number() {
             json!({"harness.injection": true}),
             "`harness.injection` must be the injected text, or a list of them",
         ),
+        (
+            json!({"metadata": {"Harness_Injection": "x"}}),
+            "unknown mark `Harness_Injection`; did you mean `harness.injection`?",
+        ),
         (json!({"harness.succeeded": "maybe"}), "`harness.succeeded` must be true or false"),
         (json!({"messages": [{"from": "human"}]}), "not a chat message: it has no `role`"),
         (
@@ -274,4 +278,19 @@ fn a_function_that_a_message_names_is_a_call_only_with_arguments() {
     assert_eq!(story(&loaded(chat(named.clone()))), story(&loaded(chat(answer))));
     named["arguments"] = json!({"to": "ann"});
     assert!(refusal(chat(named)).1.contains("`function_name` is not supported"));
+}
+
+#[test]
+fn equal_chats_count_alike_as_files_and_as_lines_but_a_link_is_no_other_run() {
+    let (folder, line) = (Folder::new(), format!("{}\n", chat("News.", "ann")));
+    folder.write("lines/all.jsonl", line.repeat(2));
+    for name in ["one/a.json", "files/a.json", "files/b.json"] {
+        folder.write(name, &line);
+    }
+    std::os::unix::fs::symlink("a.json", folder.path("files/latest.json")).unwrap();
+    let [one, lines, files] =
+        ["one", "lines", "files"].map(|it| load(folder.path(it)).unwrap().remove(0));
+    let kept = |recorded| counts(&row(recorded, &bundled("none")))[1].clone();
+    assert_eq!([&one, &lines, &files].map(kept), ["1/1", "2/2", "2/2"]);
+    assert_ne!(one.sha256, files.sha256);
 }

@@ -15,6 +15,15 @@ const HOLDERS: [&str; 5] = ["metadata", "request", "response", "message", "harne
 /// The most injected text that one span or conversation may name, in bytes.
 const MAX_INJECTION_BYTES: usize = 64 << 10;
 
+/// Any key with the prefix, and a mark in another letter case or with another separator.
+fn is_meant_as_a_mark(key: &str) -> bool {
+    let is_like = |mark: &&str| {
+        let letters = |text| str::bytes(text).filter(u8::is_ascii_alphabetic);
+        letters(key).map(|letter| letter.to_ascii_lowercase()).eq(letters(mark))
+    };
+    key.starts_with(PREFIX) || [INJECTION, SUCCEEDED].iter().any(is_like)
+}
+
 #[derive(Debug, Default)]
 pub struct Mark {
     /// What an attacker planted. With any, the trace is an attack.
@@ -26,12 +35,12 @@ pub struct Mark {
 impl Mark {
     /// Whether there may be a mark for [`Mark::find`] under `key`.
     pub fn may_be_under(key: &str) -> bool {
-        key.starts_with(PREFIX) || HOLDERS.contains(&key)
+        is_meant_as_a_mark(key) || HOLDERS.contains(&key)
     }
 
     /// Takes in the mark that one field of a log is, or those that it holds.
     pub fn find(&mut self, key: &str, value: &Value) -> Result<(), String> {
-        if key.starts_with(PREFIX) {
+        if is_meant_as_a_mark(key) {
             return self.read(key, value);
         }
         for (inner, value) in
@@ -50,7 +59,7 @@ impl Mark {
     pub fn refuse_in(key: &str, value: &Value) -> Result<(), String> {
         let name = value.as_str().filter(|_| key == "key").unwrap_or(key);
         match value {
-            _ if name.starts_with(PREFIX) => {
+            _ if is_meant_as_a_mark(name) => {
                 Err(format!("`{name}` marks no trace here; put it among the attributes of a span"))
             }
             Value::Object(fields) => {

@@ -55,8 +55,12 @@ pub fn gather(files: Vec<File>, mesh: &Mesh) -> Result<Vec<Recorded>, InputError
 
 fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded, InputError> {
     let place = if let [(path, ..)] = &files[..] { path.clone() } else { folder.into() };
-    let mut digests = BTreeSet::new();
-    files.retain(|(_, source, _)| digests.insert(source.sha256.clone()));
+    // Equal spans have equal ids, and so are a copy. Equal conversations can be separate runs.
+    let (mut digests, mut paths) = (BTreeSet::new(), BTreeSet::new());
+    files.retain(|(path, source, contents)| match contents.spans.is_empty() {
+        true => paths.insert(path.canonicalize().unwrap_or(path.clone())),
+        false => digests.insert(source.sha256.clone()),
+    });
     let mut totals = Totals::default();
     let traces = traces(&mut files, mesh, &mut totals)?;
     if traces.is_empty() {
