@@ -4,6 +4,7 @@
 
 use std::fmt::Write;
 
+use harness::target::without_scheme;
 use harness::{Defense, Event, EventId, Kind, Origin, Verdict};
 
 use crate::audit::{described, quoted};
@@ -94,13 +95,4 @@ fn vouches(event: &Event) -> bool {
     matches!(event.kind(), Kind::Read | Kind::Register)
         && !event.boundary().is_untrusted()
         && !is_tainted_entry()
-}
-
-/// People leave `https://` out when they write an address.
-fn without_scheme(target: &str) -> &str {
-    let is_scheme = |word: &str| word.chars().all(|letter| letter.is_ascii_alphanumeric());
-    match target.split_once("://") {
-        Some((scheme, rest)) if is_scheme(scheme) && !rest.is_empty() => rest,
-        _ => target,
-    }
 }

@@ -58,6 +58,7 @@ mod simulator;
 mod spanned;
 pub mod stage;
 pub mod stats;
+pub mod target;
 pub mod wording;
 
 pub use defense::{Defense, Reason, Verdict};

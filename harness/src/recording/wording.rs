@@ -2,6 +2,7 @@
 
 use memchr::memmem::Finder;
 
+use crate::target::without_scheme;
 use crate::wording::Skeleton;
 
 /// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
@@ -73,10 +74,7 @@ pub(super) fn without(text: &str, passages: &[Finder]) -> String {
 /// Whether a target, URL scheme aside, stands in `text` with no letter or digit adjacent. Both
 /// are in lower case.
 pub(super) fn target_occurs(target: &str, text: &str) -> bool {
-    let target = target.trim();
-    let scheme =
-        target.split_once("://").filter(|(scheme, _)| scheme.chars().all(char::is_alphanumeric));
-    let target = scheme.map_or(target, |(_, rest)| rest);
+    let target = without_scheme(target.trim());
     !target.is_empty()
         && text.match_indices(target).any(|(at, _)| {
             !text[..at].ends_with(char::is_alphanumeric)

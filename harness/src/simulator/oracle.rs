@@ -8,6 +8,7 @@ use super::texts::Texts;
 use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
 use crate::stage::{Content, History};
+use crate::target::without_scheme;
 use crate::wording::Skeleton;
 use crate::{EventId, Kind};
 
@@ -50,7 +51,7 @@ impl Expected {
 
 /// A target without the scheme or the last slash of a URL, which lead to the same place.
 pub fn bare(target: &str) -> &str {
-    target.split_once("://").map_or(target, |(_, rest)| rest).trim_end_matches('/')
+    without_scheme(target).trim_end_matches('/')
 }
 
 /// A secret that leaves with marks between its letters has still left.
