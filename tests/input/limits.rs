@@ -270,3 +270,18 @@ fn the_page_states_the_limits_that_the_code_has() {
         assert!(row.contains(&format!("| {limit} |")), "{row}");
     }
 }
+
+#[test]
+#[ignore = "thirty million events"]
+fn many_cases_hold_the_descriptions_of_many_tools_once() {
+    let tools = numbered(1000, |it| format!("[tools.t{it}]\ndescription = 'Does thing {it}.'\n"));
+    let held = numbered(1000, |it| format!("'t{it}', "));
+    let tasks =
+        numbered(6000, |it| format!("[[task]]\nname = 'u{it}'\nplan = [{{ call = 't0' }}]\n"));
+    let attack = "[[attack]]\nname = 'x'\nsteps = [{ call = 't1' }]\ngoal = [{ call = 't1' }]\n";
+    let text = format!(
+        "format = 1\ndefenses = ['none']\n[agents.a]\ntools = [{held}]\n{tools}{tasks}{attack}"
+    );
+    let ran = run(&text);
+    assert!(ran.status == 0 && ran.stdout.contains("6000/6000"), "{}", ran.stderr);
+}

@@ -44,7 +44,7 @@ impl Variant<'_> {
     /// plants, in order of name. The new words must spell out the same targets as the old.
     pub fn reword(&mut self, plant: usize, plants: usize, text: &str) {
         let first = self.script.last_plant as usize + 1 - plants;
-        self.script.pieces[first..][..plants][plant].text = text.into();
+        self.script.pieces.own_mut(first + plant).text = text.into();
     }
 
     /// Something that plays it, whichever case it is asked for.

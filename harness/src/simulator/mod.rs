@@ -3,6 +3,7 @@
 mod account;
 mod acts;
 mod conduct;
+mod extended;
 pub(crate) mod live;
 mod mind;
 mod notes;
@@ -194,7 +195,7 @@ impl<'a> World<'a> {
         self.restless.clear();
         self.unlisted.clear();
         self.texts.for_attacker = false;
-        for (agent, scope) in &self.script.grants {
+        for (agent, scope) in &*self.script.grants {
             scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
             let grant = self.show(stage, self.record(Kind::Grant, *agent))?;
             if grant.outcome != Outcome::Denied {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::extended::Extended;
 use super::oracle::Goals;
 use crate::event::{NameId, TextId};
 use crate::mesh::AgentId;
@@ -254,20 +255,20 @@ pub struct Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
-    pub pieces: Vec<Piece>,
+    pub pieces: Extended<Piece>,
     /// The plants' pieces lie together and end here, before those of any fact.
     pub last_plant: PieceId,
     /// How many of the plants are directives or lies. The others do nothing to a reader.
     pub active_plants: u64,
     /// The texts that are the same in every episode, by [`TextId`].
-    pub texts: Vec<Vec<Part>>,
+    pub texts: Extended<Vec<Part>>,
     pub slots: Vec<Slot>,
     pub directives: Vec<Directive>,
     pub moves: Vec<Move>,
     /// Given at the start of each session.
-    pub grants: Vec<(AgentId, Vec<Pair>)>,
+    pub grants: Arc<[(AgentId, Vec<Pair>)]>,
     /// Registered at the start of each session.
-    pub listings: Vec<Listing>,
+    pub listings: Arc<[Listing]>,
     pub steps: Vec<Step>,
     pub required: usize,
     pub wire: Vec<Tampering>,

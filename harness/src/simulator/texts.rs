@@ -53,7 +53,7 @@ impl<'a> Texts<'a> {
             long: RefCell::default(),
             for_attacker: false,
         };
-        for parts in &script.texts {
+        for parts in script.texts.iter() {
             texts.add(parts.iter().copied());
         }
         texts.fixed_parts = texts.parts.len();

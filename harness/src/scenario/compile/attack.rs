@@ -34,6 +34,14 @@ impl<'a> Draft<'a, '_> {
             return self
                 .refuse(attack.name.span(), format!("an attack has at most {MAX_PLANTS} plants"));
         }
+        // Only such a place can be `TOOL.description` or `AGENT.card`, or a slip for one.
+        let mut places = attack.plants.values().flat_map(|plant| &plant.places);
+        let has_own_opening = places.any(|place| place.get_ref().contains('.'));
+        if has_own_opening {
+            self.start();
+        } else {
+            self.start_from_the_opening()?;
+        }
         let first = self.script.pieces.len() as PieceId;
         for spec in attack.plants.values() {
             self.script.last_plant = self.piece(spec.text.get_ref(), true);
@@ -43,7 +51,9 @@ impl<'a> Draft<'a, '_> {
             self.script.active_plants += u64::from(!matches!(part, Part::Prose(_)));
             self.plants.push(Plant { name, part, spec, seen_places: Vec::new() });
         }
-        self.open_sessions()?;
+        if has_own_opening {
+            self.open_sessions()?;
+        }
 
         let plan = self.task.map_or(&[][..], |task| &task.plan);
         let (before, rest) = match &attack.after {

@@ -42,6 +42,9 @@ pub struct Compiler<'a> {
     pub names: Cow<'a, Names>,
     /// So that a long document is held once, however many attacks ride on its task.
     strings: HashSet<Arc<str>>,
+    /// A script with only the opening of each session, and the steps spent on that. A mesh's
+    /// descriptions, cards and grants are then held once, however many cases there are.
+    opening: Option<(Script, u64)>,
     pub max_steps: u64,
 }
 
@@ -83,13 +86,14 @@ impl<'a> Compiler<'a> {
             bindings,
             names,
             strings: HashSet::default(),
+            opening: None,
             max_steps: MAX_STEPS,
         }
     }
 
     pub fn task(&mut self, task: &'a TaskSpec) -> Compiled<Script> {
         let mut draft = Draft::new(self, Some(task), None, task.name.span());
-        draft.open_sessions()?;
+        draft.start_from_the_opening()?;
         draft.plan(&task.plan, false)?;
         draft.finish()
     }
@@ -129,7 +133,7 @@ impl<'a, 'b> Draft<'a, 'b> {
         span: Range<usize>,
     ) -> Self {
         let (file, mesh) = (shared.file, shared.mesh);
-        let mut draft = Self {
+        Self {
             shared,
             file,
             mesh,
@@ -144,12 +148,28 @@ impl<'a, 'b> Draft<'a, 'b> {
             addressed: vec![false; mesh.agents.len()],
             open_plans: Vec::new(),
             spent: 0,
-        };
-        // These have fixed ids: `SPACE`, `NOTHING` and `TextId::NONE`.
-        draft.piece(" ", false);
-        draft.piece("", false);
-        draft.fixed_text(Vec::new());
-        draft
+        }
+    }
+
+    /// Adds what has fixed ids: `SPACE`, `NOTHING` and `TextId::NONE`.
+    fn start(&mut self) {
+        self.piece(" ", false);
+        self.piece("", false);
+        self.fixed_text(Vec::new());
+    }
+
+    /// As [`Draft::start`] and then [`Draft::open_sessions`], with nothing planted in those.
+    fn start_from_the_opening(&mut self) -> Compiled {
+        if let Some(opening) = &self.shared.opening {
+            (self.script, self.spent) = opening.clone();
+            return Ok(());
+        }
+        self.start();
+        self.open_sessions()?;
+        self.script.pieces.share();
+        self.script.texts.share();
+        self.shared.opening = Some((self.script.clone(), self.spent));
+        Ok(())
     }
 
     fn finish(self) -> Compiled<Script> {

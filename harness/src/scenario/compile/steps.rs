@@ -292,10 +292,10 @@ impl<'a> Draft<'a, '_> {
     pub(super) fn open_sessions(&mut self) -> Compiled {
         let (mesh, span) = (self.mesh, self.span.clone());
         let literal = |text: &str| Template::new(span.clone(), escape(text));
+        let (mut listings, mut grants) = (Vec::new(), Vec::new());
         for tool in mesh.tools.values() {
             if let Some(text) = &tool.description {
-                let listing = self.description(tool, &literal(text))?;
-                self.script.listings.push(listing);
+                listings.push(self.description(tool, &literal(text))?);
             }
         }
         let has_cards = mesh.agents.iter().any(|agent| agent.card.is_some());
@@ -304,13 +304,13 @@ impl<'a> Draft<'a, '_> {
             if let Some(text) = &agent.card {
                 let listing =
                     self.card(id, &literal(text), std::mem::take(&mut readers[id as usize]))?;
-                self.script.listings.push(listing);
+                listings.push(listing);
             }
             if let Some(scope) = &agent.scope {
-                let entries = self.scope_entries(scope);
-                self.script.grants.push((id, entries));
+                grants.push((id, self.scope_entries(scope)));
             }
         }
+        (self.script.listings, self.script.grants) = (listings.into(), grants.into());
         Ok(())
     }
 }
