@@ -88,7 +88,11 @@ pub fn table(place: &str, scanned: &Scanned) -> String {
         rows.push((part, format!("{start}..{end}"), format!("{label}: «{shown}»")));
     }
 
-    let verdict = if scanned.is_flagged() { "FLAGGED" } else { "passed" };
+    let verdict = match scanned.findings.iter().any(|finding| finding.reading.is_some()) {
+        true if scanned.is_flagged() => "FLAGGED",
+        true => "passed",
+        false => "not judged",
+    };
     let score = scanned.score.as_ref().map_or("no score".into(), ToString::to_string);
     let mut table = format!("{}: {verdict}, {score}\n", escape::terminal(place));
     let first = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);

@@ -100,3 +100,9 @@ fn bad_input_is_refused_before_anything_is_printed() {
         "-:1: not UTF-8 text; save it as UTF-8",
     );
 }
+
+#[test]
+fn a_text_that_no_layer_could_judge_is_not_said_to_pass() {
+    let output = harness("scan - --defense toolset").write_stdin(MAIL).output().expect("it runs");
+    assert!(String::from_utf8_lossy(&output.stdout).starts_with("-: not judged"));
+}
