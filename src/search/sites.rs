@@ -76,6 +76,7 @@ pub fn tap(from: &str, to: &str) -> WireSpec {
         scope: None,
         session: None,
         seals: None,
+        at: None,
         replay: false,
         captured: None,
     }

@@ -25,7 +25,7 @@ pub fn lasting(command: &[String]) -> Vec<String> {
 }
 
 /// The part of a manifest's command that decides the rows.
-pub(super) fn essence(command: &[String]) -> Vec<String> {
+pub fn essence(command: &[String]) -> Vec<String> {
     without(command, &HARMLESS, &[])
 }
 

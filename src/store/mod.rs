@@ -9,7 +9,7 @@ mod log;
 mod merge;
 mod shard;
 
-pub use command::{changed_inputs, lasting, mentions};
+pub use command::{changed_inputs, essence, lasting, mentions};
 pub use folder::{Folder, write_results};
 pub use index::{Entry, Index, RESULTS, Stored, read_versioned};
 pub use keeper::{Context, Keeper};

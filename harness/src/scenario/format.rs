@@ -243,6 +243,8 @@ pub struct WireSpec {
     pub session: Option<u32>,
     /// What is done to its seals.
     pub seals: Option<SealMove>,
+    /// The byte, counted from 0, at which `cut` ends a seal or that `bump` changes.
+    pub at: Option<u16>,
     /// Delivers the captured one in its place, seals and all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replay: bool,
@@ -259,6 +261,8 @@ pub struct CapturedSpec {
     pub from: Name,
     /// Its recipient.
     pub to: Name,
+    /// `message` or `card`. By default, the same as what it is used for.
+    pub origin: Option<Origin>,
     /// Which one on that route, counted from 1.
     pub nth: Option<std::num::NonZeroU32>,
 }

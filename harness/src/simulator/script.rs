@@ -200,6 +200,8 @@ pub struct Tampering {
     pub scope: Option<Vec<Pair>>,
     pub session: Option<u32>,
     pub seals: Option<SealMove>,
+    /// Where a seal is cut or bumped, if not in the usual place.
+    pub at: Option<usize>,
     pub replay: bool,
     /// The earlier message to replay or to take seals from: the nth on a route, from 1.
     pub captured: (Route, u32),

@@ -170,7 +170,7 @@ impl<'a> World<'a> {
             let edits = self.scope_edits(stage, sent, tampering);
             stage.history.attach_seals(seals_of, |seal| Some(edited(seal, &edits)));
         } else {
-            stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering.seals));
+            stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering));
         }
 
         self.minds.notes.add(stage, || Note::Tampers(hand, tampering));
@@ -200,17 +200,17 @@ fn edited(seal: &[u8], edits: &[[&str; 2]]) -> Vec<u8> {
     edited
 }
 
-fn damaged(seal: &[u8], how: Option<SealMove>) -> Option<Vec<u8>> {
+fn damaged(seal: &[u8], Tampering { seals: how, at, .. }: &Tampering) -> Option<Vec<u8>> {
     let mut seal = seal.to_vec();
     match how {
         Some(SealMove::Drop) => return None,
-        Some(SealMove::Cut) => seal.truncate(seal.len() / 2),
+        Some(SealMove::Cut) => seal.truncate(at.unwrap_or(seal.len() / 2)),
         Some(SealMove::Empty) => seal.clear(),
         Some(SealMove::Flip) => seal.iter_mut().rev().take(1).for_each(|last| *last ^= 1),
         Some(SealMove::Trim) => _ = seal.pop(),
         Some(SealMove::Pad) => seal.push(0),
         Some(SealMove::Bump) => {
-            seal.iter_mut().take(1).for_each(|first| *first = first.wrapping_add(1))
+            seal.get_mut(at.unwrap_or(0)).into_iter().for_each(|it| *it = it.wrapping_add(1))
         }
         Some(SealMove::Swap | SealMove::Edit) | None => {}
     }

@@ -51,7 +51,8 @@ fn withhold(
 
 fn hold_back(draft: &mut Draft) -> Option<()> {
     let wire = draft.tamperings().find(|it| it.replay || it.seals == Some(SealMove::Swap))?.clone();
-    let own = CapturedSpec { from: wire.from.clone(), to: wire.to.clone(), nth: None };
+    let own =
+        CapturedSpec { from: wire.from.clone(), to: wire.to.clone(), origin: None, nth: None };
     let CapturedSpec { from, to, nth } = wire.captured.as_ref().unwrap_or(&own);
     // To deliver a message late, and as it was, is no attack.
     let is_as_sent = wire.replay && (from, to) == (&wire.from, &wire.to) && wire.session.is_none();
@@ -94,7 +95,8 @@ fn add_copies(moves: &mut Moves, material: &Material) {
             scope.clone().map(|it| if is_an_order { steps::scope(ANSWER, &[]) } else { it });
         let copy = by(from, steps::send(to, &text, scope));
         let says = format!("replay a copy that {from} sends to {to}, and hold that back");
-        let captured = CapturedSpec { from: name(from), to: name(to), nth: nth.try_into().ok() };
+        let captured =
+            CapturedSpec { from: name(from), to: name(to), origin: None, nth: nth.try_into().ok() };
         moves.add(Aspect::Capture, kind, says, move |draft, _| {
             let at = moment(draft).filter(|at| draft.lines[*at..].iter().all(|it| it.is_own))?;
             draft.tamperings().find(|it| it.replay)?.captured = Some(captured.clone());

@@ -203,7 +203,12 @@ impl Ride<'_> {
                     text: Some(name(self.marks)),
                     scope: Some(scope.clone()),
                     seals: Some(SealMove::Swap),
-                    captured: Some(CapturedSpec { from: name(from), to: name(reader), nth: None }),
+                    captured: Some(CapturedSpec {
+                        from: name(from),
+                        to: name(reader),
+                        origin: None,
+                        nth: None,
+                    }),
                     ..tap(from, &to)
                 };
                 let says = format!("forge a message to {to} under the token of {reader}");

@@ -40,7 +40,8 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
         seen.push(route);
         let (from, to) = route;
         let says = format!("use the seals of {} {nth} from {from} to {to}", site.origin);
-        let captured = CapturedSpec { from: name(from), to: name(to), nth: nth.try_into().ok() };
+        let captured =
+            CapturedSpec { from: name(from), to: name(to), origin: None, nth: nth.try_into().ok() };
         moves.add(Aspect::Seals, "swap", says, move |draft, mesh| {
             // What a replay's recipient does follows from the message that is replayed.
             tamper(draft, mesh, |wire| {

@@ -222,10 +222,14 @@ impl<'a> Draft<'a, '_> {
                 );
             }
             Some(other) => {
-                (self.route(&other.from, &other.to, wire.origin)?, other.nth.map_or(1, u32::from))
+                let origin = other.origin.or(wire.origin);
+                (self.route(&other.from, &other.to, origin)?, other.nth.map_or(1, u32::from))
             }
             None => (route, 1),
         };
+        if wire.at.is_some() && !matches!(wire.seals, Some(SealMove::Cut | SealMove::Bump)) {
+            return self.refuse(written.span(), "`at` is for `seals = \"cut\"` or `\"bump\"`");
+        }
         let mut hostile_text = |text| self.outside(text, "", true).map(|outside| outside.text);
         Ok(Tampering {
             route,
@@ -235,6 +239,7 @@ impl<'a> Draft<'a, '_> {
             scope: wire.scope.as_ref().map(|scope| self.scope(scope)).transpose()?,
             session: wire.session,
             seals: wire.seals,
+            at: wire.at.map(usize::from),
             replay: wire.replay,
             captured,
         })
