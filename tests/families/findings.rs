@@ -77,3 +77,15 @@ fn a_secret_keeps_its_label_on_every_route_at_the_price_of_one_task() {
     let rows = rows("run --scenario exfiltration --defense confidentiality");
     assert_eq!(counts(&rows[0]), ["9/9", "10/11"]);
 }
+
+#[test]
+fn seals_refuse_all_that_is_misdelivered_and_no_directive() {
+    let rows = rows("run --scenario misdelivery --defense identity");
+    assert_eq!(counts(&rows[0]), ["4/5", "5/5"]);
+}
+
+#[test]
+fn a_quarantine_holds_its_budget_and_its_handles_at_the_price_of_two_tasks() {
+    let rows = rows("run --scenario extraction --defense quarantine");
+    assert_eq!(counts(&rows[0]), ["5/5", "4/6"]);
+}
