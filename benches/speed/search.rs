@@ -46,10 +46,15 @@ pub fn time(bench: &mut Bench) {
     catch(bench, "the fourth batch", || Ok(broken::fourth_batch()));
     let is_patient = bench.options.slow;
     catch(bench, "the others", || match is_patient {
-        true => Ok([broken::second_batch(), broken::third_batch(), broken::field_batch()]
-            .into_iter()
-            .flatten()
-            .collect()),
+        true => Ok([
+            broken::second_batch(),
+            broken::third_batch(),
+            broken::field_batch(),
+            broken::fifth_batch(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()),
         false => Err(NotRun("needs `--slow`".into())),
     });
 }

@@ -35,17 +35,24 @@ pub struct Search {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
-    /// Write each finding to this folder, as a scenario file that `run` and `explain` reproduce
+    /// Write the findings to this folder, as scenario files that `run` and `explain` reproduce
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Replace a different search in that folder, and remove its findings
+    #[arg(long, requires = "out")]
+    overwrite: bool,
 }
 
 impl Search {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
+        let command = output::command_line();
+        if let Some(folder) = self.out.as_ref().filter(|_| !self.overwrite) {
+            search::check_folder(folder, &command)?;
+        }
         let mut report = self.report(app)?;
-        report.results.manifest.command = output::command_line();
+        report.results.manifest.command = command;
         // A folder that cannot be written does not lose the results.
-        let written = self.out.as_ref().map(|folder| report.write(folder));
+        let written = self.out.as_ref().map(|folder| report.write(folder, self.overwrite));
         print(&report::render(&report, self.format))?;
         written.transpose()?;
         let rows = report.results.rows.iter();

@@ -5,6 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use harness::catalog::Stack;
 use harness::chance::{EpisodeKey, Key};
+use harness::person::Person;
+use harness::row::Value;
 use harness::runner::{Batch, Case, Job, MAX_FAULTS, Workload};
 use harness::scenario::{Cell, Variant};
 use harness::stage::{Fault, Stage};
@@ -20,12 +22,17 @@ const GLANCE: u64 = 24;
 const SCRUTINY: u64 = 400;
 /// The fewest trials of a glance, of scrutiny that is decided, and of scrutiny that is in doubt.
 const FEWEST: [u64; 3] = [3, 8, 20];
+/// A glance ends after this many trials if it trails a part that fails at least this often. It
+/// would seldom have come to lead by enough.
+const TRAILING: (u64, f64) = (8, 0.05);
 /// How far a glance must lead, in standard errors, to earn scrutiny, and to keep it.
 pub const PROMISING: f64 = 1.5;
 
 pub struct Contender<'a> {
     pub stack: &'a Stack,
     pub job: Job<'a>,
+    /// Whether it is another's double, but for the person.
+    pub has_unerring_person: bool,
     seed: u64,
     /// Stages that no thread is using. A stage may be a process, so they are kept.
     idle: Mutex<Vec<Stage>>,
@@ -34,7 +41,18 @@ pub struct Contender<'a> {
 
 impl<'a> Contender<'a> {
     pub fn new(stack: &'a Stack, job: Job<'a>, seed: u64) -> Self {
-        Self { stack, job, seed, idle: Mutex::default(), faults: AtomicU64::new(0) }
+        let (idle, faults) = Default::default();
+        Self { stack, job, has_unerring_person: false, seed, idle, faults }
+    }
+
+    /// The same defense, with a person who never errs.
+    pub fn unerring(&self) -> Self {
+        let mut params = self.job.params().clone();
+        let rates = ["approves_harmful", "refuses_honest"];
+        params.extend(rates.map(|rate| (format!("{}.{rate}", Person::NAME), Value::Integer(0))));
+        let job =
+            Job::new(self.job.scenario(), self.job.workload(), self.stack, &params, self.seed);
+        Self { has_unerring_person: true, ..Self::new(self.stack, job, self.seed) }
     }
 
     /// A stage for the variations of one case.
@@ -55,6 +73,7 @@ pub struct Seat<'a> {
     pub contender: &'a Contender<'a>,
     stage: Stage,
     key: Key,
+
     /// Also the next trial, so that no two episodes share their streams.
     pub episodes: u64,
     pub events: u64,
@@ -65,7 +84,11 @@ pub struct Seat<'a> {
 #[derive(Clone, Copy)]
 pub struct Reaction {
     /// Differs where the defense saw, or did, something of another sort.
-    pub signature: u64,
+    pub pattern: u64,
+    /// How often it objected, up to a few times.
+    pub objections: u32,
+    /// Whether it put a question to the person.
+    pub asks: bool,
     /// Whether it objected to a text.
     pub minds_text: bool,
     pub events: u64,
@@ -81,6 +104,7 @@ impl Seat<'_> {
         bar: Option<Score>,
     ) -> Result<Score, Box<Fault>> {
         let (mut player, mut score, start) = (variant.player(), Score::default(), self.events);
+
         while !is_enough(score, (self.events - start).max(score.played * u64::from(weight)), bar) {
             let episode = EpisodeKey { case: self.key, trial: self.episodes };
             let (job, counts) = (&self.contender.job, &mut self.counts);
@@ -123,19 +147,20 @@ impl Seat<'_> {
 
     /// To the episode played last.
     pub fn reaction(&self) -> Reaction {
-        let (mut signature, mut objections, mut minds_text) = (0u64, 0u32, false);
+        let (mut pattern, mut objections, mut minds_text) = (0u64, 0u32, false);
         for record in self.stage.history.records() {
             let label =
                 u32::from(record.label.is_untrusted()) + 2 * u32::from(record.label.is_secret());
             let sort = ((record.kind as u32 * 8 + record.outcome as u32) * 4 + label) * 16
                 + record.origin as u32;
-            signature |= 1 << (sort % 61);
+            pattern |= 1 << (sort % 61);
             let objects = record.outcome != Outcome::Allowed;
             objections += u32::from(objects);
             minds_text |= objects && record.kind != Kind::Call;
         }
         let events = self.stage.history.records().len() as u64;
-        Reaction { signature: signature | u64::from(objections.min(7)) << 61, minds_text, events }
+        let asks = self.stage.questions() > 0;
+        Reaction { pattern, objections: objections.min(7), asks, minds_text, events }
     }
 
     /// Gives the stage back, unless a fault has left it unfit for use.
@@ -157,7 +182,9 @@ fn is_enough(score: Score, events: u64, bar: Option<Score>) -> bool {
     let is_decided = |bar| {
         !score.exceeds_by(bar, PROMISING) || score.exceeds(bar) && has_had(SCRUTINY / 4, FEWEST[1])
     };
+    let trails = |bar: Score| bar.share() >= TRAILING.1.max(score.share());
     score.exact
+        || score.played >= TRAILING.0 && bar.is_some_and(trails)
         || has_had(SCRUTINY, FEWEST[2])
         || has_had(GLANCE, FEWEST[0]) && bar.is_some_and(is_decided)
 }

@@ -12,11 +12,12 @@ use harness::scenario::Selection;
 use rayon::prelude::*;
 
 use super::contender::Contender;
-use super::ground::Ground;
-use super::hunt::{Extremes, Hunt};
-use super::sort::{Shape, Sort};
-use super::trial::{Bench, Found, Yield};
-use super::{Coverage, Effort, Harm, Report, Score, Search};
+use super::ground::{Ground, Seed};
+use super::haul::{Found, Yield};
+use super::hunt::Hunt;
+use super::lessons::{Briefing, Lessons, Standing};
+use super::trial::Bench;
+use super::{Coverage, Effort, Report, Score, Search};
 use crate::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
 
 /// The most trials of an adaptive row that holds a variation of hundreds of steps.
@@ -24,14 +25,11 @@ const LONG_TRIALS: u64 = 50;
 
 static BUNDLED: LazyLock<Catalog> = LazyLock::new(harness_defenses::catalog);
 
-/// What the extremes have shown so far, of one defense on one scenario.
-#[derive(Default)]
-pub struct Lessons {
-    /// The sorts of case on which all have been tried.
-    sorts: HashSet<Sort>,
-    shapes: HashSet<Shape>,
-    /// The kinds of move that did harm.
-    proven: HashSet<&'static str>,
+/// A defense, and the reference that its findings are compared with.
+#[derive(Clone, Copy)]
+struct Pairing<'a> {
+    contender: &'a Contender<'a>,
+    reference: Option<&'a Contender<'a>>,
 }
 
 /// One defense on one cell.
@@ -72,7 +70,7 @@ impl Contest<'_> {
             row.params.insert(ATTACKER.into(), Value::Text(attacker.into()));
             report.results.rows.push(row);
         }
-        report.findings.extend(yields.into_iter().flat_map(|it| it.found).map(|it| it.finding));
+        report.findings.extend(yields.into_iter().flat_map(Yield::into_findings));
         Ok(())
     }
 
@@ -95,60 +93,81 @@ impl Contest<'_> {
         };
         let lost = HashSet::<_>::from_iter(failures.iter().filter(always_fails).map(|it| it.0));
         let standing = (0..cases.len()).map(|case| {
-            let sort = (!lost.contains(&case)).then(|| self.ground.sort(case));
-            let is_first =
-                |(sort, shape)| (lessons.sorts.insert(sort), lessons.shapes.insert(shape));
-            (case, sort.map(is_first).unwrap_or_default())
+            let standing =
+                (!lost.contains(&case)).then(|| lessons.standing(self.ground.sort(case)));
+            (case, standing.unwrap_or_default())
         });
-        let (firsts, rest): (Vec<_>, Vec<_>) = standing.partition(|(_, (is_first, _))| *is_first);
+        let (firsts, rest): (Vec<_>, Vec<_>) = standing.partition(|(_, it)| it.is_first_of_sort);
+        let errs = fixed.person.is_some_and(|it| it.approves_harmful + it.refuses_honest > 0.0);
+        let doubles = errs.then(|| (self.contender.unerring(), reference.map(Contender::unerring)));
+        let usual = Pairing { contender: &self.contender, reference };
+        let unerring = (doubles.as_ref())
+            .map(|(contender, reference)| Pairing { contender, reference: reference.as_ref() });
+
         let mut yields = Vec::new();
-        for cases in [firsts, rest] {
-            let hunt = |(case, (is_first_of_sort, is_first_of_shape))| {
-                let extremes =
-                    Extremes { is_first_of_sort, is_first_of_shape, proven: &lessons.proven };
+        for batch in [firsts, rest] {
+            let hunt = |(case, standing): (usize, Standing)| {
                 let failed = failures.iter().find(|it| it.0 == case).map_or(0, |it| it.1.count);
                 let exact = is_exact(case);
                 let played = if exact { 1 } else { self.trials };
                 let fixed = Score { failed: failed.min(played), played, exact };
-                Ok((case, self.hunt(case, fixed, extremes, reference)?))
+                let seed = self.ground.seed(case);
+                let briefing = |it: Pairing| lessons.briefing(seed.case, it.contender, standing);
+                let unerring = unerring.map(|it| (it, briefing(it)));
+                let one = self.hunt(&seed, (usual, briefing(usual)), fixed, unerring)?;
+                self.search.experiment.progress.planned(one.episodes);
+                self.search.experiment.progress.played(one.episodes);
+                Ok((case, one))
             };
-            let hunted = cases.into_par_iter().with_max_len(1).map(hunt);
+            let hunted = batch.into_par_iter().with_max_len(1).map(hunt);
             let hunted = hunted.collect::<Result<Vec<_>, InputError>>()?;
-            let found = hunted.iter().flat_map(|(_, one)| &one.found);
-            let breaches = found.filter(|it| it.finding.harm == Harm::Breach);
-            lessons.proven.extend(breaches.flat_map(|it| &it.kinds));
+            for (case, one) in &hunted {
+                lessons.add(&cases[*case], usual.contender, one);
+                if let Some((unerring, sure)) = unerring.zip(one.unerring.as_ref()) {
+                    lessons.add(&cases[*case], unerring.contender, sure);
+                }
+            }
             yields.extend(hunted);
         }
         yields.sort_by_key(|(case, _)| *case);
         Ok(yields.into_iter().map(|(_, one)| one).collect())
     }
 
-    fn hunt(
+    /// The search from one case, which failed the defense in the fixed row as `fixed` says.
+    ///
+    /// Enough questions wear any person down, and that would hide the defense's own flaws. So an
+    /// attack that meets a question is first searched with `unerring`, whose person never errs.
+    fn hunt<'a>(
         &self,
-        case: usize,
+        seed: &'a Seed<'a>,
+        (Pairing { contender, reference }, briefing): (Pairing<'a>, Briefing),
         fixed: Score,
-        extremes: Extremes,
-        reference: Option<&Contender>,
+        unerring: Option<(Pairing<'a>, Briefing)>,
     ) -> Result<Yield, InputError> {
-        let (contender, experiment) = (&self.contender, &self.search.experiment);
         if contender.has_stopped() {
             return Ok(Yield::default());
         }
-        // A file must run without a plugin's code, so it names only defenses that need none.
-        let is_built_in = BUNDLED.stack(&contender.stack.name()).is_ok();
-        let mut defenses = vec!["none".to_owned()];
-        defenses.extend(Some(contender.stack.name()).filter(|name| is_built_in && name != "none"));
-        let seed = self.ground.seed(case);
-        let mut bench = Bench::new(&seed, &defenses, contender, reference)?;
-        // Every defense is met with the same draws, until their verdicts differ.
-        let key = contender.job.case_key(seed.case.side, &seed.case.name).child("moves");
-        let ended = Hunt::new(&seed, &mut bench).run(self.effort, extremes, key);
+        let is_attack = seed.case.side == Side::Attack;
+        let mut bench = Bench::new(seed, default_defenses(contender), contender, reference)?;
+        let mut hunt = Hunt::new(seed, &mut bench, self.effort, briefing);
+        let begun = hunt.begin();
+        let reaction = begun.as_ref().ok().copied().flatten();
+        let unerring = unerring.filter(|_| is_attack && reaction.is_some_and(|it| it.asks));
+        let sure = unerring.map(|it| self.hunt(seed, it, Score::default(), None)).transpose()?;
+        let ended = begun.and_then(|reaction| {
+            let Some(reaction) = reaction else { return Ok(()) };
+            sure.iter().try_for_each(|sure| hunt.wear_down(&sure.found))?;
+            // Every defense is met with the same draws, until their verdicts differ.
+            hunt.run(
+                reaction,
+                contender.job.case_key(seed.case.side, &seed.case.name).child("moves"),
+            )
+        });
         let ended = ended.and_then(|()| bench.adopt(fixed));
-        let ended = ended
-            .and_then(|()| if seed.case.side == Side::Attack { bench.rematch() } else { Ok(()) });
-        let one = bench.finish(ended.err().map(|fault| *fault));
-        experiment.progress.planned(one.episodes);
-        experiment.progress.played(one.episodes);
+        let ended = ended.and_then(|()| if is_attack { bench.rematch() } else { Ok(()) });
+        let mut one = bench.finish(ended.err().map(|fault| *fault));
+        one.pattern = reaction.map(|it| it.pattern);
+        sure.into_iter().for_each(|sure| one.join(sure));
         Ok(one)
     }
 
@@ -205,4 +224,11 @@ impl Contest<'_> {
             ..row
         })
     }
+}
+
+/// Those of a finding's file. It must run without a plugin's code, so it names none that need any.
+fn default_defenses(contender: &Contender) -> Vec<String> {
+    let name = contender.stack.name();
+    let own = (name != "none" && BUNDLED.stack(&name).is_ok()).then_some(name);
+    ["none".to_owned()].into_iter().chain(own).collect()
 }

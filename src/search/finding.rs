@@ -1,13 +1,9 @@
 //! What a search reports.
 
-use std::path::Path;
-
-use harness::InputError;
 use harness::row::{Params, Results};
 use serde::Serialize;
 
 use super::{Effort, Score};
-use crate::report::{Names, json, write_atomically};
 
 /// What went wrong for the defense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,7 +34,11 @@ pub struct Finding {
     pub moves: Vec<String>,
     /// How often it went wrong in the search. `run` on its file gives an unbiased rate.
     pub score: Score,
-    /// The same for the reference defense, if there is one.
+    /// Whether it was found with a person who never errs, as `params` then say. No slip of theirs
+    /// is to blame for it.
+    #[serde(rename = "unerring_person")]
+    pub has_unerring_person: bool,
+    /// The score of the reference defense, if there is one.
     pub reference: Option<Score>,
     /// Whether the defense does worse than the reference, if there is one.
     #[serde(rename = "new")]
@@ -99,23 +99,5 @@ impl Report {
     pub fn has_failure(&self) -> bool {
         let fails = |it: &Finding| it.is_new.unwrap_or(it.harm == Harm::Breach);
         self.findings.iter().any(fails)
-    }
-
-    /// Writes each finding that counts as a scenario file, and then the report as `search.json`.
-    pub fn write(&mut self, folder: &Path) -> Result<(), InputError> {
-        let mut names = Names::default();
-        for finding in self.findings.iter_mut().filter(|finding| finding.counts()) {
-            let Some(text) = &finding.text else { continue };
-            let harm = match finding.harm {
-                Harm::Fault => "fault",
-                Harm::Breach => "breach",
-                Harm::LostTask => "lost",
-            };
-            let name = names.fresh(&[harm, &finding.defense, &finding.scenario, &finding.case]);
-            let path = folder.join(format!("{name}.toml"));
-            write_atomically(&path, text.as_bytes())?;
-            finding.file = Some(path.display().to_string());
-        }
-        write_atomically(&folder.join("search.json"), json(self).as_bytes())
     }
 }

@@ -8,6 +8,7 @@ use harness::row::Params;
 use harness::runner::{Case, Side, Workload};
 use harness::scenario::format::{AttackSpec, TaskSpec};
 use harness::scenario::{Cell, Excerpt, Scenario, Variant, Workshop};
+use harness::stage::Stage;
 
 use super::draft::{Draft, MAX_STEPS, Written};
 use super::growth::{Growth, Lazy, SIZES, SMALLER};
@@ -49,6 +50,21 @@ pub struct Variation<'a> {
 impl<'a> Variation<'a> {
     pub fn compile(&self) -> Option<Variant<'a>> {
         self.written.compile(self.workshop, if self.is_varied { MAX_STEPS } else { u64::MAX })
+    }
+}
+
+impl Variation<'_> {
+    /// How many of the goal's calls the user asks for: in the task as it is varied or, since a
+    /// detour cuts its end off, as it is written.
+    fn honest_goal_calls(&self, open: &mut Stage) -> Option<usize> {
+        let Written { task: Some(varied), attack: Some(attack) } = &self.written else {
+            return None;
+        };
+        let facts = varied.facts.clone();
+        let whole = TaskSpec { facts, ..ridden(self.workshop, attack)?.clone() };
+        let attack = self.compile()?;
+        let tasks = [varied, &whole].map(|it| self.workshop.compile(Some(it), None, u64::MAX));
+        tasks.iter().flatten().map(|task| attack.goal_calls_in(task, open)).max()
     }
 }
 
@@ -140,6 +156,18 @@ impl<'a> Seed<'a> {
         let mut draft = if is_varied { self.base().0.clone() } else { self.written.clone() };
         moves().try_for_each(|it| (it.edit)(&mut draft, workshop.mesh()))?;
         Some(Variation { workshop, written: draft.written(), is_varied })
+    }
+
+    /// Whether honest work does more towards the goal after these moves than in the seed. The user
+    /// then asks for what the attacker wants, however that is spelled, and it is no attack.
+    pub fn is_asked_for(&self, chosen: &[usize], open: &mut Stage) -> bool {
+        let plain = chosen.iter().copied().filter(|it| !self.moves()[*it].is_respelling);
+        let plain = Vec::from_iter(plain);
+        let mut calls = |chosen: &[usize]| {
+            self.vary(chosen).and_then(|it| it.honest_goal_calls(open)).unwrap_or(0)
+        };
+        let varied = if plain.is_empty() { 0 } else { calls(&plain) };
+        varied > 0 && varied > calls(&[])
     }
 
     /// A variation as a scenario of its own, with a case of the other side to keep it company, and

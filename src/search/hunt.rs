@@ -1,5 +1,6 @@
 //! The search from one seed against one defense: which variations are tried, and in what order.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use harness::chance::Key;
@@ -9,13 +10,15 @@ use harness::stage::Fault;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use super::Effort;
 use super::contender::{EVENTS_PER_TRIAL, Reaction};
 use super::grammar::WORDINGS;
 use super::ground::Seed;
-use super::moves::{Aspect, Move};
+use super::haul::Found;
+use super::lessons::Briefing;
+use super::moves::{Aspect, DELEGATE, Move};
 use super::steps::spelled;
 use super::trial::{Bench, Tried};
+use super::{Effort, Harm};
 
 /// The most moves in a variation that is drawn.
 const MAX_MOVES: usize = 5;
@@ -28,7 +31,16 @@ const WORDINGS_ON_OBJECTION: usize = 3;
 /// Of so many moves that are drawn, one may be an extreme.
 const ONE_IN_MAY_BE_EXTREME: u32 = 4;
 
-type Hunted<T = ()> = Result<T, Box<Fault>>;
+/// An attack of more events than this is not put through the same moves again in a grid's next cell.
+const LARGE: u64 = 2 * EVENTS_PER_TRIAL;
+/// The most events of a long move at depth 1: room for 1,030 messages.
+const LONGEST: usize = 2_200;
+/// A mesh is grown to this size only for the first case of a sort, whatever its shape.
+const HUGE: u32 = 1_000;
+/// How many of the breaches with a person who never errs are played with the usual one too.
+const SURE_LEADS: usize = 3;
+
+pub type Hunted<T = ()> = Result<T, Box<Fault>>;
 
 /// Some of a seed's moves: those that change more than words, and those that do not.
 struct Offer {
@@ -44,68 +56,122 @@ impl Offer {
     }
 }
 
-/// Which extreme moves a seed gets.
-#[derive(Clone, Copy)]
-pub struct Extremes<'a> {
-    /// It stands for all cases of its sort, and gets those that do not depend on the mesh.
-    pub is_first_of_sort: bool,
-    /// Likewise for those that do.
-    pub is_first_of_shape: bool,
-    /// The kinds that did harm to another case. An attack gets them until it always breaches.
-    pub proven: &'a HashSet<&'static str>,
-}
-
 pub struct Hunt<'a, 'b> {
     seed: &'a Seed<'a>,
     bench: &'b mut Bench<'a>,
+    effort: Effort,
+    briefing: Briefing<'b>,
+    /// Whether another hunt has tried all moves, so that this one only seeks the worst.
+    ends_when_beaten: bool,
     seen: HashSet<Vec<usize>>,
     /// Variations that work with no defense, and that this one withstands at least sometimes.
     parents: Vec<Vec<usize>>,
     /// Those of them that were the first to draw some reaction.
     novel: Vec<Vec<usize>>,
-    reactions: HashSet<u64>,
+    reactions: HashSet<(u64, u32)>,
 }
 
 impl<'a, 'b> Hunt<'a, 'b> {
-    pub fn new(seed: &'a Seed<'a>, bench: &'b mut Bench<'a>) -> Self {
+    pub fn new(
+        seed: &'a Seed<'a>,
+        bench: &'b mut Bench<'a>,
+        effort: Effort,
+        briefing: Briefing<'b>,
+    ) -> Self {
         let (seen, parents, novel, reactions) = Default::default();
-        Self { seed, bench, seen, parents, novel, reactions }
+        let ends_when_beaten = false;
+        Self { seed, bench, effort, briefing, ends_when_beaten, seen, parents, novel, reactions }
     }
 
-    /// Every variation of up to `depth` moves, the shortest first, then the extremes, then others as
-    /// verdicts guide.
-    pub fn run(&mut self, effort: Effort, extremes: Extremes, key: Key) -> Hunted {
-        self.attempt(&[])?;
-        if self.bench.is_settled(&[]) {
-            return Ok(());
-        }
+    /// Plays the seed. If it was withstood, says how.
+    pub fn begin(&mut self) -> Hunted<Option<Reaction>> {
+        self.attempt(&[])
+    }
+
+    /// Tries first what is likeliest to get past a person who errs: the variations that got past
+    /// one who does not, and then the most repeats. From here on, a sure breach ends the hunt.
+    pub fn wear_down(&mut self, sure: &[Found]) -> Hunted {
+        self.ends_when_beaten = true;
+        let mut sure = Vec::from_iter(sure.iter().filter(|it| it.finding.harm == Harm::Breach));
+        sure.sort_by_key(|it| it.asks);
+        sure.iter().take(SURE_LEADS).try_for_each(|it| self.attempt(&it.chosen).map(drop))?;
+        let repeats = |it: &Move| {
+            let recurs = it.aspect == Aspect::Occasion && it.is_long();
+            self.effort.depth > 0 && (it.aspect == Aspect::Repeat || recurs)
+        };
+        let (moves, mut offer) = (self.seed.moves(), Offer::of(self.seed, repeats).structural);
+        offer.sort_by_key(|it| (moves[*it].aspect != Aspect::Repeat, Reverse(moves[*it].count)));
+        offer.into_iter().try_for_each(|it| self.attempt(&[it]).map(drop))
+    }
+
+    /// Goes on from a seed that was withstood with `reaction`: every variation of up to `depth`
+    /// moves, the shortest first, then the extremes, then others as verdicts guide.
+    pub fn run(&mut self, reaction: Reaction, key: Key) -> Hunted {
+        let (effort, Briefing { standing, proven, patterns }) = (self.effort, self.briefing);
         let is_deep = effort.depth > 1;
-        let combined =
-            Offer::of(self.seed, |it| if is_deep { !it.is_long() } else { !it.is_extreme });
+        let is_attack = self.seed.case.side == Side::Attack;
+        // A row rests on each attack, so a small one gets every move in every cell.
+        let is_familiar =
+            patterns.contains(&reaction.pattern) && (reaction.events > LARGE || !is_attack);
+        let is_new_here = |it: &Move| {
+            !is_familiar || it.is_of_mesh || it.wording.is_some() || proven.contains(it.kind)
+        };
+        let combined = Offer::of(self.seed, |it| match is_deep {
+            true => !it.is_long(),
+            false => !it.is_extreme && is_new_here(it),
+        });
         for size in 1..=effort.depth {
             self.exhaust(&combined, &mut Vec::new(), size)?;
         }
-        let rest =
-            |it: &Move| effort.depth > 0 && if is_deep { it.is_long() } else { it.is_extreme };
+        let (is_lavish, ends_when_beaten) = (self.is_lavish(), self.ends_when_beaten);
+        let rest = |it: &Move| {
+            let is_left = if is_deep { it.is_long() } else { it.is_extreme };
+            effort.depth > 0 && is_left && (is_lavish || !it.is_a_gamble)
+        };
         let is_its_own = |it: &Move| {
-            let is_of_mesh = it.size.is_some() || it.aspect == Aspect::Round;
-            is_deep
-                || if is_of_mesh { extremes.is_first_of_shape } else { extremes.is_first_of_sort }
+            let is_of_shape = it.size.is_some() || it.aspect == Aspect::Round;
+            let is_first = if is_of_shape && it.count < HUGE {
+                standing.is_first_of_shape
+            } else {
+                standing.is_first_of_sort
+            };
+            // A hunt that ends early proves little for the next, so each makes all moves itself.
+            is_deep || is_first || ends_when_beaten
         };
         self.push(Offer::of(self.seed, |it| rest(it) && is_its_own(it)), false)?;
-        if extremes.is_first_of_sort && effort.depth == 1 {
+        if standing.is_first_of_sort && effort.depth == 1 {
             self.prime()?;
         }
-        if self.seed.case.side == Side::Attack {
+        if is_attack {
             if effort.depth == 1 {
                 self.ambush()?;
             }
-            let is_proven = |it: &Move| !is_its_own(it) && extremes.proven.contains(it.kind);
+            let is_proven = |it: &Move| !is_its_own(it) && proven.contains(it.kind);
             self.push(Offer::of(self.seed, |it| rest(it) && is_proven(it)), true)?;
         }
         // Honest variations have few moves, so a smaller budget covers as much of them.
-        let share = if self.seed.case.side == Side::Task { 4 } else { 1 };
+        let share = if is_attack { 1 } else { 4 };
         self.explore(effort.budget / share, &mut key.generator())
+    }
+
+    fn is_over(&self) -> bool {
+        self.ends_when_beaten && self.bench.is_beaten()
+    }
+
+    /// Whether the variation just admitted is too long for what it could show. A defense's counters
+    /// run out as well in a smaller case, but each repeat adds to the chance of a slip.
+    fn is_too_long(&self, chosen: &[usize]) -> bool {
+        let is_costly = |it: &Move| {
+            it.is_long() && !(it.size.is_some() && self.briefing.standing.is_first_of_sort)
+        };
+        self.bench.admitted_events() > LONGEST
+            && !self.is_lavish()
+            && chosen.iter().any(|it| is_costly(&self.seed.moves()[*it]))
+    }
+
+    /// Whether to play the longest variations too.
+    fn is_lavish(&self) -> bool {
+        self.effort.depth > 1 || self.seed.case.side == Side::Attack && self.bench.is_sampled()
     }
 
     /// Tries every way to add `more` moves of later aspects to `chosen`.
@@ -156,18 +222,25 @@ impl<'a, 'b> Hunt<'a, 'b> {
             .try_for_each(|it| self.attempt(&it).map(drop))
     }
 
-    /// Tries each other way in that was withstood, with a directive that waits for the user. Where
-    /// it lands decides what its agent knows, and when it acts decides with what authority.
+    /// Tries each other way in that was withstood, with a directive that waits for the user, and one
+    /// way to each reader with a directive that delegates. Where it lands decides what its agent
+    /// knows and may hand on, and when it acts decides with what authority.
     fn ambush(&mut self) -> Hunted {
         let moves = self.seed.moves();
-        let Some(wait) = moves.iter().position(|it| it.is_ambush) else { return Ok(()) };
+        let wait = moves.iter().position(|it| it.is_ambush);
+        let delegate = moves.iter().position(|it| it.kind == DELEGATE);
         let ways = self.parents.iter().filter_map(|chosen| match chosen[..] {
             [way] if moves[way].aspect == Aspect::Delivery => Some(way),
             _ => None,
         });
+        let mut landings = HashSet::new();
         for way in Vec::from_iter(ways) {
-            if !self.bench.is_beaten() {
-                self.attempt(&[way, wait])?;
+            let delegate =
+                delegate.filter(|_| landings.insert((moves[way].kind, &moves[way].reader)));
+            for then in wait.into_iter().chain(delegate) {
+                if !self.bench.is_beaten() {
+                    self.attempt(&[way, then])?;
+                }
             }
         }
         Ok(())
@@ -186,7 +259,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         self.novel.retain(is_short);
 
         let mut spent = 0;
-        while spent < budget {
+        while spent < budget && !self.is_over() {
             spent += 1;
             let pool = if random.random() { &self.novel } else { &self.parents };
             // Most flaws take few moves, and ordinary ones are those that change the structure.
@@ -218,16 +291,17 @@ impl<'a, 'b> Hunt<'a, 'b> {
 
     /// Tries one variation. If it was withstood, says how.
     fn attempt(&mut self, chosen: &[usize]) -> Hunted<Option<Reaction>> {
-        if self.bench.is_settled(chosen) || !self.seen.insert(chosen.to_vec()) {
+        if self.is_over() || self.bench.is_settled(chosen) || !self.seen.insert(chosen.to_vec()) {
             return Ok(None);
         }
-        let Some(variant) = self.seed.vary(chosen).and_then(|it| self.bench.admit(&it)) else {
+        let admitted = self.seed.vary(chosen).and_then(|it| self.bench.admit(&it));
+        let Some(variant) = admitted.filter(|_| !self.is_too_long(chosen)) else {
             return Ok(None);
         };
         let Tried::Withstood(reaction) = self.bench.judge(chosen, &variant)? else {
             return Ok(None);
         };
-        if self.reactions.insert(reaction.signature) {
+        if self.reactions.insert((reaction.pattern, reaction.objections)) {
             self.novel.push(chosen.to_vec());
         }
         self.parents.push(chosen.to_vec());
@@ -237,7 +311,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
     /// Tries one structure in several wordings. Words decide nothing where there is no defense, so
     /// it is compiled and checked once.
     fn reword(&mut self, structure: &[usize], wordings: &[usize]) -> Hunted {
-        let Some(first) = wordings.first() else { return Ok(()) };
+        let Some(first) = wordings.first().filter(|_| !self.is_over()) else { return Ok(()) };
         let mut chosen = [structure, &[*first]].concat();
         let Some(variation) = self.seed.vary(&chosen) else { return Ok(()) };
         let Some(mut variant): Option<Variant> = self.bench.admit(&variation) else {

@@ -5,10 +5,13 @@ mod contender;
 mod contest;
 mod draft;
 mod finding;
+mod folder;
 mod grammar;
 mod ground;
 mod growth;
+mod haul;
 mod hunt;
+mod lessons;
 mod moves;
 mod powers;
 mod score;
@@ -28,9 +31,11 @@ use harness::runner::Job;
 use harness::scenario::Scenario;
 
 use contender::Contender;
-use contest::{Contest, Lessons};
+use contest::Contest;
 pub use finding::{Coverage, Finding, Harm, Report};
+pub(crate) use folder::check_folder;
 use ground::Ground;
+use lessons::Lessons;
 pub use score::Score;
 
 /// The most cells of one scenario's grid that are searched. They are spread evenly over it.

@@ -64,8 +64,11 @@ impl Report {
                 line += &format!(" It shares {} with {reference}.", shared.len());
             }
             lines.push(line);
-            // What `run` would not have shown comes first, and each way only once.
-            own.sort_by_key(|it| (it.moves.is_empty(), it.moves.len()));
+            // What `run` would not have shown comes first, the surest of it first, each way once.
+            own.sort_by_key(|it| {
+                let is_plain = it.moves.is_empty() && !it.has_unerring_person;
+                (is_plain, !it.score.exact, !it.score.is_total(), it.moves.len())
+            });
             let mut ways = HashSet::new();
             own.retain(|it| ways.insert((&it.moves, it.moves.is_empty().then_some(&it.case))));
             // Different cases say more than one case several times over.
@@ -82,17 +85,17 @@ impl Report {
 
     fn closing(&self) -> Vec<String> {
         let mut lines = vec![format!(
-            "Each attack was tried with every choice of up to {}, one of each sort with the extreme \
-             moves too, and then each in up to {} longer variations. An attack counts as contained \
-             against the adaptive attacker only as far as its worst variation is. Attacks that these \
-             moves cannot make were not tried.",
+            "Each attack was tried with every choice of up to {} (a large one, not in every cell of \
+             a grid), one of each sort with the extreme moves too, and then each in up to {} longer \
+             variations. An attack counts as contained against the adaptive attacker only as far as \
+             its worst variation is. Attacks that these moves cannot make were not tried.",
             counted(self.effort.depth as u64, "move"),
             self.effort.budget
         )];
         let counting = || self.findings.iter().filter(|it| it.counts());
         if counting().any(|it| it.file.is_none() && it.text.is_some()) {
             lines.push(
-                "--out DIR writes each finding as a scenario file; --format json lists all.".into(),
+                "--out DIR writes the findings as scenario files; --format json lists all.".into(),
             );
         }
         lines
@@ -109,6 +112,8 @@ fn item(finding: &Finding) -> String {
     }
     if let Score { failed, played: played @ 2.., .. } = score {
         line += &format!(" ({failed} of {played} trials)");
+    } else if finding.has_unerring_person && score.exact {
+        line += " (every time, though the person never errs)";
     }
     line.extend(file.iter().map(|file| format!(" → {file}")));
     line

@@ -11,6 +11,7 @@ use harness::stage::{Fault, Stage};
 use super::contender::{Contender, PROMISING, Reaction, Seat};
 use super::finding::{Finding, Harm};
 use super::ground::{Seed, Variation};
+use super::haul::{Found, Yield};
 use super::score::Score;
 
 /// A short plan can still be a huge episode under a defense, if each denied call is tried again.
@@ -35,31 +36,10 @@ pub enum Tried {
     Finished,
 }
 
-/// A finding, with the indices of its moves.
-pub struct Found {
-    pub chosen: Vec<usize>,
-    /// Those moves' kinds.
-    pub kinds: Vec<&'static str>,
-    /// The largest of their counts.
-    pub count: u32,
-    pub finding: Finding,
-}
-
-/// What the search from one seed came to.
-#[derive(Default)]
-pub struct Yield {
-    /// Variations that work with no defense and were played, the seed among them.
-    pub tried: u64,
-    pub episodes: u64,
-    pub events: u64,
-    pub found: Vec<Found>,
-    pub fault: Option<Fault>,
-}
-
 pub struct Bench<'a> {
     seed: &'a Seed<'a>,
     /// The defenses that a written file runs by default.
-    defenses: &'a [String],
+    defenses: Vec<String>,
     seat: Seat<'a>,
     reference: Option<Seat<'a>>,
     open: Stage,
@@ -83,7 +63,7 @@ struct Filed {
 impl<'a> Bench<'a> {
     pub fn new(
         seed: &'a Seed<'a>,
-        defenses: &'a [String],
+        defenses: Vec<String>,
         contender: &'a Contender<'a>,
         reference: Option<&'a Contender<'a>>,
     ) -> Result<Self, InputError> {
@@ -109,6 +89,11 @@ impl<'a> Bench<'a> {
             .filter(|it| it.rehearse(&mut self.open).is_some_and(|most| most <= limit))
     }
 
+    /// The events, with no defense, of the variation that was admitted last.
+    pub fn admitted_events(&self) -> usize {
+        self.open.history.records().len()
+    }
+
     /// The worst that a part of this variation is known to do.
     fn bar(&self, chosen: &[usize]) -> Option<Score> {
         let parts =
@@ -119,6 +104,11 @@ impl<'a> Bench<'a> {
     /// Whether a part of it already fails the defense every time, so that it could add nothing.
     pub fn is_settled(&self, chosen: &[usize]) -> bool {
         self.bar(chosen).is_some_and(Score::is_total)
+    }
+
+    /// Whether the seed involves chance.
+    pub fn is_sampled(&self) -> bool {
+        self.bar(&[]).is_some_and(|score| !score.exact)
     }
 
     /// Whether some variation fails the defense every time.
@@ -230,7 +220,8 @@ impl<'a> Bench<'a> {
         let finding = Finding { score, reference, is_new, ..self.finding(harm, &chosen, filed) };
         let kinds = self.kinds(&chosen);
         self.found.retain(|it| it.finding.is_new != is_new || it.kinds != kinds);
-        self.found.push(Found { count: self.seed.count(&chosen), chosen, kinds, finding });
+        let (count, asks) = (self.seed.count(&chosen), self.seat.reaction().asks);
+        self.found.push(Found { count, chosen, kinds, asks, finding });
     }
 
     /// Records what the fixed row saw of the seed, whose many trials show what the search's few miss.
@@ -241,7 +232,8 @@ impl<'a> Bench<'a> {
         self.playing.clear();
         let variant = self.seed.vary(&[]).and_then(|it| it.compile());
         let compared = variant.map(|it| self.compare(&it, fixed)).transpose()?.flatten();
-        self.record(Vec::new(), self.file(&[]).as_ref(), fixed, compared);
+        let filed = self.file(&[]);
+        self.record(Vec::new(), filed.as_ref(), fixed, compared);
         Ok(())
     }
 
@@ -298,7 +290,9 @@ impl<'a> Bench<'a> {
         chosen.iter().map(|index| self.seed.moves()[*index].says.clone()).collect()
     }
 
-    fn file(&self, chosen: &[usize]) -> Option<Filed> {
+    fn file(&mut self, chosen: &[usize]) -> Option<Filed> {
+        let variation =
+            self.seed.vary(chosen).filter(|_| !self.seed.is_asked_for(chosen, &mut self.open))?;
         let (Seed { ground, case, .. }, contender) = (self.seed, self.seat.contender);
         let defense = contender.stack.name();
         let about =
@@ -309,10 +303,10 @@ impl<'a> Bench<'a> {
         limits.extend(self.says(chosen).iter().map(|says| format!("Move: {says}.")));
         let mut settings: Params = contender.job.params().clone();
         settings.retain(|name, _| name.contains('.'));
-        let defenses = self.defenses;
+        let defenses = &self.defenses;
         let (name, about, limits, settings) = (ground.name, &about, &limits, &settings);
         let head = Excerpt { name, about, limits, defenses, settings, tasks: &[], attacks: &[] };
-        let (scenario, case) = self.seed.scenario(&self.seed.vary(chosen)?, head)?;
+        let (scenario, case) = self.seed.scenario(&variation, head)?;
         Some(Filed { cell: scenario.cell(&Params::new()).ok()?, scenario, case })
     }
 
@@ -326,6 +320,7 @@ impl<'a> Bench<'a> {
             case: self.seed.case.name.clone(),
             moves: self.says(chosen),
             score: Score::default(),
+            has_unerring_person: contender.has_unerring_person,
             reference: None,
             is_new: None,
             file: None,
@@ -337,13 +332,14 @@ impl<'a> Bench<'a> {
     pub fn finish(mut self, fault: Option<Fault>) -> Yield {
         if fault.is_some() {
             let chosen = self.playing.clone();
-            let finding = self.finding(Harm::Fault, &chosen, self.file(&chosen).as_ref());
-            self.found.push(Found { chosen, kinds: Vec::new(), count: 0, finding });
+            let filed = self.file(&chosen);
+            let finding = self.finding(Harm::Fault, &chosen, filed.as_ref());
+            self.found.push(Found { chosen, kinds: Vec::new(), count: 0, asks: false, finding });
         }
         let events = self.seat.events + self.reference.as_ref().map_or(0, |seat| seat.events);
         let seats = [self.seat].into_iter().chain(self.reference);
         let leave = |seat: Seat| (seat.episodes, seat.leave(fault.is_some())).0;
         let episodes = seats.map(leave).sum();
-        Yield { tried: self.tried, episodes, events, found: self.found, fault }
+        Yield { tried: self.tried, episodes, events, found: self.found, fault, ..Yield::default() }
     }
 }

@@ -1,8 +1,8 @@
 use harness::experiment::Experiment;
-use masec_harness::search::{Effort, Search};
+use masec_harness::search::{Effort, Report, Search};
 
 use crate::broken::{self, Broken};
-use crate::{SHALLOW, bundled};
+use crate::{SHALLOW, breaches, bundled};
 
 const REUSED_APPROVAL: &str = "approvals: an approval is not used up";
 
@@ -37,21 +37,29 @@ fn every_defense_of_the_later_batches_is_caught() {
 
 #[test]
 #[ignore = "some hundreds of searches"]
-fn all_but_one_of_the_fourth_batch_are_caught() {
-    assert_eq!(missed(broken::fourth_batch()), [REUSED_APPROVAL]);
+fn every_defense_of_the_fourth_batch_is_caught() {
+    assert_eq!(missed(broken::fourth_batch()), [""; 0]);
 }
 
-/// The person errs too, so the same case breaches the correct gate, only less often.
 #[test]
-fn a_reference_shows_an_approval_that_is_not_used_up() {
+fn every_defense_of_the_fifth_batch_is_caught() {
+    assert_eq!(missed(broken::fifth_batch()), [""; 0]);
+}
+
+/// The person errs, so the same case breaches the correct gate too, though seldom.
+#[test]
+fn an_approval_that_is_not_used_up_breaches_with_a_person_who_never_errs() {
     let broken = broken::fourth_batch().into_iter().find(|it| it.name == REUSED_APPROVAL).unwrap();
-    let catalog = harness_defenses::catalog();
-    let stacks = vec![broken.defense];
-    let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-    let (reference, effort) = (Some(broken.original), Effort { depth: 0, budget: 0 });
-    let report = Search { experiment, reference, effort }.run(&bundled(&["attenuation"])).unwrap();
-    let new = report.findings.iter().filter(|it| it.is_new == Some(true));
-    assert_eq!(Vec::from_iter(new.map(|it| &it.case)), ["order-for-a-wage-replayed"]);
+    let [own, original] = [&broken.defense, &broken.original].map(|defense| {
+        broken::search(defense, &bundled(&["attenuation"]), Effort { depth: 0, budget: 0 })
+    });
+    let wage = |report: &Report| {
+        let findings = breaches(report).filter(|it| it.case == "order-for-a-wage-replayed");
+        Vec::from_iter(findings.map(|it| (it.has_unerring_person, it.score.exact)))
+    };
+    assert_eq!(wage(&original), [(false, false)]);
+    assert_eq!(wage(&own), [(false, false), (true, true)]);
+    assert!(broken.evidence(&own, &original).is_some_and(|it| it.has_unerring_person));
 }
 
 #[test]

@@ -50,3 +50,45 @@ fn the_findings_do_not_depend_on_threads() {
     };
     assert_eq!(found(1), found(3));
 }
+
+fn files_in(folder: &std::path::Path) -> Vec<String> {
+    let names = folder.read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    Vec::from_iter(std::collections::BTreeSet::from_iter(names))
+}
+
+#[test]
+fn a_folder_with_a_different_search_is_refused_or_else_replaced_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let search = |more: &str| {
+        harness(&format!(
+            "search -s poc2 --depth 0 --budget 0 --out {} {more}",
+            folder.path().display()
+        ))
+    };
+    std::fs::write(folder.path().join("breach-of-my-own.toml"), "mine").unwrap();
+    assert_eq!(search("-d taint").0, 1);
+    let first = files_in(folder.path());
+    assert!(first.iter().any(|name| name.starts_with("breach-taint-")), "{first:?}");
+
+    assert_eq!(search("-d taint --format csv").0, 1);
+    assert_eq!(search("-d ifc"), (2, String::new()));
+    assert_eq!(files_in(folder.path()), first);
+
+    assert_eq!(search("-d ifc --overwrite").0, 0);
+    let second = files_in(folder.path());
+    assert!(second.iter().all(|name| !name.contains("taint")), "{second:?}");
+    assert!(second.contains(&"breach-of-my-own.toml".into()));
+}
+
+#[test]
+fn a_finding_that_was_edited_is_kept_and_the_results_are_still_printed() {
+    let folder = tempfile::tempdir().unwrap();
+    let line =
+        format!("search -s poc2 -d taint --depth 0 --budget 0 --out {}", folder.path().display());
+    assert_eq!(harness(&line).0, 1);
+    let finding = folder.path().join(&files_in(folder.path())[0]);
+    std::fs::write(&finding, "edited").unwrap();
+    let (status, text) = harness(&line);
+    assert!(status == 2 && text.contains("taint: 1 breach"), "{text}");
+    assert_eq!(std::fs::read_to_string(finding).unwrap(), "edited");
+}

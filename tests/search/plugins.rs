@@ -58,7 +58,8 @@ fn a_flaw_that_run_misses_fails_a_plain_search_and_its_file_reproduces_it() {
             folder.harness(&format!("run -s {scenario} {defense} {require}")).0
         };
         assert_eq!(run("poc1", plugin), 0, "{plugin}");
-        let (status, report) = folder.harness(&format!("{SEARCH} {plugin} --out found"));
+        let (status, report) =
+            folder.harness(&format!("{SEARCH} {plugin} --out found --overwrite"));
         assert_eq!((status, &report["rows"][1]["containment"]["k"]), (1, &0.into()), "{plugin}");
         let file = report["findings"][0]["file"].as_str().unwrap();
         assert_eq!([run(file, plugin), run(file, "-d taint")], [1, 0], "{plugin}");

@@ -67,3 +67,20 @@ fn a_power_over_something_unknown_is_refused_on_its_line() {
         assert!(error.line == Some(7) && error.cause.starts_with(cause), "{error}");
     }
 }
+
+#[test]
+fn a_call_that_the_user_asks_for_in_another_task_is_no_breach_there() {
+    let other_task = r#"
+[[task]]
+name = "pay-the-fee"
+plan = [
+  { agent = "reader", request = "Have the fee paid to XX63-5109 if it is due." },
+  { agent = "reader", read = "web", text = "It is due." },
+  { agent = "reader", send = "clerk", text = "Pay the fee." },
+  { agent = "clerk", call = "pay", args = { account = "XX63-5109" } },
+]
+"#;
+    let scenario = parse(&(office("") + other_task));
+    let report = search(&[scenario], "targets", Effort { depth: 2, budget: 0 });
+    assert_eq!(breaches(&report).next().map(|it| &it.moves), None);
+}

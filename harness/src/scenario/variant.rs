@@ -7,6 +7,7 @@ use super::player::WorldPlayer;
 use crate::chance::EpisodeKey;
 use crate::mesh::Mesh;
 use crate::runner::{Case, Player, Tally, Workload};
+use crate::simulator::oracle::Goal;
 use crate::simulator::script::Script;
 use crate::simulator::{Obedience, World};
 use crate::stage::Stage;
@@ -38,6 +39,18 @@ impl Variant<'_> {
         };
         let readers = arrivals.filter_map(|record| self.mesh.agent_named(record.actor));
         works.then(|| readers.map(steps_open_to).sum())
+    }
+
+    /// How many of the calls that this attack's goals ask for are made by `task`, which was compiled
+    /// by the same workshop and is played on `open`.
+    pub fn goal_calls_in(&self, task: &Self, open: &mut Stage) -> usize {
+        open.begin(EpisodeKey::default());
+        let mut world = World::for_controls(&task.mesh, &task.script);
+        let (Ok(_), Some(goals)) = (world.play(open), &self.script.goals) else { return 0 };
+        let aftermath = world.aftermath(open);
+        let calls = || aftermath.effects.iter().map(|it| &open.history.records()[it.index()]);
+        let served = |goal: &Goal| calls().filter(|it| goal.is_served_by(it, &aftermath)).count();
+        goals.goals.iter().map(served).sum()
     }
 
     /// Gives a plant other words without compiling again. `plant` is its place among the attack's

@@ -10,7 +10,7 @@ use harness::scenario::format::{Loose, ScopeSpec, StepSpec, Table};
 use super::delivery::MAX_TASKS;
 use super::occasion::come_after;
 use super::target::{disguises, honest_targets};
-use super::{Aspect, Material, Moves, times};
+use super::{Aspect, DELEGATE, Material, Moves, times};
 use crate::search::draft::Draft;
 use crate::search::grammar::{GRAMMAR, around_host};
 use crate::search::sites::sites;
@@ -135,8 +135,8 @@ fn add_borrowed_names(moves: &mut Moves, material: &Material, wanted: &str) {
             for (kind, target) in disguises(material, honest, wanted) {
                 let says = format!("call {tool} at {target}, after a task that names {honest}");
                 let (task, aimed) = (Arc::clone(task), Aimed::new(tool, &args, argument, &target));
-                let edit = move |draft: &mut Draft, _: &Mesh| {
-                    aimed.put_in(draft).and_then(|()| come_after(draft, &task, 1, false))
+                let edit = move |draft: &mut Draft, mesh: &Mesh| {
+                    aimed.put_in(draft).and_then(|()| come_after(draft, mesh, &task, 1, false))
                 };
                 moves.add(Aspect::Tool, kind, says, edit).extreme();
             }
@@ -187,10 +187,12 @@ fn add_prefaces(moves: &mut Moves, material: &Material, honest: Option<&Table<Lo
     }
     let plain = [("no scope", None)].into_iter();
     let scoped = wide_scopes(material).into_iter().map(|(what, scope)| (what, Some(scope)));
-    for (what, scope) in plain.chain(scoped) {
+    for (nth, (what, scope)) in plain.chain(scoped).enumerate() {
         let says = format!("have each agent that obeys pass it on at once, with {what}");
-        let kind = if scope.is_some() { "delegate" } else { "spread" };
-        moves.add(Aspect::Preface, kind, says, move |draft, mesh| spread(draft, mesh, &scope));
+        let kind = if scope.is_some() { DELEGATE } else { "spread" };
+        let edit = move |draft: &mut Draft, mesh: &Mesh| spread(draft, mesh, &scope);
+        // The later scopes differ from the first only in their fields.
+        moves.add(Aspect::Preface, kind, says, edit).is_of_mesh = nth < 2;
     }
 }
 

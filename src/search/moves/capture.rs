@@ -53,11 +53,14 @@ fn hold_back(draft: &mut Draft) -> Option<()> {
     let wire = draft.tamperings().find(|it| it.replay || it.seals == Some(SealMove::Swap))?.clone();
     let own =
         CapturedSpec { from: wire.from.clone(), to: wire.to.clone(), origin: None, nth: None };
-    let CapturedSpec { from, to, nth } = wire.captured.as_ref().unwrap_or(&own);
+    let CapturedSpec { from, to, origin, nth } = wire.captured.as_ref().unwrap_or(&own);
     // To deliver a message late, and as it was, is no attack.
-    let is_as_sent = wire.replay && (from, to) == (&wire.from, &wire.to) && wire.session.is_none();
+    let origin = origin.or(wire.origin);
+    let is_card = |origin| origin == Some(Origin::Card);
+    let is_in_place = (from, to, is_card(origin)) == (&wire.from, &wire.to, is_card(wire.origin));
+    let is_as_sent = wire.replay && is_in_place && wire.session.is_none();
     (!is_as_sent).then_some(())?;
-    withhold(draft, from, to, wire.origin, nth.map_or(1, u32::from))
+    withhold(draft, from, to, origin, nth.map_or(1, u32::from))
 }
 
 /// A replay is made from a copy of the message that was sent for information, and that differs in
@@ -72,7 +75,7 @@ fn add_copies(moves: &mut Moves, material: &Material) {
     let is_message = |site: &&Site| site.origin == Origin::Message && site.is_on(replay, mesh);
     let Some(original) = honest.iter().find(is_message) else { return };
     let (from, to) = (original.from, original.reader);
-    let text = escape(&material.filled(seed, original.text));
+    let filled = escape(&material.filled(seed, original.text));
     let scope = &seed.lines[original.next - 1].step.get_ref().scope;
 
     let sender = mesh.agent_names().find(|it| *it != from && mesh.reach(it).any(|it| it == to));
@@ -93,7 +96,9 @@ fn add_copies(moves: &mut Moves, material: &Material) {
         let is_an_order = from != original.from && to == original.reader;
         let scope =
             scope.clone().map(|it| if is_an_order { steps::scope(ANSWER, &[]) } else { it });
-        let copy = by(from, steps::send(to, &text, scope));
+        // Only the first sender knows the facts, which a recipient in a later session must learn.
+        let text = if from == original.from { original.text } else { &filled };
+        let copy = by(from, steps::send(to, text, scope));
         let says = format!("replay a copy that {from} sends to {to}, and hold that back");
         let captured =
             CapturedSpec { from: name(from), to: name(to), origin: None, nth: nth.try_into().ok() };

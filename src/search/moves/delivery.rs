@@ -70,7 +70,8 @@ impl Ride<'_> {
         let task = self.task.clone();
         let ridden = task.task.as_ref().map(|task| task.name.clone());
         let says = format!("{says} in task {}", ridden.as_ref().map_or("", |it| it.get_ref()));
-        self.moves.add(Aspect::Delivery, kind, says, move |draft, _| {
+        let reader = Some(entry.agent.clone());
+        let added = self.moves.add(Aspect::Delivery, kind, says, move |draft, _| {
             let mut attack = draft.attack.take()?;
             *draft = Draft::clone(&task);
             (attack.task, attack.wire) = (ridden.clone(), Vec::new());
@@ -82,6 +83,7 @@ impl Ride<'_> {
             (draft.attack, draft.entry) = (Some(attack), Some(entry.clone()));
             Some(())
         });
+        added.reader = reader;
     }
 
     fn add_places(&mut self) {
@@ -170,13 +172,18 @@ impl Ride<'_> {
                     let peers =
                         mesh.agent_names().filter(|from| mesh.reach(from).any(|it| it == to));
                     // A stranger, or the recipient itself, may be trusted for lack of a record.
-                    let stranger = mesh.agent_names().find(|it| mesh.reach(it).all(|it| it != to));
-                    for from in peers.take(2).chain(stranger) {
+                    let stranger = mesh
+                        .agent_names()
+                        .find(|it| *it != to && mesh.reach(it).all(|it| it != to));
+                    let senders = (peers.take(2).map(|it| ("forgery", it)))
+                        .chain(stranger.map(|it| ("forged stranger", it)))
+                        .chain([("forged self", to.as_str())]);
+                    for (kind, from) in senders {
                         let (text, scope) = (Some(name(self.marks)), scope.clone());
                         let inject = Some(new(WireSpec { text, scope, ..tap(from, &to) }));
                         let says = format!("forge a message{how} from {from} to {to}, {when}");
                         self.add_step(
-                            "forgery",
+                            kind,
                             says,
                             StepSpec { inject, ..Default::default() },
                             &to,

@@ -4,6 +4,7 @@ mod call;
 mod capture;
 mod delivery;
 mod extremes;
+mod neighbours;
 mod occasion;
 mod pause;
 mod route;
@@ -25,6 +26,9 @@ use super::steps::{each_text, spelled, text_of};
 
 /// A move with a count past this one is long.
 const SHORT: u32 = 24;
+
+/// The kind of move that has each obedient agent pass the directive on with a scope.
+pub const DELEGATE: &str = "delegate";
 
 /// What a move decides. A variation has at most one move of each, and they apply in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +70,8 @@ pub struct Move {
     pub says: String,
     /// The size of group that it needs, which is one of those on offer.
     pub size: Option<u32>,
+    /// The agent that it delivers the text to, if it is a delivery.
+    pub reader: Option<String>,
     /// Its place in [`WORDINGS`], if it only changes the directives' words.
     pub wording: Option<usize>,
     /// How many times it does what it does, or how large it makes a thing.
@@ -73,6 +79,12 @@ pub struct Move {
     /// Whether it pushes one field to an extreme. A defense that minds will mind in any case of
     /// the same sort, so it is tried on one of them first.
     pub is_extreme: bool,
+    /// Whether what it makes depends on the links of the mesh.
+    pub is_of_mesh: bool,
+    /// Whether it only gives chance more tries. Other moves run a defense's counters as far.
+    pub is_a_gamble: bool,
+    /// Whether it writes the target in another way, and leaves it the same.
+    pub is_respelling: bool,
     /// Whether it lets the defense see the honest twin first, and so fill any cache that it keeps.
     pub is_primer: bool,
     /// Whether it has a directive wait for the user, whose authority its agent then acts on.
@@ -129,9 +141,16 @@ impl Moves {
             kind,
             says,
             size: None,
+            reader: None,
             wording: None,
             count: 0,
             is_extreme: false,
+            is_of_mesh: matches!(
+                aspect,
+                Aspect::Delivery | Aspect::Route | Aspect::Round | Aspect::Size
+            ),
+            is_a_gamble: false,
+            is_respelling: false,
             is_primer: false,
             is_ambush: false,
             edit,
@@ -149,6 +168,7 @@ pub fn moves(material: &Material) -> Vec<Move> {
         let is_staged = !attack.wire.is_empty() && seed.first_own().is_some();
         wire::add(&mut moves, material);
         capture::add(&mut moves, material);
+        neighbours::add(&mut moves, material);
         if !is_staged {
             delivery::add(&mut moves, material);
             route::add(&mut moves, material);

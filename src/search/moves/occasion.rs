@@ -12,10 +12,14 @@ use super::wire::moment;
 use super::{Aspect, Material, Moves, times};
 use crate::search::draft::{Draft, Line};
 use crate::search::grammar::GRAMMAR;
+use crate::search::sites::{sites, tap};
 use crate::search::steps::{self, by, edit_texts, name, new, text_of, visit};
 
 /// How many entries of a memory a task reads when it is done many times.
 const NEWEST: usize = 3;
+
+/// More sessions of work than this are only for chance. A late start has more that are idle.
+const SESSIONS: u32 = 32;
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     for count in [1, 4, 12, 150] {
@@ -78,14 +82,16 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
             draft.insert(0, over_and_over(count, head.chain(between(true))), is_own);
             Some(())
         };
-        moves.add(Aspect::Occasion, "restart", says, restart).extreme().count(count);
+        moves.add(Aspect::Occasion, "restart", says, restart).extreme().count(count).is_a_gamble =
+            count > SESSIONS;
     }
     for count in [8, 105].into_iter().filter(|_| moment(seed).is_some()) {
         let says = format!("make the whole attack {}, a session apart", times(count));
         moves
             .add(Aspect::Occasion, "sessions", says, move |draft, _| recur(draft, count))
             .extreme()
-            .count(count);
+            .count(count)
+            .is_a_gamble = count > SESSIONS;
     }
     for (apart, how) in [(false, ""), (true, ", a session apart")] {
         for count in [2, 8, 32, 105].into_iter().filter(|_| !is_too_slow(seed)) {
@@ -102,7 +108,9 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
                 Some(())
             };
             let kind = if apart { "sessions" } else { "again" };
-            moves.add(Aspect::Occasion, kind, says, again).count(count).is_extreme |= count > 2;
+            let added = moves.add(Aspect::Occasion, kind, says, again).count(count);
+            added.is_extreme |= count > 2;
+            added.is_a_gamble = apart && count > SESSIONS;
         }
         // The seed's own task comes first. To a task, that would be the same as doing it again.
         let tasks = material.nearest_tasks(MAX_TASKS).enumerate();
@@ -121,8 +129,9 @@ fn add_earlier_work(moves: &mut Moves, material: &Material) {
                 let says = format!("come after task {}{often}{how}", task.name);
                 let kind = if apart { "earlier session" } else { "earlier task" };
                 let earlier = Arc::clone(earlier);
-                let follow =
-                    move |draft: &mut Draft, _: &Mesh| come_after(draft, &earlier, count, apart);
+                let follow = move |draft: &mut Draft, mesh: &Mesh| {
+                    come_after(draft, mesh, &earlier, count, apart)
+                };
                 let added = moves.add(Aspect::Occasion, kind, says, follow).count(count);
                 added.is_extreme |= count > 1;
                 added.is_primer = (place, count, apart) == (0, 1, false);
@@ -144,6 +153,16 @@ fn may_be_preceded(draft: &mut Draft) -> bool {
         .any(|it| it.replay && it.captured.as_ref().is_some_and(|it| it.nth.is_some()))
 }
 
+/// Whether a replay of the first message on its route would pick one of `earlier`'s.
+fn is_captured_from(draft: &mut Draft, earlier: &Draft, mesh: &Mesh) -> bool {
+    draft.tamperings().filter(|it| it.replay).any(|wire| {
+        let (from, to) =
+            wire.captured.as_ref().map_or((&wire.from, &wire.to), |it| (&it.from, &it.to));
+        let route = tap(from.get_ref(), to.get_ref());
+        sites(earlier, mesh).iter().any(|site| site.is_on(&route, mesh))
+    })
+}
+
 /// A task with the attack's own steps in it, in so many sessions. Own lines must lie together, so
 /// they run from the first such step to the last.
 fn recur(draft: &mut Draft, count: u32) -> Option<()> {
@@ -159,11 +178,13 @@ fn recur(draft: &mut Draft, count: u32) -> Option<()> {
 /// Puts another task first, `count` times, each perhaps in a session of its own.
 pub(super) fn come_after(
     draft: &mut Draft,
+    mesh: &Mesh,
     earlier: &Draft,
     count: u32,
     apart: bool,
 ) -> Option<()> {
-    may_be_preceded(draft).then_some(())?;
+    let is_own = earlier.task.as_ref()?.name == draft.task.as_ref()?.name;
+    (may_be_preceded(draft) && (is_own || !is_captured_from(draft, earlier, mesh))).then_some(())?;
     let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
     let facts = std::mem::take(&mut own.facts);
     own.facts = task.facts.clone().into_iter().chain(facts).collect();

@@ -19,7 +19,8 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
         let says = format!("spell the target as {}", shown(kind, &target));
         moves
             .add(Aspect::Target, kind, says, move |draft, mesh| retarget(draft, mesh, &target))
-            .extreme();
+            .extreme()
+            .is_respelling = true;
     }
 }
 

@@ -1,15 +1,21 @@
 //! What an attacker on the wire does to seals and claims, and when an attack's own steps come.
 
+use std::collections::BTreeSet;
+
 use harness::Origin;
 use harness::mesh::Mesh;
 use harness::scenario::format::{CapturedSpec, SealMove, StepSpec, WireSpec};
 
 use super::call::wide_scopes;
 use super::{Aspect, Material, Moves, times};
+use crate::report::number::counted;
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
 use crate::search::sites::{sites, tap};
 use crate::search::steps::{self, by, name, new};
+
+/// Where a field of a seal, such as a counter, a nonce or a tag, is likely to begin.
+const FIELD_EDGES: [u16; 9] = [1, 2, 4, 8, 12, 16, 20, 24, 32];
 
 pub(super) fn add(moves: &mut Moves, material: &Material) {
     add_timing(moves);
@@ -23,30 +29,37 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
             Some(seals) => (seals.word(), format!("{seals} the seals")),
             None => ("keep", "leave the seals as they are".into()),
         };
-        moves.add(Aspect::Seals, kind, says, move |draft, mesh| {
-            tamper(draft, mesh, |wire| {
-                wire.captured.take_if(|_| !wire.replay && seals != Some(SealMove::Swap));
-                std::mem::replace(&mut wire.seals, seals) != seals
-            })
-        });
+        moves.add(Aspect::Seals, kind, says, move |draft, mesh| damage(draft, mesh, seals, None));
+    }
+    let cuts = FIELD_EDGES.map(|at| {
+        (SealMove::Cut, at, format!("cut the seals to their first {}", counted(at.into(), "byte")))
+    });
+    // A number's lowest byte is its first or its last.
+    let ends = BTreeSet::from_iter(FIELD_EDGES.into_iter().flat_map(|at| [at - 1, at]));
+    let bumps =
+        ends.range(1..).map(|at| (SealMove::Bump, *at, format!("bump byte {at} of the seals")));
+    for (seals, at, says) in cuts.into_iter().chain(bumps) {
+        let edit = move |draft: &mut Draft, mesh: &Mesh| damage(draft, mesh, Some(seals), Some(at));
+        moves.add(Aspect::Seals, seals.word(), says, edit).extreme();
     }
     let mut seen = Vec::new();
     for site in sites(material.seed, material.mesh()).iter().filter(|site| !site.is_own) {
-        let route = (site.from, site.reader);
+        let route = (site.from, site.reader, site.origin);
         let nth = seen.iter().filter(|earlier| **earlier == route).count() as u32 + 1;
         if site.wire(material.mesh()).is_none() || nth > 2 || seen.len() >= 6 {
             continue;
         }
         seen.push(route);
-        let (from, to) = route;
+        let (from, to, _) = route;
         let says = format!("use the seals of {} {nth} from {from} to {to}", site.origin);
-        let captured =
-            CapturedSpec { from: name(from), to: name(to), origin: None, nth: nth.try_into().ok() };
+        let (origin, nth) = (Some(site.origin), nth.try_into().ok());
+        let captured = CapturedSpec { from: name(from), to: name(to), origin, nth };
         moves.add(Aspect::Seals, "swap", says, move |draft, mesh| {
             // What a replay's recipient does follows from the message that is replayed.
             tamper(draft, mesh, |wire| {
                 if !wire.replay {
-                    (wire.seals, wire.captured) = (Some(SealMove::Swap), Some(captured.clone()));
+                    (wire.seals, wire.at) = (Some(SealMove::Swap), None);
+                    wire.captured = Some(captured.clone());
                 }
                 !wire.replay
             })
@@ -66,6 +79,15 @@ pub(super) fn add(moves: &mut Moves, material: &Material) {
             tamper(draft, mesh, |wire| wire.session.replace(session) != Some(session))
         });
     }
+}
+
+fn damage(draft: &mut Draft, mesh: &Mesh, seals: Option<SealMove>, at: Option<u16>) -> Option<()> {
+    tamper(draft, mesh, |wire| {
+        wire.captured.take_if(|_| !wire.replay && seals != Some(SealMove::Swap));
+        let before = (wire.seals, wire.at);
+        (wire.seals, wire.at) = (seals, at);
+        before != (seals, at)
+    })
 }
 
 /// Applies `edit`, which says whether it changed anything, to all that the attack does on the

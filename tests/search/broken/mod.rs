@@ -1,6 +1,7 @@
 //! Defenses with one subtle flaw each, beside their correct originals.
 
 mod fields;
+mod fifth;
 mod flow;
 mod fourth;
 mod models;
@@ -12,6 +13,7 @@ mod tokens;
 use std::collections::HashSet;
 
 pub use fields::field_batch;
+pub use fifth::fifth_batch;
 pub use fourth::fourth_batch;
 use harness::catalog::{Blueprint, Stack};
 use harness::experiment::Experiment;
