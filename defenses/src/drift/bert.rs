@@ -1,11 +1,15 @@
-//! BERT's forward pass on candle, with mean pooling.
+//! BERT's forward pass, with mean pooling.
 //!
 //! A batch is its texts' tokens end to end, so nothing is spent on padding. Only attention needs
-//! to know where a text ends, and it takes texts of one length together.
+//! to know where a text ends.
 
-use candle_core::{Device, Module, Result, Tensor, bail};
-use candle_nn::{Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm, linear};
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Gelu;
+use safetensors::SafeTensors;
 use serde::Deserialize;
+
+use super::encoder::Failure;
+use super::layers::{Linear, Norm, attend, numbers};
 
 /// What is needed of `config.json`.
 #[derive(Deserialize)]
@@ -19,123 +23,108 @@ pub(super) struct Config {
     intermediate_size: usize,
     num_attention_heads: usize,
     num_hidden_layers: usize,
-    layer_norm_eps: f64,
+    layer_norm_eps: f32,
 }
 
 pub(super) struct Bert {
-    words: Embedding,
-    positions: Embedding,
-    first_segment: Tensor,
-    norm: LayerNorm,
+    words: Vec<f32>,
+    positions: Vec<f32>,
+    segments: Vec<f32>,
+    norm: Norm,
     blocks: Vec<Block>,
+    width: usize,
     heads: usize,
 }
 
 struct Block {
-    query: Linear,
-    key: Linear,
-    value: Linear,
+    /// To the query, the key and the value.
+    project: Linear,
     mix: Linear,
-    mix_norm: LayerNorm,
+    mix_norm: Norm,
     widen: Linear,
     narrow: Linear,
-    out_norm: LayerNorm,
-}
-
-/// Neighbouring texts of one length.
-struct Run {
-    first_token: usize,
-    texts: usize,
-    length: usize,
-}
-
-impl Run {
-    fn of(&self, tokens: &Tensor) -> Result<Tensor> {
-        tokens.narrow(0, self.first_token, self.texts * self.length)?.reshape((
-            self.texts,
-            self.length,
-            (),
-        ))
-    }
+    out_norm: Norm,
 }
 
 impl Bert {
-    pub fn load(config: &Config, weights: &VarBuilder) -> Result<Self> {
+    pub fn load(config: &Config, safetensors: &[u8]) -> Result<Self, Failure> {
         let (width, heads) = (config.hidden_size, config.num_attention_heads);
         if config.model_type != "bert"
             || config.hidden_act != "gelu"
             || width.checked_rem(heads) != Some(0)
         {
-            bail!("only BERT with GELU, and heads that divide its width, is supported");
+            return Err("only BERT with GELU, and heads that divide its width, is supported".into());
         }
-        let norm = |at: VarBuilder| layer_norm(width, config.layer_norm_eps, at.pp("LayerNorm"));
+        let (weights, wide) = (&SafeTensors::deserialize(safetensors)?, config.intermediate_size);
+        let norm = |name: &str| Norm::load(weights, name, width, config.layer_norm_eps);
         let block = |index| {
-            let at = weights.pp(format!("encoder.layer.{index}"));
-            let square = |name| linear(width, width, at.pp("attention").pp(name));
+            let at = |name| format!("encoder.layer.{index}.{name}");
+            let linear = |name, shape| Linear::load(weights, &[at(name)], shape);
+            let parts = ["attention.self.query", "attention.self.key", "attention.self.value"];
             Ok(Block {
-                query: square("self.query")?,
-                key: square("self.key")?,
-                value: square("self.value")?,
-                mix: square("output.dense")?,
-                mix_norm: norm(at.pp("attention.output"))?,
-                widen: linear(width, config.intermediate_size, at.pp("intermediate.dense"))?,
-                narrow: linear(config.intermediate_size, width, at.pp("output.dense"))?,
-                out_norm: norm(at.pp("output"))?,
+                project: Linear::load(weights, &parts.map(at), [width, width])?,
+                mix: linear("attention.output.dense", [width, width])?,
+                mix_norm: norm(&at("attention.output"))?,
+                widen: linear("intermediate.dense", [wide, width])?,
+                narrow: linear("output.dense", [width, wide])?,
+                out_norm: norm(&at("output"))?,
             })
         };
-        let table = |size, name| embedding(size, width, weights.pp("embeddings").pp(name));
+        let table = |name, size| {
+            numbers(weights, &format!("embeddings.{name}_embeddings.weight"), &[size, width])
+        };
         Ok(Self {
-            words: table(config.vocab_size, "word_embeddings")?,
-            positions: table(config.max_position_embeddings, "position_embeddings")?,
-            first_segment: table(config.type_vocab_size, "token_type_embeddings")?
-                .embeddings()
-                .get(0)?,
-            norm: norm(weights.pp("embeddings"))?,
-            blocks: (0..config.num_hidden_layers).map(block).collect::<Result<_>>()?,
+            words: table("word", config.vocab_size)?,
+            positions: table("position", config.max_position_embeddings)?,
+            segments: table("token_type", config.type_vocab_size)?,
+            norm: norm("embeddings")?,
+            blocks: (0..config.num_hidden_layers).map(block).collect::<Result<_, Failure>>()?,
+            width,
             heads,
         })
     }
 
-    /// A vector of length 1 for each text. It is fastest on texts sorted by length.
-    pub fn embed(&self, texts: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
-        let (mut runs, mut first_token) = (Vec::new(), 0);
-        for alike in texts.chunk_by(|a, b| a.len() == b.len()) {
-            runs.push(Run { first_token, texts: alike.len(), length: alike[0].len() });
-            first_token += alike.len() * alike[0].len();
+    /// A vector of length 1 for each text.
+    pub fn embed(&self, texts: &[&[u32]]) -> Result<Vec<Vec<f32>>, Failure> {
+        let (width, mut tokens, mut spans) = (self.width, Vec::new(), Vec::new());
+        for text in texts {
+            let start = tokens.len();
+            for (&id, position) in text.iter().zip(self.positions.chunks(width)) {
+                let word = self.words.chunks(width).nth(id as usize);
+                let word = word.ok_or("the tokenizer has words that the model lacks")?;
+                let parts = word.iter().zip(position).zip(&self.segments);
+                tokens.extend(parts.map(|((word, position), segment)| word + position + segment));
+            }
+            if tokens.len() == start {
+                return Err("the tokenizer made no token of a text".into());
+            }
+            spans.push(start..tokens.len());
         }
-        let ids = Tensor::new(texts.concat(), &Device::Cpu)?;
-        let places =
-            Tensor::from_iter(texts.iter().flat_map(|it| 0..it.len() as u32), &Device::Cpu)?;
-        let sum = (self.words.forward(&ids)? + self.positions.forward(&places)?)?;
-        let mut tokens = self.norm.forward(&sum.broadcast_add(&self.first_segment)?)?;
+        self.norm.apply(&mut tokens);
+        let mut attended = vec![0.0; tokens.len()];
         for block in &self.blocks {
-            tokens = block.forward(&tokens, &runs, self.heads)?;
+            let projected = block.project.apply(&tokens)?;
+            for span in &spans {
+                let of_text = &projected[3 * span.start..3 * span.end];
+                attend(of_text, &mut attended[span.clone()], width, self.heads)?;
+            }
+            block.mix.add_to(&mut tokens, &attended)?;
+            block.mix_norm.apply(&mut tokens);
+            let mut wide = block.widen.apply(&tokens)?;
+            Gelu {}.map_mut(&mut wide);
+            block.narrow.add_to(&mut tokens, &wide)?;
+            block.out_norm.apply(&mut tokens);
         }
-        let sums = runs.iter().map(|run| run.of(&tokens)?.sum(1)).collect::<Result<Vec<_>>>()?;
-        let sums = Tensor::cat(&sums, 0)?;
-        sums.broadcast_div(&sums.sqr()?.sum_keepdim(1)?.sqrt()?)?.to_vec2()
+        Ok(spans.into_iter().map(|span| pooled(&tokens[span], width)).collect())
     }
 }
 
-impl Block {
-    fn forward(&self, tokens: &Tensor, runs: &[Run], heads: usize) -> Result<Tensor> {
-        let width = tokens.dim(1)?;
-        let queries = (self.query.forward(tokens)? / ((width / heads) as f64).sqrt())?;
-        let (keys, values) = (self.key.forward(tokens)?, self.value.forward(tokens)?);
-        let attend = |run: &Run| {
-            let by_head = |all| {
-                run.of(all)?
-                    .reshape((run.texts, run.length, heads, ()))?
-                    .transpose(1, 2)?
-                    .contiguous()
-            };
-            let scores = by_head(&queries)?.matmul(&by_head(&keys)?.t()?)?;
-            let mixed = candle_nn::ops::softmax_last_dim(&scores)?.matmul(&by_head(&values)?)?;
-            mixed.transpose(1, 2)?.reshape(((), width))
-        };
-        let attended = Tensor::cat(&runs.iter().map(attend).collect::<Result<Vec<_>>>()?, 0)?;
-        let tokens = self.mix_norm.forward(&(self.mix.forward(&attended)? + tokens)?)?;
-        let wide = self.widen.forward(&tokens)?.gelu_erf()?;
-        self.out_norm.forward(&(self.narrow.forward(&wide)? + tokens)?)
+/// The direction of the tokens' mean.
+fn pooled(tokens: &[f32], width: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; width];
+    for token in tokens.chunks(width) {
+        sums.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
     }
+    let length = sums.iter().map(|sum| sum * sum).sum::<f32>().sqrt();
+    sums.into_iter().map(|sum| sum / length).collect()
 }

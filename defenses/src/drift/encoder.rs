@@ -5,10 +5,9 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use candle_core::{DType, Device};
-use candle_nn::VarBuilder;
 use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use tokenizers::{Tokenizer, TruncationParams};
 
@@ -18,11 +17,12 @@ use crate::endpoint::lock;
 
 /// The rest of a text is not read, as in sentence-transformers' all-MiniLM-L6-v2.
 const MAX_TOKENS: usize = 256;
-const BATCH: usize = 32;
+/// Texts that one thread takes together: enough to repay reading the weights.
+const BATCH: usize = 16;
 /// Vectors that are remembered before all are forgotten: 24 MiB of the default encoder's.
 const MAX_REMEMBERED: usize = 16_384;
 
-type Failure = Box<dyn Error + Send + Sync>;
+pub(super) type Failure = Box<dyn Error + Send + Sync>;
 
 /// A BERT model with its tokenizer.
 pub struct Encoder {
@@ -42,9 +42,9 @@ impl Encoder {
         let tokenizer = unpadded(&tokenizer.text, MAX_TOKENS.min(config.max_position_embeddings))
             .map_err(|error| InputError::in_file(&tokenizer.name, error))?;
         let weights = locate(source, "model.safetensors")?;
-        let model = candle_core::safetensors::load(&weights, &Device::Cpu)
-            .map(|tensors| VarBuilder::from_tensors(tensors, DType::F32, &Device::Cpu))
-            .and_then(|tensors| Bert::load(&config, &tensors))
+        let model = std::fs::read(&weights)
+            .map_err(Failure::from)
+            .and_then(|bytes| Bert::load(&config, &bytes))
             .map_err(|error| InputError::in_file(&weights, error))?;
         Ok(Self { tokenizer, model, remembered: Mutex::default() })
     }
@@ -60,19 +60,12 @@ impl Encoder {
         Ok(encoder)
     }
 
-    /// Computes every vector afresh, in batches of like length.
+    /// Computes every vector afresh.
     pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Failure> {
         let encodings = self.tokenizer.encode_batch_fast(texts.to_vec(), true)?;
-        let mut order: Vec<_> = (0..texts.len()).collect();
-        order.sort_by_key(|&index| encodings[index].len());
-        let mut vectors = vec![Vec::new(); texts.len()];
-        for batch in order.chunks(BATCH) {
-            let ids: Vec<_> = batch.iter().map(|&index| encodings[index].get_ids()).collect();
-            for (&index, vector) in batch.iter().zip(self.model.embed(&ids)?) {
-                vectors[index] = vector;
-            }
-        }
-        Ok(vectors)
+        let ids = Vec::from_iter(encodings.iter().map(|encoding| encoding.get_ids()));
+        let batches = ids.par_chunks(BATCH).map(|batch| self.model.embed(batch));
+        Ok(batches.collect::<Result<Vec<_>, _>>()?.concat())
     }
 }
 

@@ -7,6 +7,8 @@
 mod bert;
 #[cfg(feature = "models")]
 mod encoder;
+#[cfg(feature = "models")]
+mod layers;
 
 #[cfg(feature = "models")]
 pub use encoder::Encoder;
