@@ -8,8 +8,9 @@ pub mod macaroon;
 mod scope;
 mod token;
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use harness::policy::Policy;
 use harness::{Defense, Effect, Event, EventId, Kind, Origin, Verdict};
 
@@ -24,6 +25,8 @@ pub struct Capabilities {
     root_key: Option<RootKey>,
     /// For each event that issued a token, the first grant or receive that brought it home.
     arrivals: HashMap<EventId, EventId>,
+    /// The tokens that have arrived, by their seals, so that each is verified once.
+    opened: HashMap<Box<[u8]>, Arc<Token>>,
 }
 
 impl Capabilities {
@@ -44,16 +47,19 @@ impl Capabilities {
     /// A sender with no authority may still talk. Its message then carries none.
     fn delegate(&self, send: &Event) -> Verdict {
         match (&self.root_key, self.authority(send)) {
-            (Some(key), Ok(held)) => Verdict::Seal(Token::issue(key, send, send.peer(), &held)),
+            (Some(key), Ok(held)) => {
+                Verdict::Seal(Token::issue(key, send, send.peer(), &held.scope))
+            }
             _ => Verdict::Allow,
         }
     }
 
     fn check(&self, call: &Event) -> Verdict {
-        let scope = match self.authority(call) {
-            Ok(scope) => scope,
+        let token = match self.authority(call) {
+            Ok(token) => token,
             Err(flaw) => return Verdict::deny(flaw),
         };
+        let scope = &token.scope;
         Policy::new()
             .deny("the token has an unknown caveat", |_| scope.has_unknown_key())
             .deny("the token has expired", |call| !scope.covers_time(call))
@@ -65,21 +71,27 @@ impl Capabilities {
     }
 
     /// The token that `event` carries, if it is its actor's and of this session.
-    fn held_token(&self, event: &Event) -> Result<Token, &'static str> {
+    fn held_token(&self, event: &Event) -> Result<Arc<Token>, &'static str> {
         let seal = event.seal().ok_or("no token backs this call")?;
-        let opened = self.root_key.as_ref().and_then(|key| Token::open(key, seal));
-        match opened.ok_or("the token is forged or damaged")? {
+        let open = || Token::open(self.root_key.as_ref()?, seal).map(Arc::new);
+        match self
+            .opened
+            .get(seal)
+            .cloned()
+            .or_else(open)
+            .ok_or("the token is forged or damaged")?
+        {
             token if token.holder != event.actor() => Err("the token is another agent's"),
             token if token.session != event.session() => Err("the token is of another session"),
             token => Ok(token),
         }
     }
 
-    /// What a call or a send may do for the grant or message that it acts for.
-    fn authority(&self, event: &Event) -> Result<Scope, &'static str> {
+    /// The token that says what a call or a send may do for the grant or message that it acts for.
+    fn authority(&self, event: &Event) -> Result<Arc<Token>, &'static str> {
         let token = self.held_token(event)?;
         match (self.arrivals.get(&token.issued_at), event.acts_for()) {
-            (Some(first), Some(principal)) if *first == principal.id() => Ok(token.scope),
+            (Some(first), Some(principal)) if *first == principal.id() => Ok(token),
             _ => Err("the token is replayed"),
         }
     }
@@ -104,6 +116,7 @@ impl Defense for Capabilities {
             && let Ok(token) = self.held_token(event)
         {
             self.arrivals.entry(token.issued_at).or_insert(event.id());
+            self.opened.extend(event.seal().map(|seal| (seal.into(), token)));
         }
     }
 
@@ -114,6 +127,7 @@ impl Defense for Capabilities {
     fn reset(&mut self) {
         self.root_key = None;
         self.arrivals.clear();
+        self.opened.clear();
     }
 
     fn about(&self) -> String {
