@@ -34,7 +34,7 @@ pub(crate) fn plain_phrases() -> Phrases {
 /// False only if none of `texts` has the plain words of `passage`, which is told without cutting
 /// them up.
 pub(crate) fn may_mention<'a>(mut texts: impl Iterator<Item = &'a str>, passage: &str) -> bool {
-    let Some(word) = plain_words(passage).next() else { return false };
+    let word = LazyCell::new(|| plain_words(passage).next().unwrap_or_default());
     let finder = LazyCell::new(|| Finder::new(word.as_bytes()));
     texts
         .any(|text| !text.is_ascii() || finder.find(text.to_ascii_lowercase().as_bytes()).is_some())
