@@ -23,7 +23,9 @@ pub fn compare<'j>(
         for defense in names.filter(|name| !FITTABLE.contains(name)) {
             let costs = best_of(&mut jobs(defense)?, effort)?;
             let slowdown = costs[0].seconds / costs[1].seconds;
-            eprintln!("  `{defense}`: {slowdown:.3e} of the other's time");
+            let (ratio, of) =
+                if slowdown < 1.0 { (slowdown.recip(), "speed") } else { (slowdown, "time") };
+            eprintln!("  `{defense}`: {ratio:.2} times the {of}");
             if slowdown > worst {
                 (worst, dearest) = (slowdown, Some(defense.to_owned()));
             }

@@ -10,7 +10,9 @@ pub fn time(bench: &mut Bench) {
     let options = bench.options;
     for (how, is_batched) in [("singly", false), ("in batches", true)] {
         let name = format!("embeddings/A line of text, {how}");
-        bench.compare(&name, ("sentence-transformers", Target::None), || jobs(options, is_batched));
+        bench.compare(&name, ("sentence-transformers", Target::SpeedAtLeast(2.0)), || {
+            jobs(options, is_batched)
+        });
     }
 }
 

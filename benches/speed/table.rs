@@ -21,8 +21,6 @@ pub enum Target {
     SpeedAtLeast(f64),
     TimeAtMost(f64),
     MemoryAtMost(f64),
-    /// The ratio of the times is only shown.
-    None,
 }
 
 pub struct Reading {
@@ -45,7 +43,6 @@ impl Reading {
             Target::SpeedAtLeast(least) => (speed, speed >= least),
             Target::TimeAtMost(most) => (time, time <= most),
             Target::MemoryAtMost(most) => (memory, memory <= most),
-            Target::None => (time, true),
         };
         let mark = if is_met { "" } else { "**" };
         format!("{mark}{}x{mark}", digits(ratio))
@@ -87,7 +84,6 @@ impl Figure {
                 Target::SpeedAtLeast(least) => format!("speed ≥ {least}x"),
                 Target::TimeAtMost(most) => format!("time ≤ {most}x"),
                 Target::MemoryAtMost(most) => format!("memory ≤ {most}x"),
-                Target::None => String::new(),
             },
         ]
     }
