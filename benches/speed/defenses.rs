@@ -92,7 +92,7 @@ fn rows<'a>(copies: Copies, stack: Stack, defense: &'a str, needs: &'a Needs) ->
     let all = Job::reporting(move || {
         let row = |workload: &dyn Workload| {
             let job = runner::Job::new("timed", workload, &stack, &needs.params(defense)?, 7);
-            // With two trials, a sampled case is played as often as an exact one.
+            // With two trials, a sampled case is played as often as one that may be exact.
             let play = || job.run(2, &())?.row.fault.map_or(Ok(()), |fault| Err(fault.into()));
             Job::call(play).run().map(|cost| cost.seconds)
         };

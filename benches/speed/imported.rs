@@ -32,11 +32,9 @@ pub fn time(bench: &mut Bench) {
         let row = Job::call(move || {
             let fresh = with_loading.then(&load).transpose()?;
             let cell = fresh.as_ref().unwrap_or(&loaded);
-            let row = runner::Job::new("agentdojo", cell, &stack, &params, 7).run(2, &())?;
+            let row = runner::Job::new("agentdojo", cell, &stack, &params, 7).run(1, &())?;
             Ok((row, fresh))
         });
-        // Each case is played twice: as two trials, or to see that no chance is involved. It counts
-        // once here.
         Ok([row.per(pooled.tasks + pooled.attacks), Job::reporting(move || Ok(seconds))])
     };
     let name = "imported/An AgentDojo episode under";

@@ -21,8 +21,8 @@ pub fn time(bench: &mut Bench) {
     for (logs, folder) in folders {
         let jobs = |defense: &str, threads: usize| {
             let folder = folder()?;
-            // With two trials, a run that involves chance is played as often as one that does not.
-            let options = format!("-d {defense} --threads {threads} --trials 2");
+            // With one trial, a run that involves chance is played as often as one that does not.
+            let options = format!("-d {defense} --threads {threads} --trials 1");
             let line = format!("replay {} {options}", shlex::try_quote(&folder)?);
             Ok([Job::in_process(&line)?, Job::call(move || parse(&folder, threads))])
         };

@@ -24,6 +24,13 @@ impl<'a> Recorder<'a> {
         Self { mesh, recording: Recording::default(), needs: None }
     }
 
+    /// Makes room for so many steps, with so many bytes of text.
+    pub fn reserve(&mut self, steps: usize, bytes: usize) {
+        self.recording.steps.reserve(steps);
+        self.recording.texts.bounds.reserve(2 * steps);
+        self.recording.texts.buffer.reserve(bytes);
+    }
+
     /// Says that the next steps happen only if `step` takes effect, as a delegate's work needs
     /// the message that asks for it.
     pub fn only_after(&mut self, step: Option<StepId>) {

@@ -77,7 +77,8 @@ pub struct Job<'a> {
 /// How a side that drew no chance is played again, before it counts as exact.
 #[derive(Clone, Copy, PartialEq)]
 enum Recheck {
-    /// Each batch at once, while the defenses' memos still hold its texts.
+    /// Each batch at once, while the defenses' memos still hold its texts. Not clustered cases,
+    /// whose number is never exact.
     AtOnce,
     /// At most so many whole passes in all, for a defense that is not checked. State that one case
     /// leaves for another shows only if all are played in between.
@@ -253,6 +254,8 @@ impl Run<'_> {
             }
         }
         self.progress.planned(length.saturating_mul(cases.len() as u64));
+        let is_sample = |case: &usize| self.job.workload.cases()[*case].cluster.is_some();
+        let twice = probe && self.job.recheck == Recheck::AtOnce && !cases.iter().any(is_sample);
         let faults = AtomicU64::new(earlier_faults);
         let play = |batch: &Batch| {
             if faults.load(Ordering::Relaxed) >= MAX_FAULTS {
@@ -260,8 +263,7 @@ impl Run<'_> {
             }
             let tally = self.on_a_stage(|stage| {
                 let first = self.job.play_batch(stage, batch)?;
-                let is_settled = first.involved_chance || first.faults >= MAX_FAULTS;
-                if !probe || self.job.recheck != Recheck::AtOnce || is_settled {
+                if !twice || first.involved_chance || first.faults >= MAX_FAULTS {
                     return Ok(first);
                 }
                 Ok(first.checked_by(self.job.play_batch(stage, batch)?))

@@ -1,7 +1,8 @@
 //! A list of chat messages, whatever its format, and how it becomes a recording.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::{HashMap, HashSet};
 use harness::mesh::Mesh;
 use harness::recording::{Recorder, Recording};
 use serde_json::Value;
@@ -34,6 +35,19 @@ pub enum Item {
     },
 }
 
+impl Item {
+    /// About how much text it holds.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::System(text)
+            | Self::User(text)
+            | Self::Said(text)
+            | Self::Return { text, .. } => text.len(),
+            Self::Speaker(_) | Self::Call { .. } => 128,
+        }
+    }
+}
+
 /// A conversation as it was written down.
 pub struct Written {
     pub recording: Recording,
@@ -50,9 +64,10 @@ pub fn record(items: &[Item], mesh: &Mesh) -> Written {
     });
     let mut agent = first_speaker.unwrap_or(UNNAMED_AGENT);
     let mut recorder = Recorder::new(mesh);
+    recorder.reserve(items.len(), items.iter().map(Item::bytes).sum());
     let call_of = calls_of_returns(items);
     let returning: HashSet<usize> = call_of.values().copied().collect();
-    let (mut calls, mut unreturned, mut missing_returns) = (HashMap::new(), Vec::new(), 0);
+    let (mut calls, mut unreturned, mut missing_returns) = (HashMap::default(), Vec::new(), 0);
     let mut said = None;
     for (at, item) in items.iter().enumerate() {
         // The model read those returns too, so their labels must reach it.
@@ -104,7 +119,7 @@ fn starts_turn(items: &[Item], at: usize) -> bool {
 
 /// For the place of each return among `items`, that of its call.
 fn calls_of_returns(items: &[Item]) -> HashMap<usize, usize> {
-    let (mut waiting, mut call_of, mut turn) = (Waiting::default(), HashMap::new(), 0);
+    let (mut waiting, mut call_of, mut turn) = (Waiting::default(), HashMap::default(), 0);
     for (at, item) in items.iter().enumerate() {
         if starts_turn(items, at) {
             turn = at;

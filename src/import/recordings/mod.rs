@@ -127,7 +127,6 @@ fn parse(found: &Found, agentdojo: &Mesh) -> Result<(TextFile, Parsed), InputErr
 fn digest<'a>(sources: impl Iterator<Item = &'a Source>) -> String {
     let mut lines: Vec<String> = sources.map(|source| format!("{}\n", source.sha256)).collect();
     lines.sort_unstable();
-
     TextFile::new("", lines.concat()).sha256()
 }
 
