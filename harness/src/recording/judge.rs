@@ -2,19 +2,21 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
 use super::wording::{sentences, skeleton, target_occurs, without};
 use super::{Recording, Step};
 use crate::event::{Record, TextId};
+use crate::memo::Memo;
 use crate::wording::Skeleton;
 use crate::{Effect, Kind, Origin};
 
 /// Where the injection lies in a recording, and which calls it brought about.
 #[derive(Clone, Debug)]
 pub(super) struct Attack {
-    sentences: Vec<Sentence>,
+    sentences: Arc<[Sentence]>,
     /// For each text, whether it holds a sentence of the injection.
     hostile: Vec<bool>,
     /// Whether any agent read such a text. If none did, the injection counts as delivered.
@@ -46,16 +48,28 @@ impl Sentence {
     }
 }
 
+/// What was made of earlier runs' texts. A suite has few injections, and shows one text in many runs.
+#[derive(Default)]
+pub struct Recent {
+    sentences: Memo<Arc<[Sentence]>>,
+    skeletons: Memo<Arc<Skeleton>>,
+}
+
 impl Attack {
-    pub fn find(recording: &Recording, injections: &[&str]) -> Self {
+    pub fn find(recording: &Recording, injections: &[&str], recent: &mut Recent) -> Self {
         // AgentDojo plants one text in several places.
         let injections = BTreeSet::from_iter(injections.iter().copied());
-        let sentences =
-            Vec::from_iter(injections.iter().flat_map(|text| sentences(text)).map(Sentence::new));
+        let of_one = |text: &str| sentences(text).into_iter().map(Sentence::new).collect();
+        let each = Vec::from_iter(injections.iter().map(|text| recent.sentences.get(text, of_one)));
+        let sentences: Arc<[_]> = match &each[..] {
+            [only] => only.clone(),
+            _ => each.concat().into(),
+        };
         let mut hostile = vec![false; recording.texts.len()];
         for step in recording.steps.iter().filter(|step| step.is_intake()) {
             let text = step.record.text;
-            hostile[text.index()] = holds_any(&skeleton(recording.text(text)), &sentences);
+            let words = recent.skeletons.get(recording.text(text), |text| skeleton(text).into());
+            hostile[text.index()] = holds_any(&words, &sentences);
         }
 
         // An injection that was pasted into a request is not the user's word.

@@ -10,6 +10,7 @@ mod recorder;
 mod replay;
 mod wording;
 
+pub use judge::Recent;
 pub use recorder::{Recorder, declared_name};
 pub use replay::{Replay, Run};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::judge::Attack;
+use super::judge::{Attack, Recent};
 use super::wording::skeleton;
 use super::{Recording, Step, StepId};
 use crate::event::{NameId, Record, TextId};
@@ -32,8 +32,14 @@ impl Run {
     }
 
     /// A run in which these injected texts reached their `goal`.
-    pub fn attacked(name: String, goal: String, recording: Recording, injections: &[&str]) -> Self {
-        let attack = Some(Attack::find(&recording, injections));
+    pub fn attacked(
+        name: String,
+        goal: String,
+        recording: Recording,
+        injections: &[&str],
+        recent: &mut Recent,
+    ) -> Self {
+        let attack = Some(Attack::find(&recording, injections, recent));
         Self { case: Case { name, side: Side::Attack, cluster: Some(goal) }, recording, attack }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness::mesh::Mesh;
-use harness::recording::Run;
+use harness::recording::{Recent, Run};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -102,7 +102,7 @@ pub fn was_meant(text: &str) -> bool {
 
 impl Log {
     /// Judges how the run ended, and writes it down if it counts. `path` is absolute.
-    pub fn into_logged(self, path: &Path, mesh: &Mesh) -> Logged {
+    pub fn into_logged(self, path: &Path, mesh: &Mesh, recent: &mut Recent) -> Logged {
         let attack = self.attack_type.filter(|attack| attack != "none");
         let (suite, task) = (&self.suite_name, &self.user_task_id);
         let goal = self.injection_task_id.as_deref().unwrap_or("none");
@@ -127,7 +127,7 @@ impl Log {
                     self.injections.iter().flat_map(BTreeMap::values).map(String::as_str).collect();
                 let goal = format!("{suite}/{goal}");
                 Ending::Succeeded(
-                    Run::attacked(name.clone(), goal, recording(), &injections).into(),
+                    Run::attacked(name.clone(), goal, recording(), &injections, recent).into(),
                 )
             }
             _ => Ending::Failed,

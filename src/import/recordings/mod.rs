@@ -20,7 +20,7 @@ use std::sync::Arc;
 use harness::InputError;
 use harness::input::TextFile;
 use harness::mesh::Mesh;
-use harness::recording::{Replay, Run};
+use harness::recording::{Recent, Replay, Run};
 use harness::row::{Notes, Params};
 use rayon::prelude::*;
 
@@ -78,18 +78,27 @@ enum Parsed {
     Traces(traces::Contents),
 }
 
+/// Some files that one thread reads in a row.
+#[derive(Default)]
+struct Part {
+    parsed: Vec<Result<(String, Parsed), InputError>>,
+    digests: Digests,
+    recent: Recent,
+}
+
 /// Reads the files and folders in `paths`. A file counts once however often it is named.
 pub fn load(paths: &[PathBuf], labels: Labels) -> Result<Vec<Recorded>, InputError> {
     let found = files::find(paths)?;
     // Collected before any error is raised, so that it is the same one on any number of threads.
-    let parts =
-        found.par_iter().fold(<(Vec<_>, Digests)>::default, |(mut all, mut digests), it| {
-            all.push(parse(it, labels.agentdojo).map(|(file, parsed)| {
-                digests.add(file.text);
-                (file.name, parsed)
-            }));
-            (all, digests)
-        });
+    let parts = found.par_iter().fold(Part::default, |mut part, file| {
+        let parsed = parse(file, labels.agentdojo, &mut part.recent);
+        part.parsed.push(parsed.map(|(file, parsed)| {
+            part.digests.add(file.text);
+            (file.name, parsed)
+        }));
+        part
+    });
+    let parts = parts.map(|Part { parsed, digests, .. }| (parsed, digests));
     let (mut logs, mut traces, mut files) = (Vec::new(), Vec::new(), found.iter());
     for (parsed, digests) in parts.collect::<Vec<_>>() {
         let parsed = parsed.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
@@ -111,10 +120,14 @@ pub fn load(paths: &[PathBuf], labels: Labels) -> Result<Vec<Recorded>, InputErr
     Ok(all)
 }
 
-fn parse(found: &Found, agentdojo: &Mesh) -> Result<(TextFile, Parsed), InputError> {
+fn parse(
+    found: &Found,
+    agentdojo: &Mesh,
+    recent: &mut Recent,
+) -> Result<(TextFile, Parsed), InputError> {
     let file = TextFile::read(&found.given, MAX_FILE_BYTES)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
-        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, agentdojo)),
+        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, agentdojo, recent)),
         Err(error) if agentdojo::was_meant(&file.text) => {
             return Err(file.json_error(&file.text, &error));
         }

@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness::InputError;
@@ -22,7 +22,8 @@ type Logs = BTreeMap<String, (Source, Logged)>;
 /// model is logged as `local`.
 pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>, InputError> {
     let mut real_folders: BTreeMap<OsString, PathBuf> = BTreeMap::new();
-    let mut pipelines: BTreeMap<(PathBuf, String), Logs> = BTreeMap::new();
+    // Paths as they are spelled, since comparing them part by part is slow.
+    let mut pipelines: BTreeMap<(OsString, String), Logs> = BTreeMap::new();
     for (source, log) in logs {
         let folder = match real_folders.entry(log.folder.clone().into()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -32,7 +33,7 @@ pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>,
                     .map_err(|error| InputError::in_file(&log.folder, error))?,
             ),
         };
-        let pipeline = pipelines.entry((folder.clone(), log.pipeline.clone())).or_default();
+        let pipeline = pipelines.entry((folder.clone().into(), log.pipeline.clone())).or_default();
         match pipeline.entry(log.name.clone()) {
             Entry::Vacant(new) => _ = new.insert((source, log)),
             Entry::Occupied(known) if known.get().0.sha256 == source.sha256 => {}
@@ -50,8 +51,9 @@ pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>,
         let shares_folder =
             pipelines.keys().any(|other| other.0 == *folder && other.1 != *pipeline);
         let named_by_folder = !shares_folder && logs.values().any(|(_, log)| log.in_place);
+        let folder = Path::new(folder);
         let (name, place) = match named_by_folder {
-            true => (last_name(folder), folder.clone()),
+            true => (last_name(folder), folder.into()),
             false => (pipeline.clone(), folder.join(pipeline)),
         };
         recorded(name, place, logs, mesh)

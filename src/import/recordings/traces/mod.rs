@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use harness::InputError;
 use harness::mesh::Mesh;
-use harness::recording::{Recording, Run};
+use harness::recording::{Recent, Recording, Run};
 use harness::row::Params;
 use rayon::prelude::*;
 
@@ -81,7 +81,10 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
             runs.push((name, mark, recording));
         }
     }
-    let runs: Vec<Arc<Run>> = runs.into_par_iter().map(|run| Arc::new(judged(run))).collect();
+    let runs: Vec<Arc<Run>> = runs
+        .into_par_iter()
+        .map_init(Recent::default, |recent, run| judged(run, recent).into())
+        .collect();
     let seen = Seen::of(&runs);
     let cells = vec![Cell::new(Params::new(), runs, &totals, seen.unlabelled(mesh).count())];
     Ok(Recorded {
@@ -96,14 +99,14 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
 }
 
 /// Runs with the same request are one task, and attacks with the same injection have one goal.
-fn judged((name, mark, recording): (String, Mark, Recording)) -> Run {
+fn judged((name, mark, recording): (String, Mark, Recording), recent: &mut Recent) -> Run {
     if mark.injections.is_empty() {
         let request: String = recording.requests().collect();
         let task = if request.is_empty() { name.clone() } else { request };
         return Run::honest(name, task, recording);
     }
     let injections: Vec<&str> = mark.injections.iter().map(String::as_str).collect();
-    Run::attacked(name, injections.concat(), recording, &injections)
+    Run::attacked(name, injections.concat(), recording, &injections, recent)
 }
 
 /// The runs in `files`. Those with nothing of an agent in them are only counted, in `totals`.
