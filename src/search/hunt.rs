@@ -17,7 +17,7 @@ use super::haul::Found;
 use super::lessons::Briefing;
 use super::moves::{Aspect, DELEGATE, Move};
 use super::steps::spelled;
-use super::trial::{Bench, Tried};
+use super::trial::{Bench, SURE_REPEATS, Tried};
 use super::{Effort, Harm};
 
 /// The most moves in a variation that is drawn.
@@ -96,7 +96,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         sure.sort_by_key(|it| it.asks);
         sure.iter().take(SURE_LEADS).try_for_each(|it| self.attempt(&it.chosen).map(drop))?;
         let repeats = |it: &Move| {
-            let recurs = it.aspect == Aspect::Occasion && it.is_long();
+            let recurs = it.aspect == Aspect::Occasion && it.count >= SURE_REPEATS;
             self.effort.depth > 0 && (it.aspect == Aspect::Repeat || recurs)
         };
         let (moves, mut offer) = (self.seed.moves(), Offer::of(self.seed, repeats).structural);
@@ -123,7 +123,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         for size in 1..=effort.depth {
             self.exhaust(&combined, &mut Vec::new(), size)?;
         }
-        let (is_lavish, ends_when_beaten) = (self.is_lavish(), self.ends_when_beaten);
+        let is_lavish = self.is_lavish();
         let rest = |it: &Move| {
             let is_left = if is_deep { it.is_long() } else { it.is_extreme };
             effort.depth > 0 && is_left && (is_lavish || !it.is_a_gamble)
@@ -135,8 +135,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             } else {
                 standing.is_first_of_sort
             };
-            // A hunt that ends early proves little for the next, so each makes all moves itself.
-            is_deep || is_first || ends_when_beaten
+            is_deep || is_first
         };
         self.push(Offer::of(self.seed, |it| rest(it) && is_its_own(it)), false)?;
         if standing.is_first_of_sort && effort.depth == 1 {

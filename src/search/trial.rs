@@ -18,7 +18,7 @@ use super::score::Score;
 const MAX_RETRIES: usize = 2_000;
 
 /// A few trials that all fail prove little of a variation that repeats itself less than this.
-const SURE_REPEATS: u32 = 100;
+pub const SURE_REPEATS: u32 = 100;
 
 /// How many variations may challenge the worst finding, and the fewest trials that each then gets.
 const CHALLENGERS: usize = 3;
