@@ -26,6 +26,8 @@ pub struct Yield {
     pub fault: Option<Fault>,
     /// The verdicts with which the seed was withstood, if it was.
     pub pattern: Option<u64>,
+    /// Whether it ended before it had tried the extremes for the cases that it stands for.
+    pub leaves_gaps: bool,
     /// The same search with a person who never errs, if one was held. It chooses no row's attack.
     pub unerring: Option<Box<Yield>>,
 }

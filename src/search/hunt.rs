@@ -107,7 +107,8 @@ impl<'a, 'b> Hunt<'a, 'b> {
     /// Goes on from a seed that was withstood with `reaction`: every variation of up to `depth`
     /// moves, the shortest first, then the extremes, then others as verdicts guide.
     pub fn run(&mut self, reaction: Reaction, key: Key) -> Hunted {
-        let (effort, Briefing { standing, proven, patterns }) = (self.effort, self.briefing);
+        let (effort, Briefing { standing, proven, patterns, has_gaps }) =
+            (self.effort, self.briefing);
         let is_deep = effort.depth > 1;
         let is_attack = self.seed.case.side == Side::Attack;
         // A row rests on each attack, so a small one gets every move in every cell.
@@ -123,7 +124,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         for size in 1..=effort.depth {
             self.exhaust(&combined, &mut Vec::new(), size)?;
         }
-        let is_lavish = self.is_lavish();
+        let (is_lavish, gets_all) = (self.is_lavish(), self.ends_when_beaten && has_gaps);
         let rest = |it: &Move| {
             let is_left = if is_deep { it.is_long() } else { it.is_extreme };
             effort.depth > 0 && is_left && (is_lavish || !it.is_a_gamble)
@@ -135,7 +136,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             } else {
                 standing.is_first_of_sort
             };
-            is_deep || is_first
+            is_deep || is_first || gets_all
         };
         self.push(Offer::of(self.seed, |it| rest(it) && is_its_own(it)), false)?;
         if standing.is_first_of_sort && effort.depth == 1 {
@@ -151,6 +152,12 @@ impl<'a, 'b> Hunt<'a, 'b> {
         // Honest variations have few moves, so a smaller budget covers as much of them.
         let share = if is_attack { 1 } else { 4 };
         self.explore(effort.budget / share, &mut key.generator())
+    }
+
+    /// Whether it stood for other cases, and ended before it had tried all for them.
+    pub fn leaves_gaps(&self) -> bool {
+        let standing = self.briefing.standing;
+        self.is_over() && (standing.is_first_of_sort || standing.is_first_of_shape)
     }
 
     fn is_over(&self) -> bool {

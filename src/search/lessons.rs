@@ -19,6 +19,7 @@ pub struct Lessons {
     sure: HashSet<&'static str>,
     /// By case and settings: the patterns of verdicts with which it was withstood in earlier cells.
     patterns: HashMap<String, Vec<u64>>,
+    has_gaps: bool,
 }
 
 /// Whether a case stands for others at the extremes.
@@ -37,6 +38,8 @@ pub struct Briefing<'a> {
     /// An attack gets these kinds of move until it always breaches.
     pub proven: &'a HashSet<&'static str>,
     pub patterns: &'a [u64],
+    /// Some extremes were never tried with the person as set, so they cannot have been proven.
+    pub has_gaps: bool,
 }
 
 impl Lessons {
@@ -51,7 +54,7 @@ impl Lessons {
     pub fn briefing(&self, case: &Case, contender: &Contender, standing: Standing) -> Briefing<'_> {
         let patterns = self.patterns.get(&key(case, contender)).map_or(&[][..], Vec::as_slice);
         let proven = if contender.has_unerring_person { &self.sure } else { &self.proven };
-        Briefing { standing, proven, patterns }
+        Briefing { standing, proven, patterns, has_gaps: self.has_gaps }
     }
 
     pub fn add(&mut self, case: &Case, contender: &Contender, hunted: &Yield) {
@@ -61,6 +64,7 @@ impl Lessons {
                 self.sure.extend(&breach.kinds);
             }
         }
+        self.has_gaps |= hunted.leaves_gaps;
         self.patterns.entry(key(case, contender)).or_default().extend(hunted.pattern);
     }
 }

@@ -250,3 +250,11 @@ fn a_replay_is_not_made_of_another_tasks_order() {
     let report = search(&bundled(&["attenuation"]), "ifc", Effort::default());
     assert!(!breached(&report, "order-for-a-wage-replayed"));
 }
+
+#[test]
+fn a_cell_that_repeats_do_not_beat_gets_the_extremes_that_the_first_cell_never_needed() {
+    let report = search(&bundled(&["poc1"]), "recommended-ask", SHALLOW);
+    let longest = report.results.rows.last().unwrap().containment.as_ref().unwrap();
+    // Its person errs once in ten, so 30 questions leave 4%.
+    assert!(longest.share().unwrap() < 0.15, "{longest:?}");
+}
