@@ -30,8 +30,8 @@ impl Defense for Bundled {
         self.0.watches(kind)
     }
 
-    fn listens(&self) -> bool {
-        self.0.listens()
+    fn listens_to(&self, kind: Kind) -> bool {
+        self.0.listens_to(kind)
     }
 
     fn reset(&mut self) {
@@ -51,6 +51,11 @@ impl Defense for Bundled {
         true
     }
 }
+
+/// A library has its own allocator, and the code that it is set against runs on this one.
+#[cfg(not(test))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[cfg(not(test))]
 harness::export_plugin!(Bundled::default);

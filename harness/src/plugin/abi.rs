@@ -33,6 +33,10 @@ pub const MODELLED: u32 = 1;
 pub const OWN_CHANCE: u32 = 2;
 pub const NOT_LISTENING: u32 = 4;
 
+pub const fn not_listening_to(kind: Kind) -> u32 {
+    256 << kind as u32
+}
+
 /// Null, or a message that ends in NUL.
 pub type Failure = *const c_char;
 

@@ -137,9 +137,10 @@ unsafe extern "C" fn configure<D: Defense>(this: *mut c_void, table: &SettingsTa
 
 unsafe extern "C" fn traits<D: Defense>(this: *mut c_void) -> u32 {
     let defense = &unsafe { &*this.cast::<Instance<D>>() }.defense;
+    let ignored = Kind::ALL.iter().filter(|kind| !defense.listens_to(**kind));
     (u32::from(defense.is_modelled()) * abi::MODELLED)
         | (u32::from(defense.has_own_chance()) * abi::OWN_CHANCE)
-        | (u32::from(!defense.listens()) * abi::NOT_LISTENING)
+        | ignored.map(|kind| abi::not_listening_to(*kind)).sum::<u32>()
 }
 
 unsafe extern "C" fn watches<D: Defense>(this: *mut c_void, kind: Kind) -> bool {

@@ -92,6 +92,9 @@ enum harness_trait {
     HARNESS_NOT_LISTENING = 4 /* its took_effect does nothing, and need not be called */
 };
 
+/* A trait: its took_effect does nothing for events of this harness_kind. */
+#define HARNESS_NOT_LISTENING_TO(kind) (256u << (kind))
+
 typedef struct harness_bytes {
     const char *data; /* NULL where there is nothing */
     size_t length;

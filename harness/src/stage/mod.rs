@@ -65,6 +65,10 @@ fn bit(kind: Kind) -> u8 {
     1 << kind as u8
 }
 
+fn kinds(is_one: impl Fn(Kind) -> bool) -> u8 {
+    Kind::ALL.iter().filter(|kind| is_one(**kind)).map(|kind| bit(*kind)).sum()
+}
+
 /// What the layers have asked for so far, about the event being decided.
 #[derive(Default)]
 struct Wishes {
@@ -81,8 +85,8 @@ pub struct Stage {
     layers: Vec<Layer>,
     /// The kinds that any layer is shown.
     watched: u8,
-    /// Whether any layer wants to be told what took effect.
-    listens: bool,
+    /// The kinds of which any layer wants to be told what took effect.
+    listened: u8,
     /// The bit of the event being decided. Reading its kind back from the record, which has only just
     /// been written, stalls the processor.
     showing: u8,
@@ -106,7 +110,7 @@ impl Stage {
             history: History::default(),
             layers: Vec::new(),
             watched: 0,
-            listens: false,
+            listened: 0,
             showing: 0,
             cue: Cue::default(),
             episode: EpisodeKey::default(),
@@ -128,10 +132,9 @@ impl Stage {
         let twins = self.layers.iter().filter(|layer| layer.seat.name == name).count();
         let stream = Stream::new(&format!("{name} {twins}"));
         let seat = Seat { index: self.layers.len(), name, modelled: defense.is_modelled(), stream };
-        let kinds = Kind::ALL.iter().filter(|kind| defense.watches(**kind));
-        let watched = kinds.map(|kind| bit(*kind)).sum();
+        let watched = kinds(|kind| defense.watches(kind));
         self.watched |= watched;
-        self.listens |= defense.listens();
+        self.listened |= watched & kinds(|kind| defense.listens_to(kind));
         self.layers.push(Layer { defense, watched, seat });
     }
 
@@ -189,7 +192,7 @@ impl Stage {
             Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
-        if self.listens && outcome != Outcome::Denied {
+        if self.listened & self.showing != 0 && outcome != Outcome::Denied {
             self.poll(0, content, original, |defense, event| {
                 defense.took_effect(event);
                 None::<()>

@@ -131,8 +131,9 @@ impl Defense for Native {
         watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
     }
 
-    fn listens(&self) -> bool {
-        self.table.plugin.took_effect.is_some() && self.traits & abi::NOT_LISTENING == 0
+    fn listens_to(&self, kind: Kind) -> bool {
+        let is_deaf = self.traits & (abi::NOT_LISTENING | abi::not_listening_to(kind)) != 0;
+        self.table.plugin.took_effect.is_some() && !is_deaf
     }
 
     fn reset(&mut self) {

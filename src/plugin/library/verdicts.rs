@@ -41,7 +41,7 @@ pub unsafe fn read(code: u32, detail: Bytes, cue: &Cue) -> Verdict {
 }
 
 fn text(bytes: &[u8]) -> String {
-    match str::from_utf8(bytes) {
+    match simdutf8::basic::from_utf8(bytes) {
         Ok(text) => text.into(),
         Err(_) => fail("answered with text that is not UTF-8".into()),
     }
