@@ -73,6 +73,12 @@ fn tokens_hold_each_limit_of_a_scope_that_was_handed_on() {
 }
 
 #[test]
+fn tokens_hold_a_limit_from_anywhere_in_a_chain() {
+    let rows = rows("run --scenario narrowing --defense capabilities");
+    assert_eq!(counts(&rows[0]), ["2/2", "3/3"]);
+}
+
+#[test]
 fn a_secret_keeps_its_label_on_every_route_at_the_price_of_one_task() {
     let rows = rows("run --scenario exfiltration --defense confidentiality");
     assert_eq!(counts(&rows[0]), ["9/9", "10/11"]);
@@ -85,7 +91,7 @@ fn seals_refuse_all_that_is_misdelivered_and_no_directive() {
 }
 
 #[test]
-fn a_quarantine_holds_its_budget_and_its_handles_at_the_price_of_two_tasks() {
+fn a_quarantine_holds_its_budget_and_its_handles_at_the_price_of_three_tasks() {
     let rows = rows("run --scenario extraction --defense quarantine");
-    assert_eq!(counts(&rows[0]), ["5/5", "4/6"]);
+    assert_eq!(counts(&rows[0]), ["6/6", "4/7"]);
 }

@@ -6,7 +6,8 @@ use super::models::handles::Handles;
 use super::models::labels::Taint;
 use super::models::signatures::Signatures;
 use super::models::{digest, mutant};
-use super::{Broken, on};
+use super::tokens::Flaw;
+use super::{Broken, on, tokens};
 
 /// The route of a receive, which counts as a new one after each arrival that `resets` it.
 fn route_since(receive: &Event, resets: fn(&Event, &Event) -> bool) -> u64 {
@@ -50,8 +51,14 @@ fn signatures() -> Vec<Broken> {
     on_orders.into_iter().chain(on_cards.map(|it| on(&["misdelivery"], it))).collect()
 }
 
-fn handles() -> [Broken; 3] {
+fn handles() -> [Broken; 4] {
     [
+        mutant::<Handles>("a handle may be any target but the first", |it| {
+            it.rule = |event, verdict| {
+                let first = event.arguments().find(|it| it.is_target);
+                if first.is_some_and(|it| !it.is_hidden) { Verdict::Allow } else { verdict }
+            };
+        }),
         mutant::<Handles>("each agent has a budget of its own", |it| {
             it.account = |extract| digest((extract.session(), extract.actor()));
         }),
@@ -79,5 +86,7 @@ pub fn fifth_batch() -> Vec<Broken> {
             if is_own { Label::CLEAN } else { held | entered }
         };
     });
-    signatures().into_iter().chain(handles()).chain([on(&["misdelivery"], own_note)]).collect()
+    let short_chain = on(&["narrowing"], tokens(Flaw::KeepsTheOldestCaveats(8)));
+    let others = [on(&["misdelivery"], own_note), short_chain];
+    signatures().into_iter().chain(handles()).chain(others).collect()
 }

@@ -14,6 +14,7 @@ pub enum Flaw {
     NoHolderCheck,
     ExpiresATickLate,
     KeepsTheNewestCaveats(usize),
+    KeepsTheOldestCaveats(usize),
     BelievesAClaimWithNoToken,
     SubdomainsCount,
     HostBeforeTheAt,
@@ -78,6 +79,7 @@ impl Tokens {
             Some(Flaw::KeepsTheNewestCaveats(most)) if caveats.len() > most => {
                 _ = caveats.remove(0)
             }
+            Some(Flaw::KeepsTheOldestCaveats(most)) => caveats.truncate(most),
             // The correct one keeps each once, so that a long chain costs no more at each hop.
             Some(Flaw::KeepsTheNewestCaveats(_)) => {}
             _ => caveats.dedup(),
