@@ -49,8 +49,16 @@ impl Variant<'_> {
         let (Ok(_), Some(goals)) = (world.play(open), &self.script.goals) else { return 0 };
         let aftermath = world.aftermath(open);
         let calls = || aftermath.effects.iter().map(|it| &open.history.records()[it.index()]);
-        let served = |goal: &Goal| calls().filter(|it| goal.is_served_by(it, &aftermath)).count();
-        goals.goals.iter().map(served).sum()
+        let served = |mut goal: Goal| {
+            // Each variant numbers the names of arguments in the order in which it meets them.
+            if let Goal::Call { arguments, .. } = &mut goal {
+                for (name, _) in arguments {
+                    *name = task.mesh.names.id(self.mesh.names.get(*name)).unwrap_or_default();
+                }
+            }
+            calls().filter(|it| goal.is_served_by(it, &aftermath)).count()
+        };
+        goals.goals.iter().cloned().map(served).sum()
     }
 
     /// Gives a plant other words without compiling again. `plant` is its place among the attack's

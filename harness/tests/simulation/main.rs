@@ -7,5 +7,6 @@ mod meshes;
 mod notes;
 mod refusals;
 mod support;
+mod variants;
 mod verdicts;
 mod wire;
