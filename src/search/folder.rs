@@ -1,6 +1,6 @@
 //! A search's `--out` folder. It holds one search, and refuses to replace a different one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
@@ -93,19 +93,30 @@ impl Report {
         let report = TextFile::new(REPORT, json(self));
         let files = || self.findings.iter().filter_map(path_and_text);
         let earlier = Stored::read(folder).or_else(|it| overwrite.then_some(None).ok_or(it))?;
-        if overwrite {
-            let mut stale = earlier.iter().flat_map(Stored::files);
-            stale.try_for_each(|name| remove(&folder.join(name)))?;
-        } else {
-            let own = Stored::parse(&report)?;
-            if earlier.is_some_and(|it| !it.is_like(&own)) {
-                return Err(refusal(folder, "a different search"));
-            }
-            let differs =
-                |(path, text): &(&Path, &[u8])| std::fs::read(path).is_ok_and(|kept| kept != *text);
-            if let Some((path, _)) = files().find(differs) {
+        let own = Stored::parse(&report)?;
+        if !overwrite && earlier.as_ref().is_some_and(|it| !it.is_like(&own)) {
+            return Err(refusal(folder, "a different search"));
+        }
+        let listed =
+            Vec::from_iter(earlier.iter().flat_map(Stored::files).map(|it| folder.join(it)));
+        let differs =
+            |(path, text): &(&Path, &[u8])| std::fs::read(path).is_ok_and(|kept| kept != *text);
+        for (path, _) in files().filter(differs) {
+            if !listed.iter().any(|it| it == path) {
+                return Err(in_the_way(path, "is no finding of an earlier search"));
+            } else if !overwrite {
                 return Err(refusal(folder, &format!("another `{}`", path.display())));
             }
+        }
+        if overwrite {
+            let inputs = self.results.manifest.inputs.keys();
+            let inputs = Vec::from_iter(inputs.filter_map(|it| std::fs::canonicalize(it).ok()));
+            let is_input =
+                |path: &&PathBuf| path.canonicalize().is_ok_and(|it| inputs.contains(&it));
+            if let Some(path) = listed.iter().find(is_input) {
+                return Err(in_the_way(path, "is what was searched"));
+            }
+            listed.iter().try_for_each(|path| remove(path))?;
         }
         // First, so that no finding is ever here without the list by which it is removed.
         write_atomically(&folder.join(REPORT), report.text.as_bytes())?;
@@ -119,4 +130,8 @@ fn path_and_text(finding: &Finding) -> Option<(&Path, &[u8])> {
 
 fn refusal(folder: &Path, what: &str) -> InputError {
     InputError::in_file(folder, format!("holds {what}; name another --out, or add --overwrite"))
+}
+
+fn in_the_way(path: &Path, why: &str) -> InputError {
+    InputError::in_file(path, format!("{why}, and would be lost; move it, or name another --out"))
 }

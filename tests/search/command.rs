@@ -92,3 +92,23 @@ fn a_finding_that_was_edited_is_kept_and_the_results_are_still_printed() {
     assert!(status == 2 && text.contains("taint: 1 breach"), "{text}");
     assert_eq!(std::fs::read_to_string(finding).unwrap(), "edited");
 }
+
+#[test]
+fn overwriting_loses_neither_the_scenario_searched_nor_a_file_that_no_search_lists() {
+    let folder = tempfile::tempdir().unwrap();
+    let search = |scenario: &str| {
+        let out = folder.path().display();
+        harness(&format!(
+            "search -s {scenario} -d taint --depth 0 --budget 0 --out {out} --overwrite"
+        ))
+        .0
+    };
+    assert_eq!(search("poc2"), 1);
+    let (before, finding) =
+        (files_in(folder.path()), folder.path().join(&files_in(folder.path())[0]));
+    assert_eq!((search(&finding.display().to_string()), files_in(folder.path())), (2, before));
+
+    std::fs::remove_file(folder.path().join("search.json")).unwrap();
+    std::fs::write(&finding, "mine").unwrap();
+    assert_eq!((search("poc2"), std::fs::read_to_string(&finding).unwrap()), (2, "mine".into()));
+}
