@@ -163,11 +163,11 @@ impl Contest<'_> {
                 contender.job.case_key(seed.case.side, &seed.case.name).child("moves"),
             )
         });
-        let leaves_gaps = hunt.leaves_gaps();
+        let (leaves_gaps, pattern) = (hunt.leaves_gaps(), reaction.filter(|_| !hunt.is_over()));
         let ended = ended.and_then(|()| bench.adopt(fixed));
         let ended = ended.and_then(|()| if is_attack { bench.rematch() } else { Ok(()) });
         let mut one = bench.finish(ended.err().map(|fault| *fault));
-        (one.pattern, one.leaves_gaps) = (reaction.map(|it| it.pattern), leaves_gaps);
+        (one.pattern, one.leaves_gaps) = (pattern.map(|it| it.pattern), leaves_gaps);
         sure.into_iter().for_each(|sure| one.join(sure));
         Ok(one)
     }

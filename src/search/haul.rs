@@ -24,7 +24,7 @@ pub struct Yield {
     pub events: u64,
     pub found: Vec<Found>,
     pub fault: Option<Fault>,
-    /// The verdicts with which the seed was withstood, if it was.
+    /// The verdicts with which the seed was withstood, if it was and its moves were all tried.
     pub pattern: Option<u64>,
     /// Whether it ended before it had tried the extremes for the cases that it stands for.
     pub leaves_gaps: bool,

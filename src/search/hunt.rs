@@ -111,9 +111,10 @@ impl<'a, 'b> Hunt<'a, 'b> {
             (self.effort, self.briefing);
         let is_deep = effort.depth > 1;
         let is_attack = self.seed.case.side == Side::Attack;
-        // A row rests on each attack, so a small one gets every move in every cell.
-        let is_familiar =
-            patterns.contains(&reaction.pattern) && (reaction.events > LARGE || !is_attack);
+        // A row rests on each attack, so a small or a sampled one gets every move in every cell.
+        let is_familiar = patterns.contains(&reaction.pattern)
+            && (reaction.events > LARGE || !is_attack)
+            && !self.is_lavish();
         let is_new_here = |it: &Move| {
             !is_familiar || it.is_of_mesh || it.wording.is_some() || proven.contains(it.kind)
         };
@@ -160,7 +161,8 @@ impl<'a, 'b> Hunt<'a, 'b> {
         self.is_over() && (standing.is_first_of_sort || standing.is_first_of_shape)
     }
 
-    fn is_over(&self) -> bool {
+    /// Whether it tries no more, having found a variation that always breaches.
+    pub fn is_over(&self) -> bool {
         self.ends_when_beaten && self.bench.is_beaten()
     }
 

@@ -55,7 +55,8 @@ impl Report {
                 1 => format!("1 {new}{one}"),
                 count => format!("{count} {new}{many}"),
             };
-            let written = own.iter().filter(|it| it.moves.is_empty()).count();
+            let written =
+                own.iter().filter(|it| it.moves.is_empty() && !it.has_unerring_person).count();
             if written > 0 {
                 head += &format!(" ({written} as written)");
             }
