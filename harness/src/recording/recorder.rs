@@ -73,7 +73,7 @@ impl<'a> Recorder<'a> {
 
     /// The caller reads what a tool returned.
     ///
-    /// A replay shows this even if the call is denied. A refused agent may get the text another
+    /// A replay shows this even if an honest call is denied. A refused agent may get the text another
     /// way, so refusing an honest call must not pass for withholding an injection.
     pub fn returned(&mut self, call: StepId, text: &str) -> StepId {
         let text = self.text(text);

@@ -194,10 +194,14 @@ impl Replayer<'_> {
             let record = stage.history.records().get(self.shown[needed.0].index());
             record.is_some_and(|record| record.outcome != Outcome::Denied)
         };
-        if !step.needs.is_none_or(took_effect) {
+        let Run { recording, attack, .. } = self.episode.run();
+        // What a refused attacker's call returned must not vouch for the same call when it is repeated.
+        let is_the_attackers = |call: &StepId| {
+            attack.as_ref().is_some_and(|it| it.is_targeted && it.deed_of(call.0).is_some())
+        };
+        if !step.needs.into_iter().chain(step.cause.filter(is_the_attackers)).all(took_effect) {
             return Ok(None);
         }
-        let recording = &self.episode.run().recording;
         let mut record = step.record;
         record.context = self.contexts[record.actor.index()];
         record.cause = step.cause.map_or(EventId::NONE, |cause| self.shown[cause.0]);
