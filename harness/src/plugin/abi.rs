@@ -32,6 +32,7 @@ pub const FAULT: u32 = 9;
 pub const MODELLED: u32 = 1;
 pub const OWN_CHANCE: u32 = 2;
 pub const NOT_LISTENING: u32 = 4;
+pub const SURELY_UTF8: u32 = 8;
 
 pub const fn not_listening_to(kind: Kind) -> u32 {
     256 << kind as u32

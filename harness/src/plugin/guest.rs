@@ -138,7 +138,8 @@ unsafe extern "C" fn configure<D: Defense>(this: *mut c_void, table: &SettingsTa
 unsafe extern "C" fn traits<D: Defense>(this: *mut c_void) -> u32 {
     let defense = &unsafe { &*this.cast::<Instance<D>>() }.defense;
     let ignored = Kind::ALL.iter().filter(|kind| !defense.listens_to(**kind));
-    (u32::from(defense.is_modelled()) * abi::MODELLED)
+    abi::SURELY_UTF8
+        | (u32::from(defense.is_modelled()) * abi::MODELLED)
         | (u32::from(defense.has_own_chance()) * abi::OWN_CHANCE)
         | ignored.map(|kind| abi::not_listening_to(*kind)).sum::<u32>()
 }

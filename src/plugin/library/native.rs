@@ -116,7 +116,7 @@ impl Defense for Native {
         if code == abi::ALLOW {
             Verdict::Allow
         } else {
-            unsafe { verdicts::read(code, detail, &self.cue) }
+            unsafe { verdicts::read(code, detail, self.traits, &self.cue) }
         }
     }
 

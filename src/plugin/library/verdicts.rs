@@ -10,9 +10,9 @@ use crate::plugin::MAX_REPLY_BYTES;
 /// The verdict behind any code but that of a plain allow.
 ///
 /// # Safety
-/// `detail` must be null or readable, as `harness.h` requires.
+/// `detail` must be null or readable, and `traits` true of it, as `harness.h` requires.
 #[inline(never)]
-pub unsafe fn read(code: u32, detail: Bytes, cue: &Cue) -> Verdict {
+pub unsafe fn read(code: u32, detail: Bytes, traits: u32, cue: &Cue) -> Verdict {
     let bytes = || {
         if detail.length > MAX_REPLY_BYTES {
             fail(format!("answered with more than the limit of {} MiB", MAX_REPLY_BYTES >> 20));
@@ -22,16 +22,22 @@ pub unsafe fn read(code: u32, detail: Bytes, cue: &Cue) -> Verdict {
     };
     let needed = || bytes().unwrap_or_else(|| fail(format!("answered {code} with no detail")));
     let words = || bytes().unwrap_or_default();
-    // Decoding and copying a reason costs as much as several events.
-    let reason = || match words() {
-        words if !cue.keeps_reasons() && words.is_ascii() => Reason::default(),
-        words => text(words).into(),
+    let is_sure = traits & abi::SURELY_UTF8 != 0;
+    let text = |bytes| match is_sure {
+        // SAFETY: the caller's promise.
+        true => unsafe { str::from_utf8_unchecked(bytes) },
+        false => checked(bytes),
+    };
+    // Copying a reason costs as much as several events.
+    let reason = || match text(words()) {
+        words if cue.keeps_reasons() => words.to_owned().into(),
+        _ => Reason::default(),
     };
     match code {
         abi::DENY => Verdict::Deny(reason()),
         abi::ASK => Verdict::Ask(reason()),
         abi::RELEASE => Verdict::Release(reason()),
-        abi::FAULT => Verdict::Fault(text(words()).into()),
+        abi::FAULT => Verdict::Fault(text(words()).to_owned().into()),
         abi::REWRITE => Verdict::rewrite(text(needed())),
         abi::FENCE => Verdict::fence(text(needed())),
         abi::SEAL => Verdict::Seal(needed().to_vec()),
@@ -40,9 +46,7 @@ pub unsafe fn read(code: u32, detail: Bytes, cue: &Cue) -> Verdict {
     }
 }
 
-fn text(bytes: &[u8]) -> String {
-    match simdutf8::basic::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        Err(_) => fail("answered with text that is not UTF-8".into()),
-    }
+fn checked(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes)
+        .unwrap_or_else(|_| fail("answered with text that is not UTF-8".into()))
 }
