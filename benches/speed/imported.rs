@@ -44,5 +44,8 @@ pub fn time(bench: &mut Bench) {
     }
     let dearest = format!("{name} the dearest defense");
     dearest::compare(bench, &dearest, against, |defense| jobs(defense, false));
-    bench.compare(&format!("{name} `none`, with loading the file"), against, || jobs("none", true));
+    // AgentDojo's clock starts once its suites are loaded, so this has nothing to be set against.
+    bench.time(&format!("{name} `none`, with loading the file"), || {
+        jobs("none", true).map(|[ours, _]| ours)
+    });
 }

@@ -30,7 +30,7 @@ pub const BUILT_IN: (&str, Target) = ("the same built in", Target::TimeAtMost(1.
 const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
 
 /// The least seconds of a run in which a bundled defense is timed, so that its start hardly counts.
-const LONG_ENOUGH: f64 = 0.5;
+const LONG_ENOUGH: f64 = 1.0;
 
 /// Makes this executable the program of an `--exec`.
 const SERVE: &str = "--serve";
