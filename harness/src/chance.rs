@@ -1,7 +1,7 @@
 //! Seeded streams. Each is keyed by where it is used and by who owns it, so no result depends on
 //! threads, on order, or on which other defenses run.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -50,31 +50,40 @@ impl EpisodeKey {
 /// One owner's random numbers for the current episode.
 pub(crate) struct Stream {
     owner: Key,
-    // Made on the first draw: most streams are never drawn from, and a new one costs as much as
-    // several events.
+    // Most streams are never drawn from, and a new generator costs as much as several events.
     generator: RefCell<Option<ChaCha8Rng>>,
+    /// The first number, if it was made ahead and is not yet drawn.
+    ahead: Cell<Option<u64>>,
 }
 
 impl Stream {
     pub fn new(owner: &str) -> Self {
-        Self { owner: Key::default().child("owner").child(owner), generator: RefCell::new(None) }
+        let owner = Key::default().child("owner").child(owner);
+        Self { owner, generator: RefCell::new(None), ahead: Cell::new(None) }
+    }
+
+    /// Starts `episode`. A stream that the last one drew from makes its numbers at once, so that the
+    /// processor works on them beside the first events and need not wait for them.
+    #[inline]
+    pub fn rewind(&mut self, episode: &EpisodeKey) {
+        if self.was_drawn_from() {
+            self.ahead.set(Some(self.first_draw(&mut self.generator.borrow_mut(), episode)));
+        } else {
+            (*self.generator.get_mut(), *self.ahead.get_mut()) = (None, None);
+        }
     }
 
     #[inline]
-    pub fn rewind(&mut self) {
-        *self.generator.get_mut() = None;
-    }
-
     pub fn was_drawn_from(&self) -> bool {
-        self.generator.borrow().is_some()
+        self.generator.borrow().is_some() && self.ahead.get().is_none()
     }
 
     #[inline]
     pub fn draw(&self, episode: &EpisodeKey) -> u64 {
-        match &mut *self.generator.borrow_mut() {
+        self.ahead.take().unwrap_or_else(|| match &mut *self.generator.borrow_mut() {
             Some(generator) => generator.next_u64(),
             unmade => self.first_draw(unmade, episode),
-        }
+        })
     }
 
     #[inline(never)]

@@ -144,15 +144,15 @@ impl Stage {
         self.history.clear();
         self.episode = episode;
         self.cue.announce(&episode);
-        self.world_stream.rewind();
-        self.person_stream.rewind();
+        self.world_stream.rewind(&episode);
+        self.person_stream.rewind(&episode);
         (self.questions, self.releases) = (0, 0);
         if let Some(decisions) = &mut self.decisions {
             decisions.clear();
         }
         for layer in &mut self.layers {
             self.speaking = layer.seat.index;
-            layer.seat.stream.rewind();
+            layer.seat.stream.rewind(&episode);
             layer.defense.reset();
         }
     }
