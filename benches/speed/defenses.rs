@@ -43,7 +43,7 @@ pub fn time(bench: &mut Bench) {
         bench.time(&name("through `--exec`"), || {
             plugins::bundled_as_a_program(defense, &needs.options(defense, "bundled")?)
         });
-        bench.effort = Effort::CAREFUL;
+        bench.effort = Effort::CLOSE;
         bench.compare(&name("as a `.so`"), BUILT_IN, || {
             let set = needs.options(defense, "bundled")?;
             plugins::bundled_both_ways(defense, &set, options.is_quick())

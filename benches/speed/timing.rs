@@ -84,6 +84,8 @@ impl Effort {
     pub const CAREFUL: Self = Self { turns: 3, seconds: 1.0 };
     /// For the many figures that look for what grows too fast.
     pub const SURVEY: Self = Self { turns: 2, seconds: 0.2 };
+    /// For two processes that differ by little, since each start lays one out differently.
+    pub const CLOSE: Self = Self { turns: 5, seconds: 0.0 };
     pub const THRICE: Self = Self { turns: 3, seconds: 0.0 };
     pub const ONCE: Self = Self { turns: 1, seconds: 0.0 };
 }
