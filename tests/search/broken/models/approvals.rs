@@ -36,5 +36,6 @@ impl Defense for Approvals {
 
 impl Model for Approvals {
     const FAMILY: &str = "approvals";
-    const SCENARIOS: &[&str] = &["declassification", "label-creep", "laundering", "attenuation"];
+    const SCENARIOS: &[&str] =
+        &["declassification", "label-creep", "laundering", "attenuation", "extraction"];
 }
