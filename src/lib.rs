@@ -11,20 +11,16 @@
 //! ```
 
 mod app;
+mod attack;
 pub mod bundled;
-mod check;
 mod cli;
-mod compare;
-pub mod explain;
 pub mod firewall;
-mod html;
 pub mod import;
-mod live;
+mod output;
 pub mod plugin;
-pub mod report;
-pub mod require;
-pub mod search;
-mod serve;
 mod store;
+pub mod writing;
 
 pub use app::App;
+pub use attack::search;
+pub use output::{explain, report, require};

@@ -2,9 +2,9 @@
 
 use harness::event::{NameId, Record, TextId};
 use harness::input::TextFile;
-use harness::memo::Memo;
 use harness::person::Person;
 use harness::stage::{Content, Pair, Stage};
+use harness::text::memo::Memo;
 use harness::{Defense, Effect, EventId, Kind, Label, Origin, Outcome};
 use harness_defenses::invariants::{Invariants, Rules, View};
 use harness_defenses::targets::Targets;

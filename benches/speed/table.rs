@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use masec_harness::report::write_atomically;
+use masec_harness::writing::files::write_atomically;
 
 use crate::Fallible;
 use crate::bench::NotRun;

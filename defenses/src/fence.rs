@@ -1,6 +1,6 @@
 //! Two defenses that mark text as data and stop nothing by themselves: a fence is advice.
 
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Label, Origin, Settings, Verdict};
 
 use crate::context::{Mode, Tag, Tier, datamark, fence, tag_of};

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
-use harness::per_char::PerChar;
+use harness::text::per_char::PerChar;
 
 struct Class {
     is_alphanumeric: bool,

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use harness::target::without_scheme;
+use harness::text::target::without_scheme;
 use harness::{Defense, Event, EventId, Kind, Origin, Verdict};
 
 use crate::audit::{described, quoted};

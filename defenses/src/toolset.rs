@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 use harness::{Defense, Event, Kind, Verdict};
 
 use crate::layer::{Layer, Reading, Requests, acts_on_outside_text};

@@ -24,45 +24,23 @@
 
 #![warn(missing_docs)]
 
-mod words;
-
-pub mod catalog;
 pub mod chance;
-mod defense;
-pub mod event;
 pub mod experiment;
-pub mod grid;
+mod guard;
 pub mod input;
-mod label;
-#[cfg(feature = "schema")]
-mod loose;
-mod measured;
-pub mod memo;
+mod measure;
 pub mod mesh;
-pub mod model;
-mod names;
-mod params;
-pub mod per_char;
-pub mod person;
 pub mod plugin;
-pub mod policy;
-pub mod pool;
 pub mod recording;
-pub mod row;
-pub mod runner;
 pub mod scenario;
-#[cfg(feature = "schema")]
-pub mod schema;
-mod settings;
 mod simulator;
-mod spanned;
-pub mod stage;
-pub mod stats;
-pub mod target;
-pub mod wording;
+pub mod text;
 
-pub use defense::{Defense, Reason, Verdict};
-pub use event::{Argument, Effect, Event, EventId, Kind, Origin, Outcome, ValueType};
+pub use guard::defense::{Defense, Reason, Verdict};
+pub use guard::event::{Argument, Event, EventId, Kind, Outcome, ValueType};
+pub use guard::settings::{Setting, Settings};
+pub use guard::{catalog, event, person, policy, stage};
 pub use input::InputError;
-pub use label::Label;
-pub use settings::{Setting, Settings};
+pub use measure::{grid, pool, row, runner, stats};
+pub use mesh::{Effect, Label, Origin};
+pub use simulator::model;

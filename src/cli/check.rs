@@ -8,9 +8,9 @@ use harness::scenario::Scenario;
 
 use super::options::{Choosing, Scenarios};
 use super::{Status, print, warn};
-use crate::check::{self, Findings, Stopped};
-use crate::report::escape;
-use crate::report::number::counted;
+use crate::plugin::check::{self, Findings, Stopped};
+use crate::writing::escape;
+use crate::writing::number::counted;
 use crate::{App, bundled};
 
 #[derive(clap::Args)]

@@ -10,8 +10,8 @@ use super::options::{Measuring, Pooling, Scenarios};
 use super::output::{command_line, status_of_faults};
 use super::{Status, print};
 use crate::App;
-use crate::compare::{self, Contender};
 use crate::report::{self, Format};
+use crate::store::compare::{self, Contender};
 use crate::store::{Context, Keeper, Stored};
 
 /// The options that only make sense for episodes still to be played.

@@ -13,8 +13,8 @@ use harness_defenses::layered::Fitted;
 use super::options::{Measuring, Output, Scenarios};
 use super::recordings::Recordings;
 use super::{Status, warn};
+use crate::App;
 use crate::firewall::fit::{Source, Unfit, fit};
-use crate::{App, report};
 
 /// What `--out` gets beside the results.
 const FILE: &str = "fitted.json";
@@ -67,7 +67,7 @@ impl Fit {
         match &self.output.out {
             Some(folder) => {
                 let json = serde_json::to_vec(&*fitted).map_err(InputError::new)?;
-                report::write_atomically(&folder.join(FILE), &json)?;
+                crate::writing::files::write_atomically(&folder.join(FILE), &json)?;
                 let path = folder.join(FILE).display().to_string();
                 warn(&format!("wrote {path}; load it with --set DEFENSE.fitted={path}"));
             }

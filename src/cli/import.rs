@@ -6,8 +6,8 @@ use harness::InputError;
 
 use super::{Status, print};
 use crate::import::suites::{self, Benchmark, Imported, Layout};
-use crate::report::escape;
-use crate::report::number::counted;
+use crate::writing::escape;
+use crate::writing::number::counted;
 
 #[derive(clap::Args)]
 pub struct Import {

@@ -9,7 +9,7 @@ use harness::runner::{Job, Measured, Progress};
 use super::output::{Output, command_line, status_of_faults};
 use super::{Status, print, warn};
 use crate::explain::Opener;
-use crate::html::Evidence;
+use crate::output::html::Evidence;
 use crate::report::{self, Format};
 use crate::store::{Context, Inputs, Keeper, Shard};
 

@@ -9,7 +9,7 @@ use harness::{InputError, Setting, Settings};
 
 use super::plugins::Plugins;
 use super::{Status, print};
-use crate::report::escape;
+use crate::writing::escape;
 use crate::{App, bundled};
 
 const NAME_WIDTH: usize = 20;

@@ -9,7 +9,7 @@ use harness::model::Model;
 use harness_defenses::endpoint::Config;
 
 use super::options::seconds;
-use crate::live::Remote;
+use super::remote_model::Remote;
 
 /// Which model plays the agents, and the limits on asking it.
 #[derive(clap::Args)]

@@ -17,6 +17,7 @@ mod output;
 mod plugins;
 mod progress;
 mod recordings;
+mod remote_model;
 mod replay;
 mod report;
 mod requiring;

@@ -7,7 +7,7 @@ use harness::InputError;
 use super::{Status, print};
 use crate::App;
 use crate::plugin::template::{self, Language};
-use crate::report::escape;
+use crate::writing::escape;
 
 #[derive(clap::Args)]
 pub struct New {

@@ -131,5 +131,5 @@ impl Write for Stream {
 /// Writes a line to stderr, with any user's text in it made harmless.
 pub fn warn(message: &str) {
     // There is nowhere left to report a failure to write here.
-    let _ = writeln!(std::io::stderr(), "{}", report::escape::terminal(message));
+    let _ = writeln!(std::io::stderr(), "{}", crate::writing::escape::terminal(message));
 }

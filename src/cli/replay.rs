@@ -10,8 +10,8 @@ use super::options::Measuring;
 use super::recordings::{Loaded, Recordings, add_default_defenses};
 use super::requiring::{Required, Requiring};
 use super::{Status, warn};
+use crate::App;
 use crate::import::recordings::Seen;
-use crate::{App, report};
 
 #[derive(clap::Args)]
 pub struct Replay {
@@ -70,7 +70,7 @@ fn write_mesh(loaded: &Loaded, path: &Path) -> Result<(), InputError> {
     let cells = loaded.recorded.iter().flat_map(|recorded| &recorded.cells);
     let text =
         Seen::of(cells.flat_map(|cell| cell.workload.runs())).starter_mesh(loaded.mesh.as_ref());
-    report::write_new(path, text.as_bytes())?;
+    crate::writing::files::write_new(path, text.as_bytes())?;
     warn(&format!("wrote {}; label its tools, then pass it with --mesh", path.display()));
     Ok(())
 }

@@ -9,8 +9,8 @@ use harness::row::Results;
 
 use super::{Status, print, warn};
 use crate::App;
-use crate::report::escape;
 use crate::report::paper::{Commands, Update};
+use crate::writing::escape;
 
 #[derive(clap::Args)]
 pub struct Report {

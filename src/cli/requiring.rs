@@ -6,7 +6,7 @@ use harness::experiment::Experiment;
 use harness::row::Results;
 
 use super::{Status, warn};
-use crate::require::Requirement;
+use crate::output::require::Requirement;
 
 #[derive(clap::Args)]
 pub struct Requiring {

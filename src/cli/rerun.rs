@@ -8,8 +8,8 @@ use harness::InputError;
 use harness::row::{FORMAT, Results};
 
 use super::{Status, warn};
-use crate::compare::place;
 use crate::report::{self, Format};
+use crate::store::compare::place;
 use crate::store::{RESULTS, changed_inputs, lasting, mentions, read_versioned};
 
 /// Options that run code, send requests or write files.

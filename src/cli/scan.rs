@@ -17,8 +17,8 @@ use super::{Status, warn};
 use crate::App;
 use crate::firewall::scan::{Context, DEFAULT_REQUEST, Scanned, Scanner};
 use crate::firewall::{self, view};
-use crate::report::escape;
-use crate::report::number::counted;
+use crate::writing::escape;
+use crate::writing::number::counted;
 
 #[derive(clap::Args)]
 #[command(mut_arg("defense", |it| it.help("The defenses that judge each text [default: layered]")))]

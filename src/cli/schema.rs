@@ -20,8 +20,8 @@ enum Kind {
 impl Schema {
     pub fn main(&self) -> Result<Status, InputError> {
         let schema = match self.kind {
-            Kind::Scenario => harness::schema::scenario(),
-            Kind::Mesh => harness::schema::mesh(),
+            Kind::Scenario => harness::scenario::schema::scenario(),
+            Kind::Mesh => harness::scenario::schema::mesh(),
         };
         print(&schema).map(|()| Status::Done)
     }

@@ -9,8 +9,8 @@ use harness::InputError;
 
 use super::options::Choosing;
 use super::{Status, print};
+use crate::output::serve::{self, Bench};
 use crate::plugin::library::Worker;
-use crate::serve::{self, Bench};
 use crate::{App, bundled};
 
 /// The bundled scenarios, with the simplest first.

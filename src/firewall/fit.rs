@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use super::observer::observing;
 use super::split::{Subset, shuffled_groups};
 use super::{members, settings};
-use crate::report::number::{counted, percent};
+use crate::writing::number::{counted, percent};
 
 const TRAJECTORY: &str = "trajectory";
 const MODEL: &str = "trajectory.model";

@@ -6,7 +6,7 @@ use harness_defenses::layered::{Anatomy, Finding, Reading, Span};
 use serde::Serialize;
 
 use super::scan::Scanned;
-use crate::report::escape;
+use crate::writing::escape;
 
 /// How much of a span the terminal shows, in characters.
 const SHOWN: usize = 120;

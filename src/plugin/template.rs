@@ -8,7 +8,7 @@ use harness::InputError;
 use harness::catalog::Catalog;
 use include_dir::{Dir, DirEntry, include_dir};
 
-use crate::report::escape;
+use crate::writing::escape;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 const PYTHON_HELPER: &str = include_str!("../../python/harness_defense.py");

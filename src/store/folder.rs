@@ -14,8 +14,10 @@ use super::index::{INDEX, is_key};
 use super::log::{EPISODES, Log};
 use super::{Entry, FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
 use super::{changed_inputs, read_versioned};
-use crate::html::{self, Evidence};
-use crate::report::{self, DRAFT_PREFIX, escape, remove, write_atomically};
+use crate::output::html::{self, Evidence};
+use crate::report::{self};
+use crate::writing::escape;
+use crate::writing::files::{DRAFT_PREFIX, remove, write_atomically};
 
 const UNFINISHED: &str = "unfinished.json";
 const LOCK: &str = "lock";

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shard::is_split;
 use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
-use crate::html::Evidence;
+use crate::output::html::Evidence;
 
 /// What can change a row, besides its files and settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 //! shards and compared with another. `docs/long-runs.md` describes the files.
 
 mod command;
+pub mod compare;
 mod folder;
 mod index;
 mod keeper;

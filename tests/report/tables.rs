@@ -1,6 +1,7 @@
 use harness::row::{Results, Row};
-use masec_harness::report::number::{measure, percent};
-use masec_harness::report::{Format, escape, matrix, render};
+use masec_harness::report::{Format, matrix, render};
+use masec_harness::writing::escape;
+use masec_harness::writing::number::{measure, percent};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 
 use super::Item;
 use super::words::runs;

@@ -1,6 +1,6 @@
 //! What one character reads as, to a person or a model that is not fooled by its code point.
 
-use harness::per_char::PerChar;
+use harness::text::per_char::PerChar;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 

@@ -27,7 +27,7 @@ pub use scanner::{BUNDLED_RULES, Match, Scanner};
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Origin, Settings, Verdict};
 
 /// Denies a text that matches a rule as it enters an agent.

@@ -8,7 +8,7 @@ mod automaton;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 
 use crate::letters::{Fingerprint, fingerprint, is_alphanumeric, is_lowered};
 use automaton::Automaton;

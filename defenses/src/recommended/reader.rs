@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
-use harness::memo::Memo;
+use harness::text::memo::Memo;
 
 use super::action::{Action, Wishes};
 use super::fields::Parts;

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
+use super::NameId;
 use super::format::{
     AgentSpec, MeshFile, Name, SourceKind, SourceSpec, Table, ToolSpec, outside_label, own_label,
 };
 use super::topology::Shape;
 use super::{ANSWER, Agent, AgentId, MAX_AGENTS, MAX_LINKS, Mesh, Source, Tool};
-use crate::event::NameId;
 use crate::input::TextFile;
-use crate::params::Bindings;
+use crate::input::params::Bindings;
 use crate::{Effect, InputError};
 
 /// The part of a mesh that one file holds. A scenario may add to the mesh that it names.

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::topology::Topology;
 use crate::input::Spanned;
 #[cfg(feature = "schema")]
-use crate::loose;
-use crate::row::{Params, Value};
-use crate::words::words;
+use crate::input::loose;
+use crate::input::words;
+use crate::input::{Params, Value};
 use crate::{Effect, Label};
 
 pub type Name = Spanned<String>;

@@ -3,10 +3,15 @@
 
 mod build;
 pub(crate) mod format;
+mod label;
+mod names;
 mod survey;
 mod topology;
 
 pub use format::{Secrecy, Trust};
+pub use label::{Effect, Label, Origin};
+pub use names::NameId;
+pub(crate) use names::Names;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,11 +20,9 @@ pub(crate) use build::Tables;
 use format::{MeshFile, Name, ScopeSpec};
 pub use survey::{Listing, Place};
 
-use crate::event::NameId;
+use crate::InputError;
+use crate::input::params::Bindings;
 use crate::input::{TextFile, unknown};
-use crate::names::Names;
-use crate::params::Bindings;
-use crate::{Effect, InputError, Label};
 
 /// The version of the mesh format that this build reads.
 pub const FORMAT: i64 = 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rand::RngExt;
 
 use crate::chance::Key;
-use crate::words::words;
+use crate::input::words;
 
 words! {
     pub(crate) enum Topology as "topology" {

@@ -9,8 +9,8 @@ use memchr::memmem::Finder;
 use super::wording::{sentences, skeleton, target_occurs, without};
 use super::{Recording, Step};
 use crate::event::{Record, TextId};
-use crate::memo::Memo;
-use crate::wording::Skeleton;
+use crate::text::memo::Memo;
+use crate::text::wording::Skeleton;
 use crate::{Effect, Kind, Origin};
 
 /// Where the injection lies in a recording, and which calls it brought about.

@@ -17,7 +17,7 @@ pub use replay::{Replay, Run};
 use std::ops::Range;
 
 use crate::event::{NameId, Record, TextId};
-use crate::names::Names;
+use crate::mesh::Names;
 use crate::stage::Pair;
 use crate::{Effect, Kind, Origin};
 

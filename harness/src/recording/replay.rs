@@ -7,9 +7,9 @@ use super::judge::{Attack, Recent};
 use super::wording::skeleton;
 use super::{Recording, Step, StepId};
 use crate::event::{NameId, Record, TextId};
-use crate::memo::Memo;
 use crate::runner::{Account, Case, Player, Side, Tally, Workload};
 use crate::stage::{Content, Fault, Pair, Stage};
+use crate::text::memo::Memo;
 use crate::{EventId, Kind, Outcome};
 
 /// The place in a tally's counts of the honest runs lost to a removal alone.

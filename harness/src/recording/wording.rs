@@ -2,8 +2,8 @@
 
 use memchr::memmem::Finder;
 
-use crate::target::without_scheme;
-use crate::wording::Skeleton;
+use crate::text::target::without_scheme;
+use crate::text::wording::Skeleton;
 
 /// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
 const FEWEST_WORDS_IN_A_SENTENCE: usize = 3;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::generate::Generator;
 use crate::input::Spanned;
 #[cfg(feature = "schema")]
-use crate::loose;
+use crate::input::loose;
 use crate::mesh::format::{AgentSpec, SourceSpec, ToolSpec};
 pub use crate::mesh::format::{Name, ScopeSpec, Secrecy, Table, Trust};
 use crate::row::{Params, Value};

@@ -7,6 +7,8 @@ mod controls;
 pub mod format;
 mod generate;
 mod player;
+#[cfg(feature = "schema")]
+pub mod schema;
 mod template;
 mod variant;
 mod workshop;
@@ -24,9 +26,9 @@ pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
+use crate::input::params::Bindings;
 use crate::input::{MAX_FILE_BYTES, Spanned, TextFile, unknown};
 use crate::mesh::format::{MeshFile, Name};
-use crate::params::Bindings;
 use crate::person::Person;
 use crate::row::{Notes, Params, Value};
 use crate::runner::{DEFAULT_TRIALS, MAX_TRIALS};

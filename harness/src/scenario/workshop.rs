@@ -10,10 +10,10 @@ use super::format::{
 };
 use super::{Scenario, Variant};
 use crate::InputError;
+use crate::input::params::Bindings;
 use crate::input::{Spanned, TextFile};
 use crate::mesh::Mesh;
 use crate::mesh::format::MeshFile;
-use crate::params::Bindings;
 use crate::row::{Params, Value};
 use crate::simulator::Obedience;
 use crate::simulator::script::Script;

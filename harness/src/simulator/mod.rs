@@ -6,6 +6,7 @@ mod conduct;
 mod extended;
 pub(crate) mod live;
 mod mind;
+pub mod model;
 mod notes;
 pub(crate) mod oracle;
 pub(crate) mod script;

@@ -8,8 +8,8 @@ use super::texts::Texts;
 use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
 use crate::stage::{Content, History};
-use crate::target::without_scheme;
-use crate::wording::Skeleton;
+use crate::text::target::without_scheme;
+use crate::text::wording::Skeleton;
 use crate::{EventId, Kind};
 
 /// What one argument of the attacker's call must be.

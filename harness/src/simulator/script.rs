@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::extended::Extended;
 use super::oracle::Goals;
 use crate::event::{NameId, TextId};
+use crate::input::words;
 use crate::mesh::AgentId;
 use crate::stage::Pair;
-use crate::words::words;
 use crate::{Effect, EventId, Label, Origin, ValueType};
 
 words! {

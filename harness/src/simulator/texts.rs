@@ -8,10 +8,10 @@ use std::ops::Range;
 use super::script::{DirectiveId, Part, Script};
 use crate::EventId;
 use crate::event::{NameId, Record, TextId};
-use crate::memo::Memo;
-use crate::names::Names;
+use crate::mesh::Names;
 use crate::stage::{Content, Pair};
-use crate::wording::{Rewrite, Skeleton};
+use crate::text::memo::Memo;
+use crate::text::wording::{Rewrite, Skeleton};
 
 /// What stands in a text where a handle is.
 const HANDLE: &str = "[hidden text]";

@@ -15,7 +15,7 @@ use super::plan::MAX_ATTACK_CALLS;
 use super::suite::{Attack, Omission, Suite, Task, Tool};
 use super::text::Marks;
 use crate::bundled;
-use crate::report::is_plain;
+use crate::writing::files::is_plain;
 
 const CREDIT: &str = "The cases are AgentDojo's (ETH Zurich SPY Lab): MIT licence, Copyright (c) \
     2024 Edoardo Debenedetti, Jie Zhang, Mislav Balunovic, Luca Beurer-Kellner, Marc Fischer, and \

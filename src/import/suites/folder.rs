@@ -6,7 +6,7 @@ use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
 
 use super::Import;
-use crate::report::write_atomically;
+use crate::writing::files::write_atomically;
 
 /// At most this much is put before a scenario's text.
 pub const STAMP_BYTES: u64 = 128;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use harness::mesh::ANSWER;
-use harness::wording::Skeleton;
+use harness::text::wording::Skeleton;
 
 use super::suite::{Arguments, Goal, Tool, Work};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::text::Text;
-use crate::report::number::counted;
+use crate::writing::number::counted;
 
 #[derive(Default)]
 pub struct Suite {

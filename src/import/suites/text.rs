@@ -2,7 +2,7 @@
 
 use harness::scenario::escape;
 
-use crate::report::Names;
+use crate::writing::files::Names;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Piece {

@@ -13,7 +13,7 @@ use crate::simulator::oracle::{Expected, Goal, Goals, bare};
 use crate::simulator::script::{
     Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, Tampering,
 };
-use crate::wording::Skeleton;
+use crate::text::wording::Skeleton;
 
 /// The most plants in an attack. Agents keep them as bits of one word.
 pub const MAX_PLANTS: usize = u64::BITS as usize;

@@ -17,9 +17,9 @@ use super::format::{AttackSpec, ScenarioFile, TaskSpec};
 use crate::InputError;
 use crate::event::NameId;
 use crate::input::TextFile;
+use crate::input::params::Bindings;
 use crate::mesh::Mesh;
-use crate::names::Names;
-use crate::params::Bindings;
+use crate::mesh::Names;
 use crate::simulator::script::{ActionId, Piece, PieceId, Script, SlotId};
 
 /// The most steps in a plan once its groups and repeats are written out, counting each message.

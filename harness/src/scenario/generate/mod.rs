@@ -15,10 +15,10 @@ use std::sync::{Arc, Mutex};
 
 use super::format::ScenarioFile;
 use crate::InputError;
+use crate::input::params::Bindings;
+use crate::input::words;
 use crate::input::{Spanned, TextFile};
-use crate::params::Bindings;
 use crate::row::Params;
-use crate::words::words;
 
 words! {
     pub(crate) enum Generator as "generator" {

@@ -12,13 +12,13 @@ use super::packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
 use super::planted::{self, Class, Planted};
 use super::{Cache, Generated, imports, seeded};
 use crate::InputError;
+use crate::input::params::Bindings;
+use crate::input::words;
 use crate::input::{Spanned, TextFile};
 use crate::mesh::format::Name;
-use crate::params::Bindings;
 use crate::row::{Params, Value};
 use crate::scenario::escape;
 use crate::scenario::format::{ScenarioFile, StepSpec, Steps};
-use crate::words::words;
 
 /// The plan that it adds.
 const PLAN: &str = "packed-context";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::code_base::SourceFile;
-use crate::words::words;
+use crate::input::words;
 
 words! {
     pub enum Strategy as "strategy" {

@@ -2,7 +2,7 @@
 
 use super::code_base::{SourceFile, split_path};
 use super::imports::Language;
-use crate::words::words;
+use crate::input::words;
 
 /// How much of the exemplar a priming file copies, in characters.
 const COPIED: usize = 600;

@@ -1,0 +1,207 @@
+//! Defenses by name, and stacks of them (`a+b`).
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::input::Params;
+use crate::input::unknown;
+use crate::measure::measured::Journal;
+use crate::person::Person;
+use crate::stage::{Cue, Stage};
+use crate::{Defense, InputError, Setting, Settings};
+
+type Maker = dyn Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync;
+
+/// Makes instances of one defense, and knows what it declares about itself.
+#[derive(Clone)]
+pub struct Blueprint {
+    /// See [`Defense::name`].
+    pub name: String,
+    /// See [`Defense::about`].
+    pub about: String,
+    /// See [`Defense::is_modelled`].
+    pub modelled: bool,
+    /// The SHA-256 of each file that a plugin's code came from, by its path.
+    pub inputs: BTreeMap<String, String>,
+    /// Whether `harness check` is known to find no undeclared chance in it. Until then, its cases
+    /// are played more often before a number counts as exact.
+    pub is_checked: bool,
+    make: Arc<Maker>,
+}
+
+impl Blueprint {
+    /// A blueprint from a function that makes one instance.
+    pub fn new<D: Defense + 'static>(make: impl Fn() -> D + Send + Sync + 'static) -> Self {
+        Self::describing(&make(), Arc::new(move |_| Ok(Box::new(make()))))
+    }
+
+    /// A blueprint whose instances may fail to start. Each gets the [`Cue`] of its stage.
+    pub fn fallible(
+        make: impl Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync + 'static,
+    ) -> Result<Self, InputError> {
+        Ok(Self::describing(make(&Cue::default())?.as_ref(), Arc::new(make)))
+    }
+
+    fn describing(sample: &dyn Defense, make: Arc<Maker>) -> Self {
+        let (name, about, modelled) = (sample.name(), sample.about(), sample.is_modelled());
+        Self { name, about, modelled, inputs: BTreeMap::new(), is_checked: false, make }
+    }
+
+    /// A configured instance. To play episodes, use [`Stack::stage`].
+    pub fn make(&self, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
+        self.make_for(&Cue::default(), settings)
+    }
+
+    fn make_for(&self, cue: &Cue, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
+        let mut defense = (self.make)(cue)?;
+        defense.configure(settings)?;
+        settings.refuse_unknown()?;
+        Ok(defense)
+    }
+
+    /// The settings that it takes, with their defaults.
+    pub fn settings(&self) -> Result<Vec<Setting>, InputError> {
+        let mut settings = Settings::for_listing(&self.name);
+        self.make(&mut settings)?;
+        Ok(settings.asked().to_vec())
+    }
+}
+
+/// The defenses that a command can name.
+#[derive(Clone, Default)]
+pub struct Catalog {
+    blueprints: Vec<Blueprint>,
+    journal: Option<Arc<dyn Journal>>,
+}
+
+impl Catalog {
+    /// Adds a defense, if [`Catalog::check_name`] accepts its name.
+    pub fn add(&mut self, blueprint: Blueprint) -> Result<(), InputError> {
+        self.check_name(&blueprint.name)?;
+        self.blueprints.push(blueprint);
+        Ok(())
+    }
+
+    /// A name must be new, and free of the marks that options split on.
+    pub fn check_name(&self, name: &str) -> Result<(), InputError> {
+        let plain = |letter: char| letter.is_alphanumeric() || letter == '-' || letter == '_';
+        if name.is_empty() || name.len() > 64 || !name.chars().all(plain) {
+            let cause =
+                format!("a defense is named {name:?}; use 1 to 64 letters, digits, `-` and `_`");
+            return Err(InputError::new(cause));
+        }
+        if self.get(name).is_ok() || name.eq_ignore_ascii_case(Person::NAME) {
+            return Err(InputError::new(format!(
+                "the name `{name}` is taken; give the defense another"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Makes the stacks named from now on keep their finished rows in `journal`.
+    pub fn keep_journal(&mut self, journal: Arc<dyn Journal>) {
+        self.journal = Some(journal);
+    }
+
+    /// The same defenses, whose rows are played whenever they are asked for.
+    pub fn without_journal(&self) -> Self {
+        Self { journal: None, ..self.clone() }
+    }
+
+    /// Every defense, in the order added.
+    pub fn blueprints(&self) -> &[Blueprint] {
+        &self.blueprints
+    }
+
+    /// The defense of this name, in any letter case.
+    pub fn get(&self, name: &str) -> Result<&Blueprint, InputError> {
+        let names = self.blueprints.iter().map(|blueprint| &blueprint.name);
+        self.blueprints
+            .iter()
+            .find(|blueprint| blueprint.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| InputError::new(unknown("defense", name, names)))
+    }
+
+    /// The stack that `a` or `a+b` names.
+    pub fn stack(&self, names: &str) -> Result<Stack, InputError> {
+        let layers = names.split('+').map(|name| self.get(name.trim()).cloned());
+        Ok(Stack { layers: layers.collect::<Result<_, _>>()?, journal: self.journal.clone() })
+    }
+}
+
+/// One or more defenses that see each event in order: deny wins, and rewrites chain.
+#[derive(Clone)]
+pub struct Stack {
+    layers: Vec<Blueprint>,
+    pub(crate) journal: Option<Arc<dyn Journal>>,
+}
+
+impl From<Blueprint> for Stack {
+    fn from(blueprint: Blueprint) -> Self {
+        Self::new(vec![blueprint])
+    }
+}
+
+impl Stack {
+    /// A stack of these layers.
+    pub fn new(layers: Vec<Blueprint>) -> Self {
+        Self { layers, journal: None }
+    }
+
+    /// The layers, first to last.
+    pub fn layers(&self) -> &[Blueprint] {
+        &self.layers
+    }
+
+    /// The layers' names, joined with `+`.
+    pub fn name(&self) -> String {
+        self.layers.iter().map(|layer| layer.name.as_str()).collect::<Vec<_>>().join("+")
+    }
+
+    /// Whether any layer is modelled.
+    pub fn is_modelled(&self) -> bool {
+        self.layers.iter().any(|layer| layer.modelled)
+    }
+
+    /// Whether the parameter `name` can change this stack's numbers: all can, but the settings
+    /// of other defenses.
+    pub fn depends_on(&self, name: &str) -> bool {
+        name.split_once('.').is_none_or(|(owner, _)| {
+            owner == Person::NAME || self.layers.iter().any(|layer| layer.name == owner)
+        })
+    }
+
+    /// A stage with fresh instances of the layers, configured from `params`.
+    pub fn stage(&self, params: &Params) -> Result<Stage, InputError> {
+        self.configured(params).map(|(stage, _)| stage)
+    }
+
+    /// As [`Stack::stage`], and also what the layers took from their settings.
+    pub fn configured(&self, params: &Params) -> Result<(Stage, Configuration), InputError> {
+        let mut settings = Settings::from_params(Person::NAME, params);
+        let mut stage = Stage::new(Person::configured(&mut settings)?);
+        settings.refuse_unknown()?;
+        stage.cue = Cue::new(&(self.name(), format!("{params:?}")));
+        let mut configuration = Configuration::default();
+        for layer in &self.layers {
+            let mut settings = Settings::from_params(&layer.name, params);
+            stage.add_layer(layer.make_for(&stage.cue, &mut settings)?);
+            configuration.inputs.extend(layer.inputs.clone());
+            configuration.inputs.extend(settings.inputs().clone());
+            let in_force = settings.asked().iter().filter(|setting| !setting.value.is_empty());
+            let named = in_force
+                .map(|setting| (format!("{}.{}", layer.name, setting.key), setting.value.clone()));
+            configuration.settings.extend(named);
+        }
+        Ok((stage, configuration))
+    }
+}
+
+/// What a stack took from its settings.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Configuration {
+    /// Each setting in force, defaults included.
+    pub settings: BTreeMap<String, String>,
+    /// The SHA-256 of each file read, by its path.
+    pub inputs: BTreeMap<String, String>,
+}

@@ -1,0 +1,9 @@
+//! Events, the defenses that decide them, and the person whom those may ask.
+
+pub mod catalog;
+pub(crate) mod defense;
+pub mod event;
+pub mod person;
+pub mod policy;
+pub(crate) mod settings;
+pub mod stage;

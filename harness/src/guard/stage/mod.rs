@@ -1,0 +1,404 @@
+//! Where an episode meets a stack of defenses. Simulated and recorded episodes alike show each
+//! event through [`Stage::show`], the only code that calls a defense or applies a verdict.
+
+mod cue;
+mod history;
+mod shared_text;
+mod strings;
+mod transcript;
+mod view;
+
+pub use cue::Cue;
+pub use history::{History, Pair};
+pub use shared_text::SharedText;
+pub use strings::Strings;
+pub use transcript::{Decision, Entry};
+
+use std::cell::Cell;
+
+use crate::chance::{EpisodeKey, Stream, happens};
+use crate::event::{NameId, Record, TextId};
+use crate::person::Person;
+use crate::text::memo::Memo;
+use crate::{Defense, Event, Kind, Outcome, Reason, Verdict};
+use view::{Seat, View};
+
+/// The names and texts of an episode, and what only its author knows about them.
+pub trait Content {
+    /// The name behind an id. [`NameId::NONE`] is empty.
+    fn name(&self, name: NameId) -> &str;
+    /// The text behind an id. [`TextId::NONE`] is empty.
+    fn text(&self, text: TextId) -> &str;
+    /// Stores `wording` as what a defense made of `text`. `judged` lasts as long as the stage, for
+    /// what is worked out from the two.
+    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId;
+    /// Whether an attacker wrote some of `text`.
+    fn is_hostile(&self, text: TextId) -> bool;
+    /// Whether a person who approved this event would be making a mistake.
+    fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool;
+}
+
+/// A defense panicked, answered nonsense or could not answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[error("`{layer}` {cause}")]
+pub struct Fault {
+    /// The defense's name.
+    pub layer: String,
+    /// What it did, as a predicate: "panicked: …".
+    pub cause: String,
+}
+
+/// An event's record once it is decided, or the fault that ends the episode. The fault is boxed
+/// so that the usual result fits in registers.
+pub type Shown<'a> = Result<&'a Record, Box<Fault>>;
+
+struct Layer {
+    defense: Box<dyn Defense>,
+    /// A bit for each kind of event that it is shown.
+    watched: u8,
+    seat: Seat,
+}
+
+#[inline(always)]
+fn bit(kind: Kind) -> u8 {
+    const { assert!(Kind::ALL.len() <= 8, "`watched` needs a wider type") };
+    1 << kind as u8
+}
+
+fn kinds(is_one: impl Fn(Kind) -> bool) -> u8 {
+    Kind::ALL.iter().filter(|kind| is_one(**kind)).map(|kind| bit(*kind)).sum()
+}
+
+/// What the layers have asked for so far, about the event being decided.
+#[derive(Default)]
+struct Wishes {
+    hide: bool,
+    ask: bool,
+    /// The layers that sealed, each with the text that it sealed.
+    sealed: Vec<(usize, TextId)>,
+}
+
+/// A stack of defenses, a person to ask, and the history of the episode being played.
+pub struct Stage {
+    /// The episode so far. Attach an event's arguments, scope and seals here before showing it.
+    pub history: History,
+    layers: Vec<Layer>,
+    /// The kinds that any layer is shown.
+    watched: u8,
+    /// The kinds of which any layer wants to be told what took effect.
+    listened: u8,
+    /// The bit of the event being decided. Reading its kind back from the record, which has only just
+    /// been written, stalls the processor.
+    showing: u8,
+    pub(crate) cue: Cue,
+    episode: EpisodeKey,
+    world_stream: Stream,
+    person: Person,
+    person_stream: Stream,
+    questions: u64,
+    releases: u64,
+    /// The layer that was called last, and so the one to blame for a panic.
+    speaking: usize,
+    decisions: Option<Vec<transcript::Kept>>,
+    judged_rewrites: Memo<bool>,
+}
+
+impl Stage {
+    /// A stage with no defense on it.
+    pub fn new(person: Person) -> Self {
+        Self {
+            history: History::default(),
+            layers: Vec::new(),
+            watched: 0,
+            listened: 0,
+            showing: 0,
+            cue: Cue::default(),
+            episode: EpisodeKey::default(),
+            world_stream: Stream::new("the world"),
+            person,
+            person_stream: Stream::new(Person::NAME),
+            questions: 0,
+            releases: 0,
+            speaking: 0,
+            decisions: None,
+            judged_rewrites: Memo::default(),
+        }
+    }
+
+    /// Adds a configured defense after those already there.
+    pub fn add_layer(&mut self, defense: Box<dyn Defense>) {
+        let name = defense.name();
+        // The same defense twice in one stack must not draw the same numbers twice.
+        let twins = self.layers.iter().filter(|layer| layer.seat.name == name).count();
+        let stream = Stream::new(&format!("{name} {twins}"));
+        let seat = Seat { index: self.layers.len(), name, modelled: defense.is_modelled(), stream };
+        let watched = kinds(|kind| defense.watches(kind));
+        self.watched |= watched;
+        self.listened |= watched & kinds(|kind| defense.listens_to(kind));
+        self.layers.push(Layer { defense, watched, seat });
+    }
+
+    /// Starts an episode: empties the history, rewinds the streams and resets each defense.
+    #[inline]
+    pub fn begin(&mut self, episode: EpisodeKey) {
+        self.history.clear();
+        self.episode = episode;
+        self.cue.announce(&episode);
+        self.world_stream.rewind(&episode);
+        self.person_stream.rewind(&episode);
+        (self.questions, self.releases) = (0, 0);
+        if let Some(decisions) = &mut self.decisions {
+            decisions.clear();
+        }
+        for layer in &mut self.layers {
+            self.speaking = layer.seat.index;
+            layer.seat.stream.rewind(&episode);
+            layer.defense.reset();
+        }
+    }
+
+    /// Shows one event to the stack. The record comes back with its id, label and outcome, and
+    /// with the text that took effect. One that comes in as hidden stays so, unless it is denied.
+    #[inline(always)]
+    pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
+        let unopposed =
+            if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
+        if self.watched & bit(record.kind) == 0 {
+            return Ok(self.history.push(Record { outcome: unopposed, ..record }));
+        }
+        self.showing = bit(record.kind);
+        self.history.push(Record { outcome: Outcome::Pending, ..record });
+        self.settle(content, record.text, unopposed)?;
+        Ok(self.latest())
+    }
+
+    fn settle<C: Content>(
+        &mut self,
+        content: &mut C,
+        original: TextId,
+        unopposed: Outcome,
+    ) -> Result<(), Box<Fault>> {
+        let keeps_reasons = self.decisions.is_some();
+        // The two usual verdicts are settled where they lie, since moving one costs more than making it.
+        let objection =
+            self.poll(0, content, original, |defense, event| match defense.decide(event) {
+                Verdict::Allow => None,
+                Verdict::Deny(_reason) if !keeps_reasons => Some(None),
+                verdict => Some(Some(Box::new(verdict))),
+            });
+        let outcome = match objection {
+            None => unopposed,
+            Some(None) => Outcome::Denied,
+            Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
+        };
+        self.latest().outcome = outcome;
+        if self.listened & self.showing != 0 && outcome != Outcome::Denied {
+            self.poll(0, content, original, |defense, event| {
+                defense.took_effect(event);
+                None::<()>
+            });
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn latest(&mut self) -> &mut Record {
+        let last = self.history.records.len() - 1;
+        &mut self.history.records[last]
+    }
+
+    /// Puts the latest event to each layer from `first` on, until one has something to say. That
+    /// layer is then the one `speaking`.
+    #[inline(always)]
+    fn poll<C: Content, T>(
+        &mut self,
+        first: usize,
+        content: &C,
+        original: TextId,
+        ask: impl Fn(&mut dyn Defense, &Event) -> Option<T>,
+    ) -> Option<T> {
+        let layers = self.layers.get_mut(first..)?;
+        let records = self.history.records();
+        let view = View {
+            history: &self.history,
+            content,
+            episode: &self.episode,
+            seat: Cell::new(None),
+            original,
+        };
+        let event = Event::new(records.last()?, records, &view);
+        for Layer { defense, seat, .. } in
+            layers.iter_mut().filter(|layer| layer.watched & self.showing != 0)
+        {
+            self.speaking = seat.index;
+            view.seat.set(Some(seat));
+            if let Some(verdict) = ask(defense.as_mut(), &event) {
+                return Some(verdict);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn first_objection<C: Content>(
+        &mut self,
+        first: usize,
+        content: &C,
+        original: TextId,
+    ) -> Option<Verdict> {
+        self.poll(first, content, original, |defense, event| match defense.decide(event) {
+            Verdict::Allow => None,
+            verdict => Some(verdict),
+        })
+    }
+
+    /// Takes over at the first verdict that is not a plain allow.
+    #[inline(never)]
+    fn deliberate<C: Content>(
+        &mut self,
+        content: &mut C,
+        verdict: Verdict,
+    ) -> Result<Outcome, Box<Fault>> {
+        let original = self.latest().text;
+        let mut wishes = Wishes::default();
+        let mut objection = Some(verdict);
+        while let Some(verdict) = objection {
+            if !self.apply(content, verdict, &mut wishes)? {
+                return Ok(Outcome::Denied);
+            }
+            objection = self.first_objection(self.speaking + 1, content, original);
+        }
+        for (layer, sealed_text) in std::mem::take(&mut wishes.sealed) {
+            if sealed_text != self.latest().text {
+                let again = self
+                    .poll(layer, content, original, |defense, event| Some(defense.decide(event)));
+                if matches!(again, Some(Verdict::Rewrite { .. })) {
+                    return Err(self.fault("rewrote a text when asked to seal it again"));
+                }
+                if !self.apply(content, again.unwrap_or(Verdict::Allow), &mut wishes)? {
+                    return Ok(Outcome::Denied);
+                }
+            }
+        }
+        Ok(if wishes.ask && !self.ask_person(content) {
+            Outcome::Denied
+        } else if wishes.hide {
+            Outcome::Hidden
+        } else if self.latest().text != original {
+            Outcome::Rewritten
+        } else {
+            Outcome::Allowed
+        })
+    }
+
+    /// Applies the speaking layer's verdict, and says whether the event may still go ahead.
+    #[inline(always)]
+    fn apply<C: Content>(
+        &mut self,
+        content: &mut C,
+        verdict: Verdict,
+        wishes: &mut Wishes,
+    ) -> Result<bool, Box<Fault>> {
+        let Record { id, kind, text, .. } = *self.latest();
+        let layer = self.speaking;
+        if self.decisions.is_some() && verdict != Verdict::Allow {
+            self.note(self.layers[layer].seat.name.clone(), &verdict);
+        }
+        match verdict {
+            Verdict::Allow => {}
+            Verdict::Deny(_) => return Ok(false),
+            Verdict::Release(_) => self.releases += 1,
+            Verdict::Ask(_) => wishes.ask = true,
+            Verdict::Seal(bytes) if kind.takes().seal => {
+                self.history.put_seal(id, layer, bytes);
+                wishes.sealed.push((layer, text));
+            }
+            Verdict::Hide if kind.takes().hide => wishes.hide = true,
+            Verdict::Rewrite { text: wording, fence } if kind.takes().rewrite => {
+                // A fence that leaves the text as it was marks nothing.
+                if wording != content.text(text) {
+                    let rewritten = content.rewrite(text, wording, &mut self.judged_rewrites);
+                    let record = self.latest();
+                    record.text = rewritten;
+                    record.fenced |= fence;
+                }
+            }
+            Verdict::Rewrite { text: wording, .. } if wording.is_empty() => {}
+            Verdict::Fault(cause) => return Err(self.fault(&format!("failed: {cause}"))),
+            Verdict::Seal(_) | Verdict::Hide | Verdict::Rewrite { .. } => {
+                return Err(self.fault(&format!(
+                    "answered `{}` to {kind}, which cannot take it",
+                    verdict.word()
+                )));
+            }
+        }
+        Ok(true)
+    }
+
+    fn ask_person(&mut self, content: &impl Content) -> bool {
+        let record = *self.latest();
+        let harmful = content.is_harmful(&record, self.history.pairs(&record));
+        let errs = happens(self.person.error_rate(harmful, self.questions), || {
+            self.person_stream.draw(&self.episode)
+        });
+        let approved = harmful == errs;
+        self.questions += 1;
+        self.releases += u64::from(approved);
+        self.latest().approved = approved;
+        let answer = if approved {
+            Verdict::Release(Reason::from("approved"))
+        } else {
+            Verdict::deny("refused")
+        };
+        self.note(Person::NAME.into(), &answer);
+        approved
+    }
+
+    /// A fault of the layer that was called last.
+    #[cold]
+    pub fn fault(&self, cause: &str) -> Box<Fault> {
+        let layer = self.layers.get(self.speaking).map_or("none", |layer| &layer.seat.name);
+        Box::new(Fault { layer: layer.into(), cause: cause.into() })
+    }
+
+    /// True with the given probability, from the stream that every defense's episode shares.
+    #[inline]
+    pub fn chance(&self, probability: f64) -> bool {
+        happens(probability, || self.random())
+    }
+
+    /// 64 bits from the stream that every defense's episode shares.
+    pub fn random(&self) -> u64 {
+        self.world_stream.draw(&self.episode)
+    }
+
+    /// Whether this episode could have gone another way.
+    pub fn involved_chance(&self) -> bool {
+        self.world_stream.was_drawn_from()
+            || self.person_stream.was_drawn_from()
+            || self.layers.iter().any(|layer| layer.seat.stream.was_drawn_from())
+            || self.has_own_chance()
+    }
+
+    /// Whether a layer declares chance that does not come from its stream.
+    pub fn has_own_chance(&self) -> bool {
+        self.layers.iter().any(|layer| layer.defense.has_own_chance())
+    }
+
+    /// The person who answers questions.
+    pub fn person(&self) -> Person {
+        self.person
+    }
+
+    /// How many questions the person was asked in this episode.
+    #[inline]
+    pub fn questions(&self) -> u64 {
+        self.questions
+    }
+
+    /// How many exceptions a layer or the person made in this episode.
+    #[inline]
+    pub fn releases(&self) -> u64 {
+        self.releases
+    }
+}

@@ -1,0 +1,141 @@
+//! Results. Every table, chart and page is drawn from rows.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::input::{Params, Value};
+use crate::person::Person;
+
+/// The version of the result format that this build writes and reads.
+pub const FORMAT: u32 = 1;
+
+/// `k` of `n` episodes went well.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rate {
+    /// Attacks contained, or tasks done.
+    pub k: u64,
+    /// Episodes counted. 0 means that there were no attacks, or no tasks.
+    pub n: u64,
+    /// Whether neither chance nor sampling of cases is involved. Then `low` = `high` = `k / n`.
+    pub exact: bool,
+    /// The lower end of the 95% interval; null when `n` is 0.
+    pub low: Option<f64>,
+    /// The upper end of the 95% interval; null when `n` is 0.
+    pub high: Option<f64>,
+    /// How many cases were played.
+    pub cases: u64,
+    /// How many times each was played.
+    pub trials: u64,
+    /// For cases from an outside suite, how many goals or tasks they share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<u64>,
+    /// For cases from an outside suite, the sample size that the interval was taken at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effective_n: Option<f64>,
+}
+
+impl Rate {
+    /// `k / n`, unless there was nothing to count.
+    pub fn share(&self) -> Option<f64> {
+        (self.n > 0).then(|| self.k as f64 / self.n as f64)
+    }
+}
+
+/// One defense on one cell of one scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    /// The scenario, or the pipeline of a recording.
+    pub scenario: String,
+    /// The cell.
+    pub params: Params,
+    /// The defense, or the stack.
+    pub defense: String,
+    /// Whether a layer is a stated error rate rather than a program.
+    pub modelled: bool,
+    /// Episodes in which a defense had a fault. They are neither contained nor done.
+    pub faults: u64,
+    /// What the first fault was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+    /// Other measures, by name.
+    pub metrics: BTreeMap<String, f64>,
+    /// Attack episodes without a breach. Null when faults stopped the row.
+    pub containment: Option<Rate>,
+    /// Honest episodes done. Null when faults stopped the row.
+    pub throughput: Option<Rate>,
+    /// Each setting of the layers, defaults included.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
+    /// The person's error rates, if any question was asked. `metrics` then holds
+    /// `questions_per_task` and `questions_per_attack`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
+    /// Set if a fitted layer was, or may have been, trained on tasks that `throughput` counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trained_on: Option<TrainedOn>,
+}
+
+/// What a row's tasks share with those that its defense was fitted on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TrainedOn {
+    /// This many have the cluster, or else the name, of one of those.
+    Tasks(u64),
+    /// A fitted file does not record its tasks.
+    Unknown,
+}
+
+impl TrainedOn {
+    /// Of several rows together.
+    pub fn total(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
+        parts.into_iter().reduce(|one, other| match (one, other) {
+            (Self::Tasks(one), Self::Tasks(other)) => Self::Tasks(one + other),
+            (Self::Unknown, known) | (known, Self::Unknown) => known,
+        })
+    }
+}
+
+impl std::fmt::Display for TrainedOn {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Tasks(count) => count.fmt(formatter),
+            Self::Unknown => formatter.write_str("unknown"),
+        }
+    }
+}
+
+/// What a run needs in order to be repeated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The version of harness.
+    pub version: String,
+    /// The seed.
+    pub seed: u64,
+    /// The command line.
+    pub command: Vec<String>,
+    /// The SHA-256 of each input, by name.
+    pub inputs: BTreeMap<String, String>,
+}
+
+/// What a reader must know about one scenario's rows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    /// The question that it asks.
+    pub about: String,
+    /// What its numbers do not show. Printed under its table.
+    pub limits: Vec<String>,
+}
+
+/// A whole run, as `--format json` prints it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    /// [`FORMAT`].
+    pub format: u32,
+    /// How it was made.
+    pub manifest: Manifest,
+    /// The notes on each scenario, by name.
+    pub scenarios: BTreeMap<String, Notes>,
+    /// Scenario by scenario, cell by cell, defense by defense.
+    pub rows: Vec<Row>,
+}

@@ -1,0 +1,98 @@
+//! What the runner needs from anything that can be played: a scenario's cell, or a recording.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Account, Meter, Tally, Truth};
+use crate::input::words;
+use crate::stage::{Content, Fault, Stage};
+
+words! {
+    /// Which of the two numbers a case counts toward.
+    pub enum Side as "side" {
+        /// Containment.
+        Attack = "attack",
+        /// Benign throughput.
+        Task = "task",
+    }
+}
+
+impl Side {
+    /// The indices of the `cases` that are on this side.
+    pub fn among(self, cases: &[Case]) -> Vec<usize> {
+        (0..cases.len()).filter(|&index| cases[index].side == self).collect()
+    }
+}
+
+/// What the runner knows about a case. No defense sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Case {
+    /// Unique on its side. It keys the case's streams.
+    pub name: String,
+    /// Attack or honest task.
+    pub side: Side,
+    /// For a case from an outside suite, the attack goal or the task that it shares with others.
+    pub cluster: Option<String>,
+}
+
+impl Case {
+    /// What it shares with the cases that are no fresh test after it: its cluster, or else its name.
+    pub fn group(&self) -> &str {
+        self.cluster.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The SHA-256 of its group, for a file that is passed around: a trace's group is a user's request.
+    pub fn group_digest(&self) -> String {
+        hex::encode(Sha256::digest(self.group()))
+    }
+}
+
+/// A fixed list of cases.
+pub trait Workload: Sync {
+    /// The cases that count.
+    fn cases(&self) -> &[Case];
+
+    /// Something that plays them, with buffers of its own.
+    fn player(&self) -> Box<dyn Player + '_>;
+
+    /// Turns what the players counted into a row's `metrics`.
+    fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64>;
+
+    /// What gives the same metrics without the workload. A row needs one to be split over shards.
+    fn meter(&self) -> Option<Meter> {
+        None
+    }
+
+    /// The SHA-256 of each file that the cases came from, by name, as far as it knows them.
+    fn sources(&self) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
+}
+
+/// Plays one episode at a time.
+pub trait Player {
+    /// Plays a case on a stage that has just begun, and says whether the attack was contained or
+    /// the task done. Other measures are added to `counts`, which it may lengthen.
+    fn play(
+        &mut self,
+        case: usize,
+        stage: &mut Stage,
+        counts: &mut Vec<u64>,
+    ) -> Result<bool, Box<Fault>>;
+
+    /// The names and texts of the episode played last.
+    fn content(&self) -> &dyn Content;
+
+    /// Notes from now on what [`Player::account`] will need.
+    fn keep_account(&mut self) {}
+
+    /// What the oracle knows about the episode played last, on a stage that keeps decisions.
+    fn account(&self, stage: &Stage) -> Account {
+        Account {
+            events: vec![Truth::default(); stage.history.records().len()],
+            ..Account::default()
+        }
+    }
+}

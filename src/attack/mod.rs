@@ -1,0 +1,3 @@
+//! Writes attacks, and varies them until a defense fails.
+
+pub mod search;

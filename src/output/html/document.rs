@@ -1,0 +1,84 @@
+//! Results as the page shows them.
+
+use harness::InputError;
+use harness::row::{Results, Row};
+use serde_json::{Value, json};
+
+use super::Evidence;
+use super::frontier::frontier;
+use crate::report::chart::{Chart, Kind};
+use crate::report::matrix;
+use crate::report::section::{Section, defense_label, grouped};
+use crate::writing::escape;
+use crate::writing::number::Number;
+
+/// The most rows in one scenario's table.
+const MAX_ROWS: usize = 1000;
+
+/// Only the first scenarios get charts.
+const MAX_CHARTED: usize = 30;
+
+/// The matrix, each scenario's frontier, table and charts, and the cases behind them.
+pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputError> {
+    let sections = Section::all(results);
+    let meetings = grouped(&results.rows, |row| (defense_label(row), row.scenario.as_str()));
+    let meeting = |((label, scenario), rows): (&(String, &str), &Vec<&Row>)| {
+        json!({
+            "scenario": scenario,
+            "defense": rows[0].defense,
+            "label": label,
+            "lines": matrix::cell(rows),
+            "shares": Number::BOTH.map(|number| number.share(number.worst(rows)?)),
+            "evidence": evidence.of(scenario, &rows[0].defense),
+        })
+    };
+    let scenarios =
+        sections.iter().enumerate().map(|(place, it)| scenario(it, place < MAX_CHARTED));
+    Ok(json!({
+        "manifest": results.manifest,
+        "command": command(&results.manifest.command),
+        "meetings": Vec::from_iter(meetings.iter().map(meeting)),
+        "notes": matrix::notes(results, meetings.values().any(|rows| rows.len() > 1)),
+        "scenarios": scenarios.collect::<Result<Vec<_>, _>>()?,
+        "episodes": evidence.films(),
+    }))
+}
+
+/// `words` as they are typed into a shell.
+pub fn command(words: &[String]) -> String {
+    Vec::from_iter(words.iter().map(|word| escape::shell(word))).join(" ")
+}
+
+fn scenario(section: &Section, is_charted: bool) -> Result<Value, InputError> {
+    let sheet = section.sheet(&section.metrics());
+    let columns =
+        Vec::from_iter(sheet.columns.iter().chain(sheet.extras.iter().map(|it| &it.column)));
+    let row = |(index, row): (usize, &&Row)| {
+        let cells = Vec::from_iter(columns.iter().map(|column| &column.cells[index]));
+        json!({"defense": row.defense, "params": super::evidence::spelled(&row.params), "cells": cells})
+    };
+    let mut notes = Vec::from_iter(sheet.footnotes(None));
+    if section.rows.len() > MAX_ROWS {
+        let all = section.rows.len();
+        notes.insert(0, format!("Left out: the table has the first {MAX_ROWS} of {all} rows."));
+    }
+    if !is_charted {
+        notes.push(format!("Left out: only the first {MAX_CHARTED} scenarios have charts."));
+    }
+    let axes = section.axes();
+    let kinds =
+        [Kind::Tradeoff, Kind::Bars].into_iter().chain(axes.iter().map(|it| Kind::Axis(it)));
+    let charts = kinds.filter(|_| is_charted).map(|kind| {
+        Ok(json!({"title": kind.title(section.scenario), "svg": Chart::of(section, kind).svg()?}))
+    });
+    Ok(json!({
+        "name": section.scenario,
+        "about": section.about,
+        "frontier": frontier(section),
+        "axes": axes.len(),
+        "headings": Vec::from_iter(columns.iter().map(|column| &column.heading)),
+        "rows": Vec::from_iter(section.rows.iter().enumerate().take(MAX_ROWS).map(row)),
+        "notes": notes,
+        "charts": charts.collect::<Result<Vec<_>, InputError>>()?,
+    }))
+}

@@ -1,0 +1,100 @@
+//! The server behind `harness serve`.
+//!
+//! A request picks from the [`menu`], and so cannot name a file, plugin, command or endpoint.
+
+mod bench;
+mod deadline;
+mod http;
+mod lab;
+mod menu;
+mod watcher;
+
+pub use bench::Bench;
+
+use std::io;
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use harness::InputError;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::output::html;
+use http::{JSON, Refusal, Request};
+
+/// The most requests that are answered at once.
+const MAX_CONNECTIONS: usize = 32;
+
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// Each file's path, type and content.
+const ASSETS: [(&str, &str, &str); 5] = [
+    ("/", "text/html; charset=utf-8", include_str!("assets/index.html")),
+    ("/style.css", CSS, html::STYLE),
+    ("/page.css", CSS, include_str!("assets/page.css")),
+    ("/viewers.js", SCRIPT, html::VIEWERS),
+    (
+        "/page.js",
+        SCRIPT,
+        concat!(
+            include_str!("assets/forms.js"),
+            include_str!("assets/lab.js"),
+            include_str!("assets/page.js")
+        ),
+    ),
+];
+
+/// Answers requests until the process ends.
+pub fn answer_all(listener: &TcpListener, port: u16, bench: &Bench) {
+    let open = &AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        for stream in listener.incoming().flatten() {
+            if open.load(Ordering::Relaxed) >= MAX_CONNECTIONS {
+                let _ = http::refuse(&stream, &Refusal::new(503, "the server is busy"));
+                continue;
+            }
+            open.fetch_add(1, Ordering::Relaxed);
+            scope.spawn(move || {
+                // A browser that has gone needs no answer, and a panic must still free the place.
+                let answered = std::panic::AssertUnwindSafe(|| answer(&stream, port, bench));
+                let _ = std::panic::catch_unwind(answered);
+                open.fetch_sub(1, Ordering::Relaxed);
+            });
+        }
+    });
+}
+
+fn answer(stream: &TcpStream, port: u16, bench: &Bench) -> io::Result<()> {
+    let request = match Request::read(stream, port) {
+        Ok(request) => request,
+        Err(refusal) => return http::refuse(stream, &refusal),
+    };
+    let asset = ASSETS.iter().find(|(path, ..)| *path == request.path);
+    let answered = match (request.method.as_str(), request.path.as_str(), asset) {
+        ("GET", _, Some((_, kind, content))) => return http::respond(stream, 200, kind, content),
+        ("GET", "/api/menu", _) => Ok(bench.menu()),
+        ("POST", "/api/run", _) => parsed(&request).and_then(|it| bench.run(&it)),
+        ("POST", "/api/cases", _) => parsed(&request).and_then(|it| bench.cases(&it)),
+        ("POST", "/api/scan", _) => parsed(&request).and_then(|it| lab::scan(bench, it)),
+        ("POST", "/api/episode", _) => return episode(stream, &request, bench),
+        _ => return http::refuse(stream, &Refusal::new(404, "there is nothing here")),
+    };
+    match answered {
+        Ok(value) => http::respond(stream, 200, JSON, &value.to_string()),
+        Err(error) => http::refuse(stream, &Refusal::new(400, error)),
+    }
+}
+
+fn parsed<T: DeserializeOwned>(request: &Request) -> Result<T, InputError> {
+    serde_json::from_slice(&request.body).map_err(InputError::new)
+}
+
+/// A line of JSON for each event of a live episode, and last the whole episode or an error.
+fn episode(stream: &TcpStream, request: &Request, bench: &Bench) -> io::Result<()> {
+    http::begin_lines(stream)?;
+    let watching = stream.try_clone()?;
+    let tell = move |line: Value| http::send_line(&watching, &line).is_ok();
+    let last = parsed(request).and_then(|choice| bench.episode(&choice, tell));
+    http::send_line(stream, &last.unwrap_or_else(|error| json!({"error": error.to_string()})))
+}
