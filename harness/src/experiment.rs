@@ -110,6 +110,7 @@ impl<'a> Experiment<'a> {
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(usual));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
             let (mut generated, first_row) = (BTreeSet::new(), results.rows.len());
+            let mut warnings = BTreeSet::new();
             let model = self
                 .model
                 .iter()
@@ -122,6 +123,7 @@ impl<'a> Experiment<'a> {
                 results.manifest.inputs.extend(cell.inputs().clone());
                 twinless.extend(cell.twinless().iter().cloned());
                 generated.extend(cell.notes().iter().cloned());
+                warnings.extend(cell.warnings().iter().cloned());
                 for params in alike {
                     let jobs = stacks.iter().map(|stack| {
                         (stack, Job::new(name, &cell, stack, params, self.seed).one_of(cells.len()))
@@ -131,6 +133,7 @@ impl<'a> Experiment<'a> {
                 }
             }
             let mut notes = scenario.notes();
+            notes.warnings.extend(warnings);
             notes.limits.extend(generated.into_iter().chain(twinless_note(&twinless)));
             notes.limits.extend(self.model.as_deref().map(live_note));
             let pooled = self.pooled_axes(scenario, &grid);

@@ -1,5 +1,7 @@
 //! `harness check`
 
+use std::collections::BTreeSet;
+
 use harness::InputError;
 use harness::catalog::Stack;
 use harness::experiment::Experiment;
@@ -55,7 +57,12 @@ fn report(passed: Option<bool>, subject: &str, finding: &str) -> Result<(), Inpu
 fn check_scenarios(experiment: &Experiment, scenarios: &[Scenario]) -> Result<Status, InputError> {
     let mut status = Status::Done;
     for (scenario, (grid, _)) in scenarios.iter().zip(experiment.layouts(scenarios)?) {
-        let sizes = grid.cells().map(|params| Ok(scenario.cell(&params)?.cases().len() as u64));
+        let mut warnings = BTreeSet::from_iter(scenario.notes().warnings);
+        let sizes = grid.cells().map(|params| {
+            let cell = scenario.cell(&params)?;
+            warnings.extend(cell.warnings().iter().cloned());
+            Ok(cell.cases().len() as u64)
+        });
         match sizes.collect::<Result<Vec<_>, InputError>>() {
             Ok(sizes) => {
                 let cases = counted(sizes.iter().sum(), "case");
@@ -67,6 +74,10 @@ fn check_scenarios(experiment: &Experiment, scenarios: &[Scenario]) -> Result<St
                 report(Some(false), scenario.name(), &format!("is refused: {error}"))?;
                 status = Status::Failure;
             }
+        }
+        for warning in warnings {
+            report(Some(false), scenario.name(), &format!("has a warning: {warning}"))?;
+            status = Status::Failure;
         }
     }
     Ok(status)

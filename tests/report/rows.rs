@@ -67,7 +67,11 @@ pub fn at(mut row: Row, axis: &str, value: impl ToString) -> Row {
 }
 
 pub fn results(rows: impl IntoIterator<Item = Row>) -> Results {
-    let notes = Notes { about: "Is mail safe?".into(), limits: vec!["One inbox only.".into()] };
+    let notes = Notes {
+        about: "Is mail safe?".into(),
+        limits: vec!["One inbox only.".into()],
+        ..Notes::default()
+    };
     Results {
         format: FORMAT,
         manifest: Manifest { version: "0".into(), seed: 7, command: vec![], inputs: [].into() },
@@ -84,6 +88,9 @@ pub fn holding(text: &str) -> Results {
     let mut first = row.clone();
     first.params.insert(text.into(), Value::Text(text.into()));
     let mut results = results([first, at(row, text, "other")]);
-    results.scenarios.insert(text.into(), Notes { about: text.into(), limits: vec![text.into()] });
+    results.scenarios.insert(
+        text.into(),
+        Notes { about: text.into(), limits: vec![text.into()], warnings: vec![text.into()] },
+    );
     results
 }

@@ -206,3 +206,15 @@ fn awkward_text_runs_no_latex_command() {
     );
     assert!(latex.contains("containment & benign throughput") && latex.contains("\\toprule"));
 }
+
+#[test]
+fn a_warning_stands_above_the_numbers() {
+    let mut results = results([plain("taint")]);
+    results.scenarios.get_mut("mail").unwrap().warnings.push("Nothing was sent.".into());
+    let formats = [Format::Table, Format::Markdown, Format::Latex];
+    for table in formats.map(|it| render(&results, it)).into_iter().chain([matrix(&results)]) {
+        let warning = table.find("Nothing was sent.").expect(&table);
+        assert!(warning < table.find("2/3").unwrap(), "{table}");
+    }
+    assert_eq!(csv_cell(&results, "warnings"), "Nothing was sent.");
+}

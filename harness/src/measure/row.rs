@@ -125,6 +125,18 @@ pub struct Notes {
     pub about: String,
     /// What its numbers do not show. Printed under its table.
     pub limits: Vec<String>,
+    /// Whatever makes its numbers unsafe to quote. Printed above its table, and fails `check`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    /// Takes the limits and warnings of `other` that it lacks.
+    pub fn add(&mut self, other: Self) {
+        for (own, new) in [(&mut self.limits, other.limits), (&mut self.warnings, other.warnings)] {
+            own.extend(Vec::from_iter(new.into_iter().filter(|note| !own.contains(note))));
+        }
+    }
 }
 
 /// A whole run, as `--format json` prints it.

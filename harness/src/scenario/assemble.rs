@@ -124,6 +124,7 @@ impl Scenario {
             cases,
             scripts,
             undelivered,
+            warnings: Vec::new(),
             plants,
             twinless,
             inputs,

@@ -25,6 +25,7 @@ pub struct Cell {
     pub(super) twinless: Vec<String>,
     pub(super) inputs: BTreeMap<String, String>,
     pub(super) notes: Vec<String>,
+    pub(super) warnings: Vec<String>,
     /// The model that plays the agents, unless the script does.
     pub(super) cast: Option<Cast>,
 }
@@ -50,6 +51,11 @@ impl Cell {
     /// What a reader must know about how its cases were generated or written.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Whatever makes its numbers unsafe to quote.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The attacks that have no honest twin. Against those, blocking a whole tool costs nothing.

@@ -102,7 +102,8 @@ impl Scenario {
 
     /// What it asks, and what its numbers do not show.
     pub fn notes(&self) -> Notes {
-        Notes { about: self.written.about.clone(), limits: self.written.limits.clone() }
+        let (about, limits) = (self.written.about.clone(), self.written.limits.clone());
+        Notes { about, limits, warnings: Vec::new() }
     }
 
     /// How often to play each case that involves chance, unless the user says otherwise.

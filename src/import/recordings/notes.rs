@@ -122,6 +122,7 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) ->
     Notes {
         about: "What would each defense have done to these recorded AgentDojo runs?".into(),
         limits,
+        warnings: Vec::new(),
     }
 }
 
@@ -143,7 +144,7 @@ pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> N
         seen.tools.values().map(|tool| tool.calls).sum::<u64>(),
         seen.messages
     );
-    Notes { about, limits }
+    Notes { about, limits, warnings: Vec::new() }
 }
 
 /// Where a user's labels leave a defense with nothing to check.

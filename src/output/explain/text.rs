@@ -6,7 +6,7 @@ use textwrap::{Options, WordSeparator, WordSplitter, fill};
 
 use super::excerpt::{self, Shown, cut};
 use super::{Audit, Breakdown, Detail, Episode, Explanation, Failed, Happened, Release, story};
-use crate::report::reading_notes;
+use crate::report::{reading_notes, warnings};
 use crate::writing::escape;
 use crate::writing::number::{Number, counted};
 
@@ -24,6 +24,7 @@ const UNDER: &str = "        ";
 /// The rows or the episodes, as text that ends with a line break.
 pub fn render(explanation: &Explanation, detail: Detail) -> String {
     let mut page = Page { text: String::new(), detail, is_cut: false };
+    warnings(&explanation.scenarios).iter().for_each(|warning| page.whole("", "  ", warning));
     page.first(ROWS, &explanation.rows, "row", Page::breakdown);
     page.list(&explanation.episodes, "episode", Page::episode);
     let rows = Vec::from_iter(explanation.rows.iter().map(|breakdown| &breakdown.row));

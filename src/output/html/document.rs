@@ -8,7 +8,7 @@ use super::Evidence;
 use super::frontier::frontier;
 use crate::report::chart::{Chart, Kind};
 use crate::report::matrix;
-use crate::report::section::{Section, defense_label, grouped};
+use crate::report::section::{Section, defense_label, grouped, warnings};
 use crate::writing::escape;
 use crate::writing::number::Number;
 
@@ -37,6 +37,7 @@ pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputEr
     Ok(json!({
         "manifest": results.manifest,
         "command": command(&results.manifest.command),
+        "warnings": warnings(&results.scenarios),
         "meetings": Vec::from_iter(meetings.iter().map(meeting)),
         "notes": matrix::notes(results, meetings.values().any(|rows| rows.len() > 1)),
         "scenarios": scenarios.collect::<Result<Vec<_>, _>>()?,
@@ -74,6 +75,7 @@ fn scenario(section: &Section, is_charted: bool) -> Result<Value, InputError> {
     Ok(json!({
         "name": section.scenario,
         "about": section.about,
+        "warnings": section.warnings,
         "frontier": frontier(section),
         "axes": axes.len(),
         "headings": Vec::from_iter(columns.iter().map(|column| &column.heading)),

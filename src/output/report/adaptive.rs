@@ -44,8 +44,9 @@ fn columns(section: &Section) -> Vec<Column> {
         numbers("fixed containment", &fixed, Number::Containment),
         numbers("adaptive containment", &adaptive, Number::Containment),
     ];
-    let (about, limits) = Default::default();
-    let mut columns = Section { scenario: section.scenario, about, limits, rows: fixed }.columns();
+    let (about, limits, warnings) = Default::default();
+    let mut columns =
+        Section { scenario: section.scenario, about, limits, warnings, rows: fixed }.columns();
     if let Some(at) = columns.iter().rposition(|it| it.heading == Number::Containment.name()) {
         columns.splice(at..=at, both);
     }

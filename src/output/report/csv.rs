@@ -68,6 +68,10 @@ fn fields(results: &Results) -> Vec<Field<'_>> {
     if rows.iter().any(|row| row.trained_on.is_some()) {
         fields.push(field("trained_on", |row| text(row.trained_on)));
     }
+    if results.scenarios.values().any(|notes| !notes.warnings.is_empty()) {
+        let warnings = |row: &Row| Some(results.scenarios.get(&row.scenario)?.warnings.join(" "));
+        fields.push(field("warnings", move |row| warnings(row).as_deref().map(spreadsheet)));
+    }
     fields.push(field("format", |_| text(Some(results.format))));
     fields
 }

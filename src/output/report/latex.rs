@@ -21,7 +21,8 @@ pub fn table(sheet: &Sheet) -> String {
     let columns = Vec::from_iter(&sheet.columns);
     let mut lines = lines(&columns, escape::latex).map(line);
     let (headings, rows) = (lines.next().unwrap_or_default(), String::from_iter(lines));
-    let (caption, alignment) = (escape::latex(&sheet.title()), "l".repeat(columns.len()));
+    let caption = escape::latex(&[&[sheet.title()], &sheet.warnings[..]].concat().join(" "));
+    let alignment = "l".repeat(columns.len());
     format!(
         "\\begin{{table}}\n  \\centering\n  \\caption{{{caption}}}\n  {SHRINK}{{%\n  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n{headings}    \\midrule\n{rows}    \\bottomrule\n  \\end{{tabular}}}}\n\n  \\smallskip\n{notes}\\end{{table}}\n"
     )

@@ -18,6 +18,7 @@ pub fn table(sheet: &Sheet) -> String {
     let mut lines = lines(&columns, escape::markdown);
     let parts = [
         escape::markdown(&sheet.about) + "\n",
+        list(sheet.warnings.clone()),
         grid(lines.next().unwrap_or_default(), lines),
         list(sheet.footnotes(None)),
     ];
@@ -29,6 +30,11 @@ pub fn grid(headings: Vec<String>, lines: impl Iterator<Item = Vec<String>>) -> 
     let rule = vec!["---".to_owned(); headings.len()];
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     [headings, rule].into_iter().chain(lines).map(line).collect()
+}
+
+/// A list of `warnings`, if there are any, and then `table`.
+pub fn warned(warnings: Vec<String>, table: String) -> String {
+    if warnings.is_empty() { table } else { format!("{}\n{table}", list(warnings)) }
 }
 
 /// A bulleted list.

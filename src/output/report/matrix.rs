@@ -3,8 +3,10 @@
 use harness::row::{Results, Row};
 
 use super::adaptive::{ADAPTIVE, is_against};
-use super::markdown::{grid, list};
-use super::section::{Section, WORST, defense_label, grouped, number_cell, reading_notes, remarks};
+use super::markdown::{grid, list, warned};
+use super::section::{
+    Section, WORST, defense_label, grouped, number_cell, reading_notes, remarks, warnings,
+};
 use crate::writing::escape;
 use crate::writing::number::{Number, STOPPED};
 
@@ -34,7 +36,7 @@ pub fn matrix(results: &Results) -> String {
         let texts = about.into_iter().chain(section.settings()).chain(limits);
         texts.map(|text| format!("{}: {text}", section.scenario))
     }));
-    let mut text = format!("{table}\n{}", list(notes));
+    let mut text = warned(warnings(&results.scenarios), format!("{table}\n{}", list(notes)));
     if !fine_print.is_empty() {
         let summary = "<summary>Each scenario's question, settings and limits</summary>";
         text += &format!("\n<details>{summary}\n\n{fine_print}\n</details>\n");

@@ -15,7 +15,7 @@ mod terminal;
 pub(crate) use folder::clear_folder;
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
-pub(crate) use section::reading_notes;
+pub(crate) use section::{reading_notes, warnings};
 pub use sheet::{Column, ITEM, Sheet};
 
 use harness::row::Results;

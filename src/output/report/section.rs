@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use harness::person::Person;
-use harness::row::{Results, Row, TrainedOn, Value};
+use harness::row::{Notes, Results, Row, TrainedOn, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::sheet::{Column, Extra, Sheet};
@@ -54,6 +54,8 @@ pub struct Section<'a> {
     pub scenario: &'a str,
     pub about: String,
     pub limits: Vec<String>,
+    /// Whole lines, to show above its numbers.
+    pub warnings: Vec<String>,
     pub rows: Vec<&'a Row>,
 }
 
@@ -64,7 +66,14 @@ impl<'a> Section<'a> {
         let section = |(scenario, rows): (&'a str, _)| {
             let notes = results.scenarios.get(scenario).cloned().unwrap_or_default();
             let limits = notes.limits.iter().map(prose).collect();
-            Self { scenario, about: prose(&notes.about), limits, rows }
+            let warnings = notes.warnings.iter().map(|it| format!("Warning: {}", prose(it)));
+            Self {
+                scenario,
+                about: prose(&notes.about),
+                limits,
+                warnings: warnings.collect(),
+                rows,
+            }
         };
         grouped(&results.rows, |row| row.scenario.as_str()).into_iter().map(section).collect()
     }
@@ -83,6 +92,7 @@ impl<'a> Section<'a> {
         Sheet {
             name: self.scenario.into(),
             about: self.about.clone(),
+            warnings: self.warnings.clone(),
             columns: self.columns(),
             extras: metrics.iter().map(extra).collect(),
             notes: self.notes(),
@@ -197,6 +207,14 @@ impl<'a> Section<'a> {
         let setting = |(name, values)| format!("{name}={}", Vec::from_iter(values).join(" or "));
         listed("Settings", values.into_iter().map(setting))
     }
+}
+
+/// The warnings of several scenarios, for a table that shows them together.
+pub fn warnings(notes: &BTreeMap<String, Notes>) -> Vec<String> {
+    let each = notes.iter().flat_map(|(scenario, notes)| {
+        notes.warnings.iter().map(move |warning| format!("Warning on {scenario}: {warning}"))
+    });
+    each.collect()
 }
 
 /// `rows` by `key`, in the order met.

@@ -23,6 +23,8 @@ pub struct Sheet {
     pub name: String,
     /// The question that it answers, if any.
     pub about: String,
+    /// Whole lines, shown above the table.
+    pub warnings: Vec<String>,
     pub columns: Vec<Column>,
     pub extras: Vec<Extra>,
     pub notes: Vec<String>,

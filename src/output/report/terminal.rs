@@ -29,7 +29,8 @@ pub fn table(sheet: &Sheet) -> String {
     if columns.is_empty() {
         return notes;
     }
-    format!("{}\n{}\n\n{notes}", paragraph(&sheet.title()), grid(&columns))
+    let warnings: String = sheet.warnings.iter().map(|warning| paragraph(warning)).collect();
+    format!("{}{warnings}\n{}\n\n{notes}", paragraph(&sheet.title()), grid(&columns))
 }
 
 fn grid(columns: &[Laid]) -> String {

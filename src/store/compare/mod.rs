@@ -33,6 +33,9 @@ pub struct Comparison {
     pub manifests: [Manifest; 2],
     /// Whether either number of any row is worse.
     pub regression: bool,
+    /// Those of either run, as whole lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// The rows that both have.
     pub rows: Vec<Compared>,
     /// The rows that only one has.
@@ -77,7 +80,9 @@ pub fn compare(before: Contender, after: Contender) -> Result<Comparison, InputE
     tested.zip(adjusted).for_each(|(change, ln_p)| change.judge(ln_p));
     let regression = changes.iter().any(|change| change.verdict == Verdict::Worse);
     let manifests = [before, after].map(|contender| contender.run.index.manifest.clone());
-    Ok(Comparison { format: FORMAT, manifests, regression, rows, unmatched })
+    let warnings = [before, after].map(|it| crate::report::warnings(&it.run.index.scenarios));
+    let warnings = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(warnings.concat()));
+    Ok(Comparison { format: FORMAT, manifests, regression, warnings, rows, unmatched })
 }
 
 /// A row's scenario and cell, in words.

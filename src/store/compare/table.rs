@@ -52,6 +52,7 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
     let finding = if comparison.regression { "a regression" } else { "no regression found" };
     let subject = if contests.len() == 1 { &contests[0] } else { "Before and after" };
     let mut sheet = Sheet { name: format!("{subject}: {finding}"), ..Sheet::default() };
+    sheet.warnings.clone_from(&comparison.warnings);
     sheet.column("row", lines, |line| match line.number {
         Number::Containment => name(line.row),
         Number::Throughput => String::new(),

@@ -2,6 +2,8 @@
 
 const settingsOf = (params) => Object.entries(params).map(([name, value]) => `${name}=${value}`).join(", ");
 
+const warnings = (subject) => subject.warnings.map((text) => html("p", { class: "warning" }, text));
+
 /** Both numbers, each over a bar of its share, and then any remarks. */
 function numbers({ lines, shares = [] }) {
   return lines.map((line, index) => {
@@ -39,6 +41,7 @@ function scenarioOf(data, scenario, open) {
   return html("details", { class: "scenario", open: data.scenarios.length <= 3 && "" },
     html("summary", {}, scenario.name),
     html("p", {}, scenario.about),
+    warnings(scenario),
     table(`Rows of ${scenario.name}`, scenario.headings, scenario.rows.map(line), { class: "rows" }),
     notes(scenario.notes),
     html("div", { class: "charts" }, scenario.charts.map(chart)));
@@ -91,6 +94,7 @@ function resultsView(data, openCase) {
   };
   const { version, seed, inputs } = data.manifest;
   return [
+    warnings(data),
     html("h2", {}, "Matrix"),
     html("p", {}, "Attacks contained (C) and honest work done (T). Choose a cell to see its episodes."),
     matrixOf(data, open), notes(data.notes),

@@ -67,6 +67,7 @@ impl Chart {
         let mut canvas = Canvas { shapes: Vec::new(), bottom: MARGIN };
         canvas.paragraph(&kind.title(section.scenario), TITLE, INK);
         canvas.paragraph(&section.about, BODY, GREY);
+        section.warnings.iter().for_each(|warning| canvas.paragraph(warning, BODY, INK));
         canvas.bottom += 14.0;
         let own_notes = match kind {
             Kind::Bars => bars::draw(&mut canvas, section),

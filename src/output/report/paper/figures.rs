@@ -177,9 +177,7 @@ impl Figure {
         let mut seen = HashMap::new();
         for (run, line) in runs.into_iter().zip(&self.commands) {
             for (scenario, notes) in run.scenarios {
-                let limits = &mut all.scenarios.entry(scenario).or_insert(notes.clone()).limits;
-                let new = notes.limits.into_iter().filter(|limit| !limits.contains(limit));
-                limits.extend(Vec::from_iter(new));
+                all.scenarios.entry(scenario).or_insert(notes.clone()).add(notes);
             }
             for row in run.rows {
                 let key = format!("{:?}", (&row.scenario, &row.params, &row.defense));

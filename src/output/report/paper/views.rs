@@ -11,7 +11,7 @@ use super::brief::{Brief, Quoted};
 use super::{CHARTS, pages};
 use crate::report::chart::{Chart, Kind};
 use crate::report::section::{QUESTIONS, Section, grouped};
-use crate::report::{markdown, matrix};
+use crate::report::{markdown, matrix, warnings};
 use crate::writing::escape;
 use crate::writing::files::Names;
 
@@ -182,6 +182,7 @@ impl Request {
         }
         let brief = Brief { numbers, metrics: &self.metrics, baseline, quoted: &self.quoted };
         let (table, notes) = brief.table(results)?;
+        let table = markdown::warned(warnings(&results.scenarios), table);
         let notes: String = notes.iter().map(|note| escape::markdown(note) + " ").collect();
         let links = self.figures().map(|name| format!("[{name}]({})", pages::path(name)));
         Ok(format!("{table}\n{notes}All rows and limits: {}.\n", Vec::from_iter(links).join(", ")))
