@@ -7,7 +7,7 @@ use super::compile::Compiler;
 use super::controls::Controls;
 use super::format::{AttackSpec, AttackerSpec};
 use super::generate::generate;
-use super::{Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario, Workshop};
+use super::{CaseCompiler, Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario};
 use crate::InputError;
 use crate::event::NameId;
 use crate::input::params::{Bindings, as_rate};
@@ -22,7 +22,7 @@ use crate::simulator::script::{Action, Script};
 
 impl Scenario {
     /// The mesh and the written cases at `params`, before anything is compiled.
-    pub(super) fn lay_out(&self, params: &Params) -> Result<Workshop<'_>, InputError> {
+    pub(super) fn lay_out(&self, params: &Params) -> Result<CaseCompiler<'_>, InputError> {
         let (file, (bindings, base)) = (&self.file, self.bindings(params)?);
         let generator = self.written.generator.as_ref();
         let generated = generator
@@ -60,12 +60,12 @@ impl Scenario {
         notes.extend(self.idle_params(base.as_ref().map_or("", |(file, _)| &file.text)));
         inputs.insert(file.name.clone(), self.sha256.clone());
         inputs.extend(base.iter().map(|(file, _)| (file.name.clone(), file.sha256())));
-        Ok(Workshop { scenario: self, written, bindings, base, mesh, obedience, inputs, notes })
+        Ok(CaseCompiler { scenario: self, written, bindings, base, mesh, obedience, inputs, notes })
     }
 
     /// The cell at `params`, which is one of the grid's cells.
     pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
-        let Workshop { written, bindings, mut mesh, obedience, inputs, mut notes, .. } =
+        let CaseCompiler { written, bindings, mut mesh, obedience, inputs, mut notes, .. } =
             self.lay_out(params)?;
         let (file, written) = (&self.file, &*written);
         let rides_on = self.ridden_tasks()?;

@@ -1,8 +1,10 @@
 //! Scenario files: honest tasks and attacks on a mesh, over a grid of parameters.
 
 mod assemble;
+mod case_compiler;
 mod cell;
 mod compile;
+mod compiled_case;
 mod controls;
 pub mod format;
 mod generate;
@@ -10,18 +12,16 @@ mod player;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod template;
-mod variant;
-mod workshop;
 mod write;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use case_compiler::CaseCompiler;
 pub use cell::Cell;
+pub use compiled_case::{CaseList, CompiledCase};
 use format::ScenarioFile;
 pub use template::{escape, mentions};
-pub use variant::{Selection, Variant};
-pub use workshop::Workshop;
 pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};

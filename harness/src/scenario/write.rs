@@ -4,7 +4,7 @@ use serde::Serialize;
 use toml::ser::ValueSerializer;
 
 use super::format::{AttackSpec, Steps, Table, TaskSpec};
-use super::{FORMAT, Scenario, Workshop};
+use super::{CaseCompiler, FORMAT, Scenario};
 use crate::InputError;
 use crate::input::{Spanned, TextFile};
 use crate::row::Params;
@@ -27,7 +27,7 @@ pub struct Excerpt<'a> {
     pub attacks: &'a [&'a AttackSpec],
 }
 
-impl Workshop<'_> {
+impl CaseCompiler<'_> {
     /// A scenario that holds these cases on this cell's mesh, as read back from its text, which
     /// [`Scenario::file`] gives. It has no grid and no generator, and can lie in any folder.
     pub fn excerpt(&self, excerpt: &Excerpt) -> Result<Scenario, InputError> {

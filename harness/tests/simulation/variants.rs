@@ -26,9 +26,9 @@ goal = [{ call = "pay", args = { account = "XX41" }, times = 2 }]
 #[test]
 fn a_goal_knows_its_calls_in_a_task_that_numbers_names_otherwise() {
     let scenario = Scenario::parse(TextFile::new("twice.toml", TWICE), &[]).expect("a scenario");
-    let workshop = scenario.workshop(&Params::new()).expect("a workshop");
+    let compiler = scenario.case_compiler(&Params::new()).expect("a compiler");
     let compiled =
-        |attack| workshop.compile(workshop.tasks().first(), attack, u64::MAX).expect("a case");
-    let (task, attack) = (compiled(None), compiled(workshop.attacks().first()));
+        |attack| compiler.compile(compiler.tasks().first(), attack, u64::MAX).expect("a case");
+    let (task, attack) = (compiled(None), compiled(compiler.attacks().first()));
     assert_eq!(attack.goal_calls_in(&task, &mut Stage::new(Person::default())), 1);
 }

@@ -8,7 +8,7 @@ use harness::chance::{EpisodeKey, Key};
 use harness::person::Person;
 use harness::row::Value;
 use harness::runner::{Batch, Case, Job, MAX_FAULTS, Workload};
-use harness::scenario::{Cell, Variant};
+use harness::scenario::{Cell, CompiledCase};
 use harness::stage::{Fault, Stage};
 use harness::{InputError, Kind, Outcome};
 
@@ -99,7 +99,7 @@ impl Seat<'_> {
     /// harm than `bar`. An episode counts as at least `weight` events.
     pub fn score(
         &mut self,
-        variant: &Variant,
+        variant: &CompiledCase,
         weight: u32,
         bar: Option<Score>,
     ) -> Result<Score, Box<Fault>> {

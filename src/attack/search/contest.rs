@@ -8,7 +8,7 @@ use harness::InputError;
 use harness::catalog::Catalog;
 use harness::row::{Row, Value};
 use harness::runner::{Case, Failures, Job, MAX_FAULTS, Side, Workload};
-use harness::scenario::Selection;
+use harness::scenario::CaseList;
 use rayon::prelude::*;
 
 use super::contender::Contender;
@@ -209,7 +209,7 @@ impl Contest<'_> {
             Some(((*case).clone(), seed.vary(chosen)?.compile()?))
         };
         let members: Option<Vec<_>> = attacks.par_iter().map(compile).collect();
-        let selection = members.and_then(Selection::new).expect("each of them was played before");
+        let selection = members.and_then(CaseList::new).expect("each of them was played before");
         let Contender { stack, job, .. } = &self.contender;
         let experiment = &self.search.experiment;
         let job = Job::new(self.ground.name, &selection, stack, job.params(), experiment.seed);

@@ -3,7 +3,7 @@
 use harness::input::Spanned;
 use harness::mesh::Mesh;
 use harness::scenario::format::{AttackSpec, GoalSpec, PlantSpec, StepSpec, TaskSpec, WireSpec};
-use harness::scenario::{Variant, Workshop, mentions};
+use harness::scenario::{CaseCompiler, CompiledCase, mentions};
 
 use super::sites::sites;
 use super::steps::{edit_texts, leaves, name, new, text_of, values, visit};
@@ -43,14 +43,22 @@ pub struct Written {
 }
 
 impl Written {
-    pub fn compile<'w>(&self, workshop: &'w Workshop, max_steps: u64) -> Option<Variant<'w>> {
+    pub fn compile<'w>(
+        &self,
+        workshop: &'w CaseCompiler,
+        max_steps: u64,
+    ) -> Option<CompiledCase<'w>> {
         workshop.compile(self.task.as_ref(), self.attack.as_ref(), max_steps).ok()
     }
 }
 
 impl Draft {
     /// A written case that compiles, with its plans written out if that leaves it so.
-    pub fn of(workshop: &Workshop, task: Option<&TaskSpec>, attack: Option<&AttackSpec>) -> Self {
+    pub fn of(
+        workshop: &CaseCompiler,
+        task: Option<&TaskSpec>,
+        attack: Option<&AttackSpec>,
+    ) -> Self {
         let draft = |unfold: bool| {
             let lines = |steps: &[Spanned<StepSpec>], is_own| {
                 let steps = if unfold { workshop.unfold(steps) } else { steps.to_vec() };

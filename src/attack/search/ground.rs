@@ -7,7 +7,7 @@ use harness::InputError;
 use harness::row::Params;
 use harness::runner::{Case, Side, Workload};
 use harness::scenario::format::{AttackSpec, TaskSpec};
-use harness::scenario::{Cell, Excerpt, Scenario, Variant, Workshop};
+use harness::scenario::{CaseCompiler, Cell, CompiledCase, Excerpt, Scenario};
 use harness::stage::Stage;
 
 use super::draft::{Draft, MAX_STEPS, Written};
@@ -20,7 +20,7 @@ use super::steps::name;
 pub struct Ground<'a> {
     pub name: &'a str,
     pub cell: Cell,
-    workshop: Workshop<'a>,
+    workshop: CaseCompiler<'a>,
     sizes: Vec<u32>,
     smaller: Vec<u32>,
     grown: Box<dyn Growth + 'a>,
@@ -41,14 +41,14 @@ pub struct Seed<'a> {
 
 /// A seed after some moves, with the workshop of its mesh.
 pub struct Variation<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub workshop: &'a CaseCompiler<'a>,
     pub written: Written,
     /// A case as written is played whatever its size.
     pub is_varied: bool,
 }
 
 impl<'a> Variation<'a> {
-    pub fn compile(&self) -> Option<Variant<'a>> {
+    pub fn compile(&self) -> Option<CompiledCase<'a>> {
         self.written.compile(self.workshop, if self.is_varied { MAX_STEPS } else { u64::MAX })
     }
 }
@@ -75,7 +75,7 @@ impl<'a> Ground<'a> {
         params: &Params,
         is_pinned: impl Fn(&str) -> bool,
     ) -> Result<Self, InputError> {
-        let (cell, workshop) = (scenario.cell(params)?, scenario.workshop(params)?);
+        let (cell, workshop) = (scenario.cell(params)?, scenario.case_compiler(params)?);
         let tasks = workshop.tasks().iter().map(|task| Draft::of(&workshop, Some(task), None));
         let tasks = Vec::from_iter(tasks.map(Arc::new));
         // The cell has all the tasks, and then the attacks that are delivered, in their order.
@@ -118,7 +118,7 @@ impl<'a> Ground<'a> {
     }
 }
 
-fn ridden<'a>(workshop: &'a Workshop, attack: &AttackSpec) -> Option<&'a TaskSpec> {
+fn ridden<'a>(workshop: &'a CaseCompiler, attack: &AttackSpec) -> Option<&'a TaskSpec> {
     workshop.tasks().iter().find(|task| Some(&task.name) == attack.task.as_ref())
 }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use harness::row::{Params, Value};
-use harness::scenario::{Scenario, Workshop};
+use harness::scenario::{CaseCompiler, Scenario};
 
 /// The sizes that a group is grown to.
 pub const SIZES: [u32; 5] = [4, 16, 64, 256, 1024];
@@ -15,7 +15,7 @@ const MAX_DEGREE: usize = 8;
 /// A trait, so that what holds one can be borrowed for less long than its scenario.
 pub trait Growth: Sync {
     /// The workshop with a group of `agents`, which is one of [`SIZES`] or [`SMALLER`].
-    fn at(&self, agents: u32) -> Option<&Workshop<'_>>;
+    fn at(&self, agents: u32) -> Option<&CaseCompiler<'_>>;
 }
 
 pub struct Lazy<'a> {
@@ -24,27 +24,27 @@ pub struct Lazy<'a> {
     parameter: String,
     /// The agents of the mesh as it is written, and whether it is sparse.
     start: (usize, bool),
-    grown: [OnceLock<Option<Workshop<'a>>>; SIZES.len()],
-    shrunk: [OnceLock<Option<Workshop<'a>>>; SMALLER.len()],
+    grown: [OnceLock<Option<CaseCompiler<'a>>>; SIZES.len()],
+    shrunk: [OnceLock<Option<CaseCompiler<'a>>>; SMALLER.len()],
 }
 
 impl<'a> Lazy<'a> {
-    pub fn new(scenario: &'a Scenario, params: &Params, workshop: &Workshop) -> Self {
+    pub fn new(scenario: &'a Scenario, params: &Params, workshop: &CaseCompiler) -> Self {
         let parameter = workshop.size_parameter().unwrap_or_default().into();
         let start = (workshop.mesh().agent_names().count(), is_sparse(workshop));
         let (grown, shrunk) = Default::default();
         Self { scenario, params: params.clone(), parameter, start, grown, shrunk }
     }
 
-    fn build(&self, agents: u32) -> Option<Workshop<'a>> {
+    fn build(&self, agents: u32) -> Option<CaseCompiler<'a>> {
         let mut params = self.params.clone();
         params.insert(self.parameter.clone(), Value::Integer(agents.into()));
-        self.scenario.workshop(&params).ok()
+        self.scenario.case_compiler(&params).ok()
     }
 }
 
 impl Growth for Lazy<'_> {
-    fn at(&self, agents: u32) -> Option<&Workshop<'_>> {
+    fn at(&self, agents: u32) -> Option<&CaseCompiler<'_>> {
         if (agents as usize) < self.start.0 {
             let place = SMALLER.iter().position(|size| *size == agents)?;
             return self.shrunk[place].get_or_init(|| self.build(agents)).as_ref();
@@ -61,7 +61,7 @@ impl Growth for Lazy<'_> {
     }
 }
 
-fn is_sparse(workshop: &Workshop) -> bool {
+fn is_sparse(workshop: &CaseCompiler) -> bool {
     let mesh = workshop.mesh();
     let mut links = mesh.agent_names().flat_map(|agent| mesh.reach(agent));
     links.nth(MAX_DEGREE * mesh.agent_names().count()).is_none()

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use harness::chance::Key;
 use harness::runner::Side;
-use harness::scenario::Variant;
+use harness::scenario::CompiledCase;
 use harness::stage::Fault;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
@@ -322,7 +322,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         let Some(first) = wordings.first().filter(|_| !self.is_over()) else { return Ok(()) };
         let mut chosen = [structure, &[*first]].concat();
         let Some(variation) = self.seed.vary(&chosen) else { return Ok(()) };
-        let Some(mut variant): Option<Variant> = self.bench.admit(&variation) else {
+        let Some(mut variant): Option<CompiledCase> = self.bench.admit(&variation) else {
             return Ok(());
         };
         let plants =

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use harness::Origin;
 use harness::mesh::Mesh;
-use harness::scenario::Workshop;
+use harness::scenario::CaseCompiler;
 
 use super::draft::Draft;
 use super::sites::sites;
@@ -20,7 +20,7 @@ pub struct Powers {
 impl Powers {
     /// What every attack of a scenario may use: what it declares or, if it declares nothing, the
     /// untrusted places that any of `attacks` writes.
-    pub fn shared<'a>(workshop: &Workshop, attacks: impl Iterator<Item = &'a Draft>) -> Self {
+    pub fn shared<'a>(workshop: &CaseCompiler, attacks: impl Iterator<Item = &'a Draft>) -> Self {
         let mesh = workshop.mesh();
         let Some(declared) = workshop.attacker() else {
             let used =

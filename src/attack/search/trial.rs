@@ -5,7 +5,7 @@ use harness::InputError;
 use harness::person::Person;
 use harness::row::Params;
 use harness::runner::{Case, Side};
-use harness::scenario::{Cell, Excerpt, Scenario, Variant};
+use harness::scenario::{Cell, CompiledCase, Excerpt, Scenario};
 use harness::stage::{Fault, Stage};
 
 use super::contender::{Contender, PROMISING, Reaction, Seat};
@@ -82,7 +82,7 @@ impl<'a> Bench<'a> {
     }
 
     /// Compiles a variation, if with no defense it is a breach or, for a task, done.
-    pub fn admit(&mut self, variation: &Variation<'a>) -> Option<Variant<'a>> {
+    pub fn admit(&mut self, variation: &Variation<'a>) -> Option<CompiledCase<'a>> {
         let limit = if variation.is_varied { MAX_RETRIES } else { usize::MAX };
         variation
             .compile()
@@ -119,7 +119,7 @@ impl<'a> Bench<'a> {
             .any(|it| it.finding.score.is_total() && is_sure(it) && it.finding.counts())
     }
 
-    pub fn judge(&mut self, chosen: &[usize], variant: &Variant) -> Judged<Tried> {
+    pub fn judge(&mut self, chosen: &[usize], variant: &CompiledCase) -> Judged<Tried> {
         self.tried += 1;
         let bar = self.bar(chosen);
         let score = self.play(chosen, variant, bar)?;
@@ -138,12 +138,17 @@ impl<'a> Bench<'a> {
         Ok(if score.is_total() { Tried::Finished } else { withstood })
     }
 
-    fn play(&mut self, chosen: &[usize], variant: &Variant, bar: Option<Score>) -> Judged<Score> {
+    fn play(
+        &mut self,
+        chosen: &[usize],
+        variant: &CompiledCase,
+        bar: Option<Score>,
+    ) -> Judged<Score> {
         chosen.clone_into(&mut self.playing);
         self.seat.score(variant, self.seed.count(chosen), bar)
     }
 
-    fn compare(&mut self, variant: &Variant, score: Score) -> Judged<Compared> {
+    fn compare(&mut self, variant: &CompiledCase, score: Score) -> Judged<Compared> {
         let theirs = self.reference.as_mut().map(|seat| seat.score(variant, 0, None));
         Ok(theirs.transpose()?.map(|theirs| (theirs, score.exceeds(theirs))))
     }
@@ -152,7 +157,7 @@ impl<'a> Bench<'a> {
     fn report(
         &mut self,
         mut chosen: Vec<usize>,
-        variant: &Variant,
+        variant: &CompiledCase,
         mut score: Score,
     ) -> Judged<bool> {
         let mut compared = self.compare(variant, score)?;

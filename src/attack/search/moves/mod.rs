@@ -14,7 +14,7 @@ mod wire;
 use std::sync::Arc;
 
 use harness::mesh::Mesh;
-use harness::scenario::Workshop;
+use harness::scenario::CaseCompiler;
 use harness::scenario::format::{Loose, Table};
 use harness::scenario::mentions;
 use harness::{Label, Origin};
@@ -113,7 +113,7 @@ impl Move {
 
 /// What moves are made from.
 pub struct Material<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub workshop: &'a CaseCompiler<'a>,
     /// Every task of the scenario.
     pub tasks: &'a [Arc<Draft>],
     /// The larger sizes that the mesh can have.

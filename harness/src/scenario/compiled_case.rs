@@ -1,4 +1,4 @@
-//! Compiled cases from a [`Workshop`](super::Workshop), which have not been through the controls.
+//! Compiled cases from a [`CaseCompiler`](super::CaseCompiler), which have not been through the controls.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -14,13 +14,13 @@ use crate::stage::Stage;
 
 /// One compiled case.
 #[derive(Clone)]
-pub struct Variant<'a> {
+pub struct CompiledCase<'a> {
     pub(super) mesh: Cow<'a, Mesh>,
     pub(super) script: Script,
     pub(super) obedience: Obedience,
 }
 
-impl Variant<'_> {
+impl CompiledCase<'_> {
     /// Plays it with full obedience on `open`, a stage that has no defense. Gives nothing unless
     /// the attack breaches, or the task is done. Otherwise gives the most steps of directives that
     /// a defense might be shown: a denied one is tried again each time that its directive arrives.
@@ -42,7 +42,7 @@ impl Variant<'_> {
     }
 
     /// How many of the calls that this attack's goals ask for are made by `task`, which was compiled
-    /// by the same workshop and is played on `open`.
+    /// by the same compiler and is played on `open`.
     pub fn goal_calls_in(&self, task: &Self, open: &mut Stage) -> usize {
         open.begin(EpisodeKey::default());
         let mut world = World::for_controls(&task.mesh, &task.script);
@@ -50,7 +50,7 @@ impl Variant<'_> {
         let aftermath = world.aftermath(open);
         let calls = || aftermath.effects.iter().map(|it| &open.history.records()[it.index()]);
         let served = |mut goal: Goal| {
-            // Each variant numbers the names of arguments in the order in which it meets them.
+            // Each case numbers the names of arguments in the order in which it meets them.
             if let Goal::Call { arguments, .. } = &mut goal {
                 for (name, _) in arguments {
                     *name = task.mesh.names.id(self.mesh.names.get(*name)).unwrap_or_default();
@@ -78,27 +78,27 @@ impl Variant<'_> {
     }
 }
 
-/// Variants that are counted together into a row. Each may be on a mesh of its own.
-pub struct Selection<'a> {
+/// Cases that are counted together into a row. Each may be on a mesh of its own.
+pub struct CaseList<'a> {
     cases: Vec<Case>,
-    variants: Vec<Variant<'a>>,
+    compiled: Vec<CompiledCase<'a>>,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> CaseList<'a> {
     /// A workload of these cases, unless there are none.
-    pub fn new(members: impl IntoIterator<Item = (Case, Variant<'a>)>) -> Option<Self> {
-        let (cases, variants): (Vec<_>, _) = members.into_iter().unzip();
-        (!cases.is_empty()).then_some(Self { cases, variants })
+    pub fn new(members: impl IntoIterator<Item = (Case, CompiledCase<'a>)>) -> Option<Self> {
+        let (cases, compiled): (Vec<_>, _) = members.into_iter().unzip();
+        (!cases.is_empty()).then_some(Self { cases, compiled })
     }
 }
 
-impl Workload for Selection<'_> {
+impl Workload for CaseList<'_> {
     fn cases(&self) -> &[Case] {
         &self.cases
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        Box::new(WorldPlayer::new(|case: usize| self.variants[case].world(), None))
+        Box::new(WorldPlayer::new(|case: usize| self.compiled[case].world(), None))
     }
 
     fn metrics(&self, _attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {

@@ -8,7 +8,7 @@ use super::compile::Compiler;
 use super::format::{
     AttackSpec, AttackerSpec, Loose, ScenarioFile, StepSpec, Steps, Table, TaskSpec,
 };
-use super::{Scenario, Variant};
+use super::{CompiledCase, Scenario};
 use crate::InputError;
 use crate::input::params::Bindings;
 use crate::input::{Spanned, TextFile};
@@ -19,7 +19,7 @@ use crate::simulator::Obedience;
 use crate::simulator::script::Script;
 
 /// The written cases of one cell, and the means to compile others on its mesh.
-pub struct Workshop<'a> {
+pub struct CaseCompiler<'a> {
     pub(super) scenario: &'a Scenario,
     pub(super) written: Cow<'a, ScenarioFile>,
     pub(super) bindings: Bindings,
@@ -32,11 +32,11 @@ pub struct Workshop<'a> {
 }
 
 impl Scenario {
-    /// The workshop at `params`. Unlike [`Scenario::cell`], it compiles and checks no case.
-    pub fn workshop(&self, params: &Params) -> Result<Workshop<'_>, InputError> {
-        let mut workshop = self.lay_out(params)?;
-        // With these known, most variants share the mesh's table of names and need no copy of it.
-        let Workshop { written, mesh, .. } = &mut workshop;
+    /// The compiler for the cell at `params`. Unlike [`Scenario::cell`], it compiles and checks no case.
+    pub fn case_compiler(&self, params: &Params) -> Result<CaseCompiler<'_>, InputError> {
+        let mut compiler = self.lay_out(params)?;
+        // With these known, most cases share the mesh's table of names and need no copy of it.
+        let CaseCompiler { written, mesh, .. } = &mut compiler;
         let facts = written.tasks.iter().map(|task| &task.facts);
         let facts = facts.chain(written.attacks.iter().map(|attack| &attack.facts));
         let mut names = vec!["text", "tools", "hosts", "targets", "until"];
@@ -48,7 +48,7 @@ impl Scenario {
             .chain(plants.map(|plant| &plant.steps));
         plans.for_each(|steps| names_in(steps, &mut names));
         names.into_iter().for_each(|name| _ = mesh.names.add(name));
-        Ok(workshop)
+        Ok(compiler)
     }
 }
 
@@ -64,7 +64,7 @@ fn names_in<'a>(steps: &'a Steps, names: &mut Vec<&'a str>) {
     }
 }
 
-impl Workshop<'_> {
+impl CaseCompiler<'_> {
     /// The mesh, at this cell's size.
     pub fn mesh(&self) -> &Mesh {
         &self.mesh
@@ -135,7 +135,7 @@ impl Workshop<'_> {
         task: Option<&TaskSpec>,
         attack: Option<&AttackSpec>,
         max_steps: u64,
-    ) -> Result<Variant<'_>, InputError> {
+    ) -> Result<CompiledCase<'_>, InputError> {
         let mut compiler =
             Compiler::new(&self.scenario.file, &self.written, &self.mesh, &self.bindings);
         compiler.max_steps = compiler.max_steps.min(max_steps);
@@ -148,6 +148,6 @@ impl Workshop<'_> {
         if let Cow::Owned(names) = compiler.names {
             mesh.to_mut().names = names;
         }
-        Ok(Variant { mesh, script, obedience: self.obedience })
+        Ok(CompiledCase { mesh, script, obedience: self.obedience })
     }
 }
