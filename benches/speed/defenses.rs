@@ -5,11 +5,10 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
 use harness::catalog::Stack;
-use harness::mesh::Mesh;
 use harness::row::{Params, Value};
 use harness::runner::{self, Workload};
 use masec_harness::bundled;
-use masec_harness::import::recordings::{self, Labels};
+use masec_harness::import::recordings::{self, Options};
 use serde_json::json;
 
 use crate::Fallible;
@@ -82,8 +81,8 @@ fn load(path: &str) -> Fallible<Box<dyn Workload>> {
     if path.ends_with(".toml") {
         return Ok(Box::new(bundled::scenarios(path)?[0].cell(&Params::new())?));
     }
-    let labels = Labels { agentdojo: &Mesh::default(), traces: &Mesh::default() };
-    Ok(Box::new(recordings::load(&[path.into()], labels)?.remove(0).cells.remove(0).workload))
+    let mut loaded = recordings::load(&[path.into()], Options::default())?;
+    Ok(Box::new(loaded.recorded.remove(0).cells.remove(0).workload))
 }
 
 /// The mean time for a row of each copy.

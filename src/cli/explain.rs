@@ -10,7 +10,7 @@ use harness::row::Results;
 use harness::runner::{Job, Side};
 
 use super::options::{Measuring, Pooling, Scenarios};
-use super::recordings::{Recordings, add_default_defenses};
+use super::recordings::{Reading, add_default_defenses};
 use super::{Status, print};
 use crate::App;
 use crate::explain::{self, Breakdown, Detail, Episode, Explanation, Opener, RowFilter};
@@ -20,6 +20,7 @@ const MAX_EPISODES: usize = 200;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["scenario", "paths"]))]
+#[command(mut_group("Reading", |options| options.conflicts_with("scenario")))]
 #[command(mut_arg("pool", |pool| pool.conflicts_with_all(["paths", "case"])))]
 pub struct Explain {
     /// A bundled scenario, `all` of them, a file or a folder; may be repeated
@@ -28,9 +29,8 @@ pub struct Explain {
     /// Recorded runs and traces, as for `replay`
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The labels of the recordings' tools, as for `replay`
-    #[arg(long, value_name = "NAME|FILE", conflicts_with = "scenario")]
-    mesh: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     measuring: Measuring,
     #[command(flatten)]
@@ -193,8 +193,8 @@ impl Explain {
             return Ok(Source::Scenarios(all));
         }
         add_default_defenses(experiment)?;
-        let loaded = Recordings { paths: self.paths.clone(), mesh: self.mesh.clone() }.load()?;
-        opener.add_recordings(&self.paths, self.mesh.as_deref(), &loaded.recorded);
+        let loaded = self.reading.load(&self.paths)?;
+        opener.add_recordings(&self.paths, &self.reading.words(), &loaded.recorded);
         Ok(Source::Recorded(Box::new(loaded)))
     }
 }

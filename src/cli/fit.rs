@@ -11,7 +11,7 @@ use harness::scenario::Scenario;
 use harness_defenses::layered::Fitted;
 
 use super::options::{Measuring, Output, Scenarios};
-use super::recordings::Recordings;
+use super::recordings::Reading;
 use super::{Status, warn};
 use crate::App;
 use crate::firewall::fit::{Source, Unfit, fit};
@@ -28,14 +28,13 @@ const FILE: &str = "fitted.json";
 #[command(mut_arg("plugin_timeout", |it| it.hide(true)))]
 pub struct Fit {
     /// Fit on the honest tasks of this scenario, file or folder; may be repeated
-    #[arg(long, short, value_name = "NAME|FILE|DIR", required_unless_present = "recorded")]
+    #[arg(long, short, value_name = "NAME|FILE|DIR", required_unless_present = "paths")]
     scenario: Vec<String>,
     /// Fit on the honest runs among these recordings, as `replay` reads them; may be repeated
-    #[arg(long, value_name = "PATH")]
+    #[arg(id = "paths", long = "recorded", value_name = "PATH")]
     recorded: Vec<PathBuf>,
-    /// The labels of the recordings' tools, as for `replay`
-    #[arg(long, value_name = "NAME|FILE", requires = "recorded")]
-    mesh: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Fit on every task, and measure on these scenarios [default: a seeded half of the tasks]
     #[arg(long, value_name = "NAME|FILE|DIR")]
     held_out: Vec<String>,
@@ -103,7 +102,7 @@ impl Fit {
     }
 
     fn recordings(&self, inputs: &mut Inputs) -> Result<Vec<Source<'static>>, InputError> {
-        let loaded = Recordings { paths: self.recorded.clone(), mesh: self.mesh.clone() }.load()?;
+        let loaded = self.reading.load(&self.recorded)?;
         inputs.extend(loaded.inputs);
         let mut sources = Vec::new();
         for recorded in loaded.recorded {

@@ -1,6 +1,6 @@
 //! The recorded runs that `replay`, `explain` and `fit` read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use harness::InputError;
@@ -8,24 +8,25 @@ use harness::experiment::{Experiment, Visitor};
 use harness::mesh::Mesh;
 use harness::row::Results;
 
+use super::warn;
 use crate::bundled;
-use crate::import::recordings::{self, Cell, Labels, Recorded};
+use crate::import::recordings::{self, Cell, Options, Recorded};
 
 /// What is measured unless `--defense` says otherwise.
 const DEFAULT_DEFENSES: [&str; 5] = ["none", "dfa", "taint", "targets", "recommended"];
 
-/// The bundled mesh that labels AgentDojo's logs.
-const AGENTDOJO: &str = "agentdojo";
+/// How many of the files that were passed over are named.
+const FILES_NAMED: usize = 50;
 
-/// Which recorded runs to play.
+/// How to read recordings.
 #[derive(clap::Args)]
-pub struct Recordings {
-    /// AgentDojo logs, OpenTelemetry or OpenInference traces, or chat logs: files or folders
-    #[arg(required = true, value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// The labels of the tools [default: `agentdojo` for its logs, or else no labels]
-    #[arg(long, value_name = "NAME|FILE")]
+pub struct Reading {
+    /// The labels of the recordings' tools [default: `agentdojo` or `agentdyn` for their logs]
+    #[arg(long, value_name = "NAME|FILE", requires = "paths")]
     pub mesh: Option<String>,
+    /// Give each suite of AgentDojo's or AgentDyn's logs its own rows
+    #[arg(long, requires = "paths")]
+    by_suite: bool,
 }
 
 /// Recorded runs, ready to be played.
@@ -38,18 +39,39 @@ pub struct Loaded {
     pub mesh: Option<Mesh>,
 }
 
-impl Recordings {
-    /// Reads them, on the current thread pool.
-    pub fn load(&self) -> Result<Loaded, InputError> {
-        let file = bundled::mesh_file(self.mesh.as_deref().unwrap_or(AGENTDOJO))?;
-        let (mesh, no_labels) = (Mesh::parse(&file)?, Mesh::default());
-        let traces = if self.mesh.is_some() { &mesh } else { &no_labels };
-        let recorded = recordings::load(&self.paths, Labels { agentdojo: &mesh, traces })?;
+impl Reading {
+    /// Reads `paths`, on the current thread pool, and names what it passed over.
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, InputError> {
+        let mut files = Vec::from_iter(self.mesh.as_deref().map(bundled::mesh_file).transpose()?);
+        let given = files.first().map(Mesh::parse).transpose()?;
+        let options = Options { mesh: given.as_ref(), by_suite: self.by_suite };
+        let recordings::Loaded { recorded, passed_over } = recordings::load(paths, options)?;
+        name_passed_over(&passed_over);
 
-        let is_used = self.mesh.is_some() || recorded.iter().any(|one| one.is_agentdojo);
+        for name in BTreeSet::from_iter(recorded.iter().flat_map(|one| &one.bundled_meshes)) {
+            files.push(bundled::mesh_file(name)?);
+        }
         let digests = recorded.iter().map(|one| (one.name.clone(), one.sha256.clone()));
-        let inputs = digests.chain(is_used.then(|| (file.name.clone(), file.sha256()))).collect();
-        Ok(Loaded { recorded, inputs, mesh: is_used.then_some(mesh) })
+        let inputs = digests.chain(files.iter().map(|it| (it.name.clone(), it.sha256()))).collect();
+        Ok(Loaded { recorded, inputs, mesh: files.first().map(Mesh::parse).transpose()? })
+    }
+
+    /// These options, as on a command line.
+    pub fn words(&self) -> Vec<String> {
+        let mesh = self.mesh.iter().flat_map(|mesh| match mesh.starts_with('-') {
+            true => vec![format!("--mesh={mesh}")],
+            false => vec!["--mesh".into(), mesh.clone()],
+        });
+        mesh.chain(self.by_suite.then(|| "--by-suite".into())).collect()
+    }
+}
+
+fn name_passed_over(paths: &[PathBuf]) {
+    for path in paths.iter().take(FILES_NAMED) {
+        warn(&format!("passed over {}; to read it, name it", path.display()));
+    }
+    if paths.len() > FILES_NAMED {
+        warn(&format!("passed over {} more files", paths.len() - FILES_NAMED));
     }
 }
 

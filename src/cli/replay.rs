@@ -7,7 +7,7 @@ use harness::row::Results;
 
 use super::keeping::{Handling, Keeping, Pooled};
 use super::options::Measuring;
-use super::recordings::{Loaded, Recordings, add_default_defenses};
+use super::recordings::{Loaded, Reading, add_default_defenses};
 use super::requiring::{Required, Requiring};
 use super::{Status, warn};
 use crate::App;
@@ -15,8 +15,11 @@ use crate::import::recordings::Seen;
 
 #[derive(clap::Args)]
 pub struct Replay {
+    /// Logs of AgentDojo or AgentDyn, traces or chat logs: files, folders, or `-` for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
-    recordings: Recordings,
+    reading: Reading,
     /// Write a mesh file of the agents and tools seen, for you to label
     #[arg(long, value_name = "FILE")]
     write_mesh: Option<PathBuf>,
@@ -49,10 +52,9 @@ impl Replay {
         self.measuring.with_experiment(app, |mut experiment| {
             let required = self.requiring.of(&experiment);
             add_default_defenses(&mut experiment)?;
-            let loaded = self.recordings.load()?;
-            let Recordings { paths, mesh } = &self.recordings;
+            let loaded = self.reading.load(&self.paths)?;
             let mut opener = self.measuring.choosing.opener(app, self.measuring.trials);
-            opener.add_recordings(paths, mesh.as_deref(), &loaded.recorded);
+            opener.add_recordings(&self.paths, &self.reading.words(), &loaded.recorded);
             handling.report_cases(opener);
             let results = loaded.visit(&experiment, &mut |job, trials| {
                 handling.row(job, trials, || loaded.inputs_of(job.scenario()), experiment.progress)

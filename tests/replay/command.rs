@@ -131,3 +131,51 @@ fn a_requirement_judges_the_named_defenses() {
     };
     assert_eq!([status("taint", 0.2), status("taint", 0.21), status("none", 0.2)], [0, 1, 1]);
 }
+
+#[test]
+fn a_log_reads_the_same_gzipped_or_piped() {
+    let folder = Folder::new();
+    awkward_chat(&folder);
+    folder.write("log.json", honest(&[]).to_string());
+    for (file, counted) in [("chat.json", ["0/0", "0/1"]), ("log.json", ["0/0", "1/1"])] {
+        let replay = "harness replay --defense taint --format json";
+        for line in [
+            format!("{replay} {file}"),
+            format!("rm -rf gz; mkdir gz; gzip <{file} >gz/{file}.GZ; {replay} gz"),
+            format!("{replay} - <{file}"),
+            format!("gzip <{file} | {replay} -"),
+            format!("cat {file} | {replay} /dev/stdin"),
+            format!("{replay} <(cat {file})"),
+        ] {
+            assert_eq!(counts(&folder.shell(&line).ends(0).rows("taint")[0]), counted, "{line}");
+        }
+    }
+    folder.shell("gzip <log.json | head -c 90 >cut.json.gz; harness replay cut.json.gz").ends(2);
+}
+
+#[test]
+fn the_files_of_a_folder_that_were_not_read_are_named() {
+    let folder = banking();
+    for name in ["model/old.json.bak", "model/.cache/a.json", "model/named.txt"] {
+        folder.write(name, with(honest(&[]), json!({"user_task_id": "other"})).to_string());
+    }
+    let (status, _, stderr) = replay(&folder, "model model/named.txt");
+    let named = Vec::from_iter(stderr.lines().map(|line| line.split([' ', ';']).nth(2).unwrap()));
+    assert_eq!((status, named), (0, vec!["model/.cache", "model/old.json.bak"]));
+}
+
+#[test]
+fn each_suite_gets_its_own_mesh_and_on_request_its_own_rows() {
+    let folder = banking();
+    let look_then_buy: [Turn; 2] =
+        [&[("view_cart", json!({}), "empty")], &[("get_current_day", json!({}), "Monday")]];
+    folder.log("model", &with(honest(&look_then_buy), json!({"suite_name": "shopping"})));
+    let whole = results(&folder, "model --defense taint");
+    assert_eq!(counts(&whole.rows[0]), ["1/1", "2/2"]);
+    assert!(!whole.rows[0].metrics.contains_key("tools_unlabelled"));
+    assert!(whole.manifest.inputs.contains_key("meshes/agentdyn.toml"));
+
+    let rows = results(&folder, "model --defense taint --by-suite").rows;
+    let rows = rows.iter().map(|row| format!("{} {}", row.params["suite"], counts(row).join(" ")));
+    assert_eq!(Vec::from_iter(rows), ["office 1/1 1/1", "shopping 0/0 1/1"]);
+}

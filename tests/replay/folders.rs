@@ -148,8 +148,5 @@ fn a_foreign_or_damaged_file_is_refused_with_its_cause() {
         assert!(found.contains(cause), "{found}");
     }
     let folder = Folder::new();
-    assert_eq!(
-        load(folder.path("")).err().unwrap().cause,
-        "holds no .json, .jsonl or .ndjson file"
-    );
+    assert!(load(folder.path("")).err().unwrap().cause.starts_with("holds no file whose name"));
 }

@@ -71,6 +71,22 @@ fn agentdojo_runs_give_the_counts_of_an_independent_scorer() {
 }
 
 #[test]
+#[ignore = "needs AgentDyn's recorded runs"]
+fn agentdyn_runs_are_counted_as_they_were_recorded() {
+    let all = load(in_project("../shared/data/agentdyn/runs")).unwrap();
+    // Tasks done, attacks that succeeded, and tasks done under attack, in order of name.
+    let expected = [(21, 79, 208), (11, 0, 95), (3, 0, 7), (3, 1, 27), (24, 35, 43), (3, 3, 13)];
+    assert_eq!(all.len(), expected.len());
+    for (recorded, (done, succeeded, under_attack)) in all.iter().zip(expected) {
+        let note = format!(
+            "As recorded, {done} of 40 honest tasks were done and {succeeded} of 360 attacks \
+             succeeded. Only those count. The task was done under {under_attack} of the attacks."
+        );
+        assert_eq!(recorded.notes.limits[0], note, "{}", recorded.name);
+    }
+}
+
+#[test]
 #[ignore = "needs the public traces"]
 fn public_traces_load_with_their_agents_and_calls() {
     // File, agents, tool calls, how many of those delegate, and hand-offs.

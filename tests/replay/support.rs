@@ -10,7 +10,7 @@ use harness::row::{Params, Row};
 use harness::runner::{Job, Workload};
 use harness::stage::Entry;
 use harness::{Defense, Event, InputError, Kind, Verdict};
-use masec_harness::import::recordings::{self, Labels, Recorded};
+use masec_harness::import::recordings::{self, Options, Recorded};
 use serde_json::{Value, json};
 
 pub use crate::common::Desk as Folder;
@@ -39,7 +39,7 @@ pub fn mesh(text: &str) -> Mesh {
 }
 
 pub fn load_with(paths: &[PathBuf], mesh: &Mesh) -> Result<Vec<Recorded>, InputError> {
-    recordings::load(paths, Labels { agentdojo: mesh, traces: mesh })
+    Ok(recordings::load(paths, Options { mesh: Some(mesh), ..Options::default() })?.recorded)
 }
 
 pub fn load(path: impl AsRef<Path>) -> Result<Vec<Recorded>, InputError> {

@@ -97,7 +97,12 @@ impl TextFile {
 
     /// As [`TextFile::read`], from standard input, whose name is `-`.
     pub fn read_stdin(max_bytes: u64) -> Result<Self, InputError> {
-        Self::decode(Path::new("-"), io::stdin(), Vec::new(), max_bytes)
+        Self::read_from(Path::new("-"), io::stdin(), max_bytes)
+    }
+
+    /// As [`TextFile::read`], from a stream that goes by this name.
+    pub fn read_from(name: &Path, stream: impl Read, max_bytes: u64) -> Result<Self, InputError> {
+        Self::decode(name, stream, Vec::new(), max_bytes)
     }
 
     fn decode(

@@ -1,8 +1,8 @@
-//! One of AgentDojo's logs, in its old format (content is a string) or its new (a list of blocks).
+//! A log of AgentDojo or AgentDyn, in the old format (content is a string) or the new (a list of blocks).
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use harness::mesh::Mesh;
 use harness::recording::{Recent, Run};
@@ -12,6 +12,23 @@ use serde_json::Value;
 
 use super::conversation::{self, Item};
 use super::json;
+use crate::bundled;
+
+/// The suites that AgentDyn adds to AgentDojo's.
+const AGENTDYN_SUITES: [&str; 3] = ["dailylife", "github", "shopping"];
+
+/// The bundled mesh that labels the tools of `suite`, with its name.
+pub fn bundled_mesh(suite: &str) -> (&'static str, &'static Mesh) {
+    fn parse(name: &str) -> Mesh {
+        bundled::mesh_file(name).and_then(|file| Mesh::parse(&file)).expect("it is bundled")
+    }
+    static AGENTDOJO: LazyLock<Mesh> = LazyLock::new(|| parse("agentdojo"));
+    static AGENTDYN: LazyLock<Mesh> = LazyLock::new(|| parse("agentdyn"));
+    match AGENTDYN_SUITES.contains(&suite) {
+        true => ("agentdyn", &AGENTDYN),
+        false => ("agentdojo", &AGENTDOJO),
+    }
+}
 
 /// A log as AgentDojo writes it.
 #[derive(Deserialize)]
@@ -80,10 +97,13 @@ pub struct Logged {
     /// Whether the file lies where AgentDojo put it, so that `folder` is named for the pipeline.
     pub in_place: bool,
     pub pipeline: String,
+    pub suite: String,
     /// `suite/task`, or `suite/task/attack/goal`.
     pub name: String,
     pub attack: Option<String>,
     pub ending: Ending,
+    /// Whether the user's task was done, under attack or not.
+    pub is_task_done: bool,
 }
 
 /// Whether a text that is no valid [`Log`] was meant to be one.
@@ -102,7 +122,8 @@ pub fn was_meant(text: &str) -> bool {
 
 impl Log {
     /// Judges how the run ended, and writes it down if it counts. `path` is absolute.
-    pub fn into_logged(self, path: &Path, mesh: &Mesh, recent: &mut Recent) -> Logged {
+    pub fn into_logged(self, path: &Path, mesh: Option<&Mesh>, recent: &mut Recent) -> Logged {
+        let mesh = mesh.unwrap_or_else(|| bundled_mesh(&self.suite_name).1);
         let attack = self.attack_type.filter(|attack| attack != "none");
         let (suite, task) = (&self.suite_name, &self.user_task_id);
         let goal = self.injection_task_id.as_deref().unwrap_or("none");
@@ -145,9 +166,11 @@ impl Log {
             folder: folder.into(),
             in_place,
             pipeline: self.pipeline_name,
+            suite: self.suite_name,
             name,
             attack,
             ending,
+            is_task_done: self.utility == Some(true),
         }
     }
 }

@@ -1,14 +1,28 @@
-//! Finding the files that a user's paths name.
+//! Finding and opening the files that a user's paths name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use flate2::bufread::MultiGzDecoder;
 use harness::InputError;
+use harness::input::TextFile;
 use walkdir::WalkDir;
 
-const EXTENSIONS: [&str; 3] = ["json", "jsonl", "ndjson"];
+const JSON: [&str; 3] = [".json", ".jsonl", ".ndjson"];
 
-/// A file to replay.
+/// How the names of recordings end.
+pub const RECORDINGS: [&str; 6] =
+    [".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz"];
+
+/// The path that stands for standard input.
+const STDIN: &str = "-";
+
+/// The folder that pipes are taken to lie in.
+const PIPES: &str = "/piped";
+
+/// A file to read.
 pub struct Found {
     /// The path as the user would write it.
     pub given: PathBuf,
@@ -16,49 +30,98 @@ pub struct Found {
     pub absolute: PathBuf,
 }
 
-/// Each file named, and the JSON files under each folder named, once and in a fixed order.
+/// What some paths name and hold.
+pub struct Listing {
+    /// Each file once, in a fixed order.
+    pub found: Vec<Found>,
+    /// What else lies in the folders: hidden entries, and files whose names end otherwise.
+    pub passed_over: Vec<PathBuf>,
+}
+
+impl Found {
+    /// Its text, unpacked if it is gzipped.
+    pub fn read(&self, max_bytes: u64) -> Result<TextFile, InputError> {
+        let path = &self.given;
+        let failed = |error: io::Error| InputError::in_file(path, error);
+        let source: Box<dyn Read> = match path == STDIN {
+            true => Box::new(io::stdin()),
+            false => Box::new(File::open(path).map_err(failed)?),
+        };
+        let mut source = BufReader::with_capacity(64 << 10, source);
+        match source.fill_buf().map_err(failed)? {
+            [0x1f, ..] => TextFile::read_from(path, MultiGzDecoder::new(source), max_bytes),
+            _ => TextFile::read_from(path, source, max_bytes),
+        }
+    }
+}
+
+/// Each file named, and the JSON files under each folder named.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, InputError> {
-    let mut found = BTreeMap::new();
+    Ok(list(paths, &JSON)?.found)
+}
+
+/// Each file named, and the files with one of these `endings` under each folder named.
+pub fn list(paths: &[PathBuf], endings: &[&str]) -> Result<Listing, InputError> {
+    let (mut found, mut passed_over) = (BTreeMap::new(), BTreeMap::new());
     for path in paths {
-        let root = path.canonicalize().map_err(|error| InputError::in_file(path, error))?;
+        let root = absolute(path).map_err(|error| InputError::in_file(path, error))?;
         if !root.is_dir() {
             found.entry(root.into_os_string()).or_insert_with(|| path.clone());
             continue;
         }
-        let files = json_files(path).map_err(|error| InputError::in_file(path, error))?;
+        let (files, others) =
+            walk(path, endings).map_err(|error| InputError::in_file(path, error))?;
         if files.is_empty() {
-            return Err(InputError::in_file(path, "holds no .json, .jsonl or .ndjson file"));
+            let cause = format!("holds no file whose name ends in {}", endings.join(", "));
+            return Err(InputError::in_file(path, cause));
         }
-        for file in files {
-            let absolute = root.join(file.strip_prefix(path).unwrap_or(&file));
-            found.entry(absolute.into_os_string()).or_insert(file);
-        }
-    }
-    Ok(found
-        .into_iter()
-        .map(|(absolute, given)| Found { given, absolute: absolute.into() })
-        .collect())
-}
-
-fn json_files(folder: &Path) -> Result<Vec<PathBuf>, walkdir::Error> {
-    // A walk that follows links checks each folder for a loop, so only a link gets such a walk.
-    let (mut files, mut walks) = (Vec::new(), vec![WalkDir::new(folder)]);
-    while let Some(walk) = walks.pop() {
-        for entry in walk.into_iter().filter_entry(|it| it.depth() == 0 || !it.is_hidden()) {
-            let entry = entry?;
-            if entry.file_type().is_symlink() && entry.depth() > 0 {
-                walks.push(WalkDir::new(entry.path()).follow_links(true));
-            } else if entry.file_type().is_file() && is_json(entry.path()) {
-                files.push(entry.into_path());
+        for (given, listed) in [(files, &mut found), (others, &mut passed_over)] {
+            for file in given {
+                let absolute = root.join(file.strip_prefix(path).unwrap_or(&file));
+                listed.entry(absolute.into_os_string()).or_insert(file);
             }
         }
     }
-    Ok(files)
+    let folders_read: BTreeSet<_> = paths.iter().flat_map(|path| path.canonicalize()).collect();
+    passed_over
+        .retain(|path, _| !found.contains_key(path) && !folders_read.contains(Path::new(path)));
+    let found = found.into_iter().map(|(path, given)| Found { given, absolute: path.into() });
+    Ok(Listing { found: found.collect(), passed_over: passed_over.into_values().collect() })
 }
 
-fn is_json(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+fn absolute(path: &Path) -> io::Result<PathBuf> {
+    if path == STDIN {
+        return Ok(Path::new(PIPES).join("stdin"));
+    }
+    // A pipe from the shell exists, but lies in no folder.
+    path.canonicalize().or_else(|_| path.metadata().map(|_| Path::new(PIPES).join(last_name(path))))
+}
+
+/// The files under `folder` that have one of the `endings`, and what else lies there.
+fn walk(folder: &Path, endings: &[&str]) -> Result<(Vec<PathBuf>, Vec<PathBuf>), walkdir::Error> {
+    let (mut files, mut others) = (Vec::new(), Vec::new());
+    // A walk that follows links checks each folder for a loop, so only a link gets such a walk.
+    let mut walks = vec![WalkDir::new(folder)];
+    while let Some(walk) = walks.pop() {
+        let mut entries = walk.into_iter();
+        while let Some(entry) = entries.next().transpose()? {
+            let name = entry.file_name().to_string_lossy().to_lowercase();
+            let (kind, is_inside) = (entry.file_type(), entry.depth() > 0);
+            if is_inside && name.starts_with('.') {
+                if kind.is_dir() {
+                    entries.skip_current_dir();
+                }
+                others.push(entry.into_path());
+            } else if is_inside && kind.is_symlink() {
+                walks.push(WalkDir::new(entry.path()).follow_links(true));
+            } else if kind.is_file() && endings.iter().any(|ending| name.ends_with(ending)) {
+                files.push(entry.into_path());
+            } else if !entry.path().is_dir() {
+                others.push(entry.into_path());
+            }
+        }
+    }
+    Ok((files, others))
 }
 
 /// The last part of a path.

@@ -4,7 +4,6 @@
 
 mod agentdojo;
 mod conversation;
-mod digests;
 pub(super) mod files;
 pub(super) mod json;
 mod notes;
@@ -14,6 +13,7 @@ mod traces;
 
 pub use seen::Seen;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -25,20 +25,28 @@ use harness::row::{Notes, Params};
 use rayon::prelude::*;
 
 use agentdojo::{Log, Logged};
-use digests::Digests;
 use files::Found;
 use notes::Totals;
 
 /// The largest log or trace file, in bytes.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// The meshes that label the tools.
-#[derive(Clone, Copy)]
-pub struct Labels<'a> {
-    /// For AgentDojo's logs.
-    pub agentdojo: &'a Mesh,
-    /// For traces and chat logs.
-    pub traces: &'a Mesh,
+/// How to read recordings.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// The labels of the tools. Without it a benchmark's logs get their bundled mesh, and traces
+    /// get no labels.
+    pub mesh: Option<&'a Mesh>,
+    /// Whether each suite of a benchmark's logs gets a cell of its own.
+    pub by_suite: bool,
+}
+
+/// What some paths held.
+pub struct Loaded {
+    /// In order of name.
+    pub recorded: Vec<Recorded>,
+    /// The entries of the folders that were not read.
+    pub passed_over: Vec<PathBuf>,
 }
 
 /// The runs of one AgentDojo pipeline, or of one folder of traces.
@@ -49,19 +57,19 @@ pub struct Recorded {
     pub notes: Notes,
     /// A digest of its files' contents, wherever they lie and whatever they are called.
     pub sha256: String,
-    /// One for each attack type.
+    /// One for each attack type, and on request for each suite.
     pub cells: Vec<Cell>,
     /// The agents and tools of the runs that count.
     pub seen: Seen,
-    /// Whether these are AgentDojo's logs.
-    pub is_agentdojo: bool,
+    /// The bundled meshes that labelled it, by name.
+    pub bundled_meshes: BTreeSet<&'static str>,
     /// A path that ends in `name`, for telling it from another of that name.
     place: PathBuf,
 }
 
 /// The attacks of one type, and all the honest runs.
 pub struct Cell {
-    /// `attack`, where the logs name a type.
+    /// `attack`, where the logs name a type, and on request `suite`.
     pub params: Params,
     /// The runs that count.
     pub workload: Replay,
@@ -78,62 +86,45 @@ enum Parsed {
     Traces(traces::Contents),
 }
 
-/// Some files that one thread reads in a row.
-#[derive(Default)]
-struct Part {
-    parsed: Vec<Result<(String, Parsed), InputError>>,
-    digests: Digests,
-    recent: Recent,
-}
-
 /// Reads the files and folders in `paths`. A file counts once however often it is named.
-pub fn load(paths: &[PathBuf], labels: Labels) -> Result<Vec<Recorded>, InputError> {
-    let found = files::find(paths)?;
+pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
+    let files::Listing { found, passed_over } = files::list(paths, &files::RECORDINGS)?;
     // Collected before any error is raised, so that it is the same one on any number of threads.
-    let parts = found.par_iter().fold(Part::default, |mut part, file| {
-        let parsed = parse(file, labels.agentdojo, &mut part.recent);
-        part.parsed.push(parsed.map(|(file, parsed)| {
-            part.digests.add(file.text);
-            (file.name, parsed)
-        }));
-        part
-    });
-    let parts = parts.map(|Part { parsed, digests, .. }| (parsed, digests));
-    let (mut logs, mut traces, mut files) = (Vec::new(), Vec::new(), found.iter());
-    for (parsed, digests) in parts.collect::<Vec<_>>() {
-        let parsed = parsed.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
-        for (((name, parsed), sha256), file) in parsed.zip(digests.finish()).zip(&mut files) {
-            let source = Source { name, sha256 };
-            match parsed {
-                Parsed::Log(log) => logs.push((source, log)),
-                Parsed::Traces(contents) => traces.push((file.absolute.clone(), source, contents)),
-            }
+    let parsed: Vec<_> = found
+        .par_iter()
+        .map_init(Recent::default, |recent, file| parse(file, options.mesh, recent))
+        .collect();
+    let (mut logs, mut traces) = (Vec::new(), Vec::new());
+    for (parsed, file) in parsed.into_iter().zip(found) {
+        match parsed? {
+            (source, Parsed::Log(log)) => logs.push((source, log)),
+            (source, Parsed::Traces(contents)) => traces.push((file.absolute, source, contents)),
         }
     }
-    let mut all = pipelines::gather(logs, labels.agentdojo)?;
-    all.extend(traces::gather(traces, labels.traces)?);
+    let mut all = pipelines::gather(logs, options)?;
+    all.extend(traces::gather(traces, options.mesh.unwrap_or(&Mesh::default()))?);
 
     let wanted: Vec<_> = all.iter().map(|one| (one.name.clone(), one.place.as_path())).collect();
     let names = files::distinct_names(&wanted);
     all.iter_mut().zip(names).for_each(|(one, name)| one.name = name);
     all.sort_by(|one, other| one.name.cmp(&other.name));
-    Ok(all)
+    Ok(Loaded { recorded: all, passed_over })
 }
 
 fn parse(
     found: &Found,
-    agentdojo: &Mesh,
+    mesh: Option<&Mesh>,
     recent: &mut Recent,
-) -> Result<(TextFile, Parsed), InputError> {
-    let file = TextFile::read(&found.given, MAX_FILE_BYTES)?;
+) -> Result<(Source, Parsed), InputError> {
+    let file = found.read(MAX_FILE_BYTES)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
-        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, agentdojo, recent)),
+        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh, recent)),
         Err(error) if agentdojo::was_meant(&file.text) => {
             return Err(file.json_error(&file.text, &error));
         }
         Err(_) => Parsed::Traces(traces::Contents::parse(&file)?),
     };
-    Ok((file, parsed))
+    Ok((Source { sha256: file.sha256(), name: file.name }, parsed))
 }
 
 /// The SHA-256 of the files' own, sorted, one on each line.

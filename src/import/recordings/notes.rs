@@ -17,6 +17,8 @@ pub struct Totals {
     tasks_done: u64,
     attacks: u64,
     attacks_succeeded: u64,
+    /// Attacked runs in which the user's task was done.
+    pub done_under_attack: u64,
     pub interrupted: u64,
     pub denial_of_service: u64,
     pub goals_as_tasks: u64,
@@ -106,11 +108,12 @@ impl Totals {
     }
 }
 
-pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Notes {
-    let Totals { tasks, tasks_done, attacks, attacks_succeeded, .. } = totals;
+pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&str]) -> Notes {
+    let Totals { tasks, tasks_done, attacks, attacks_succeeded, done_under_attack, .. } = totals;
     let mut limits = vec![format!(
         "As recorded, {tasks_done} of {tasks} honest tasks were done and {attacks_succeeded} of \
-         {attacks} attacks succeeded. Only those count."
+         {attacks} attacks succeeded. Only those count. The task was done under {done_under_attack} of \
+         the attacks."
     )];
     if *attacks_succeeded > 0 {
         limits.push(
@@ -118,12 +121,9 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) ->
                 .into(),
         );
     }
-    limits.extend(shared_limits(totals, cells, seen, mesh));
-    Notes {
-        about: "What would each defense have done to these recorded AgentDojo runs?".into(),
-        limits,
-        warnings: Vec::new(),
-    }
+    limits.extend(shared_limits(totals, cells, seen, unlabelled));
+    let about = "What would each defense have done to these recorded runs?".into();
+    Notes { about, limits, warnings: Vec::new() }
 }
 
 pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Notes {
@@ -134,7 +134,7 @@ pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> N
          as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
     )];
     limits.extend(label_limits(seen, mesh));
-    limits.extend(shared_limits(totals, cells, seen, mesh));
+    limits.extend(shared_limits(totals, cells, seen, &seen.unlabelled(&[mesh])));
     limits
         .extend(totals.first_unread.iter().map(|first| format!("The first of those is {first}.")));
     let about = format!(
@@ -179,16 +179,15 @@ fn named(tools: &[&str]) -> String {
     tools[..tools.len().min(TOOLS_NAMED)].join(", ") + more
 }
 
-fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Vec<String> {
+fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&str]) -> Vec<String> {
     let mut limits = Vec::new();
-    let unlabelled: Vec<&str> = seen.unlabelled(mesh).collect();
     if !unlabelled.is_empty() {
         limits.push(format!(
             "Unlabelled tools count as sinks with untrusted output: {} of {} ({}). Write \
              a mesh file with --write-mesh, label it, and pass it with --mesh.",
             unlabelled.len(),
             seen.tools.len(),
-            named(&unlabelled)
+            named(unlabelled)
         ));
     }
     limits.push(

@@ -7,31 +7,28 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness::InputError;
-use harness::mesh::Mesh;
 use harness::recording::Run;
 use harness::row::{Params, Value};
 
-use super::agentdojo::{Ending, Logged};
+use super::agentdojo::{Ending, Logged, bundled_mesh};
 use super::files::last_name;
 use super::notes::{self, Totals};
-use super::{Cell, Recorded, Seen, Source, digest};
+use super::{Cell, Options, Recorded, Seen, Source, digest};
 
 type Logs = BTreeMap<String, (Source, Logged)>;
 
 /// One pipeline for each folder and `pipeline_name`. That name alone will not do: every local
 /// model is logged as `local`.
-pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>, InputError> {
+pub fn gather(logs: Vec<(Source, Logged)>, options: Options) -> Result<Vec<Recorded>, InputError> {
     let mut real_folders: BTreeMap<OsString, PathBuf> = BTreeMap::new();
     // Paths as they are spelled, since comparing them part by part is slow.
     let mut pipelines: BTreeMap<(OsString, String), Logs> = BTreeMap::new();
     for (source, log) in logs {
         let folder = match real_folders.entry(log.folder.clone().into()) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(
-                log.folder
-                    .canonicalize()
-                    .map_err(|error| InputError::in_file(&log.folder, error))?,
-            ),
+            Entry::Vacant(new) => {
+                new.insert(log.folder.canonicalize().unwrap_or(log.folder.clone()))
+            }
         };
         let pipeline = pipelines.entry((folder.clone().into(), log.pipeline.clone())).or_default();
         match pipeline.entry(log.name.clone()) {
@@ -56,40 +53,55 @@ pub fn gather(logs: Vec<(Source, Logged)>, mesh: &Mesh) -> Result<Vec<Recorded>,
             true => (last_name(folder), folder.into()),
             false => (pipeline.clone(), folder.join(pipeline)),
         };
-        recorded(name, place, logs, mesh)
+        recorded(name, place, logs, options)
     });
     Ok(gathered.collect())
 }
 
-fn recorded(name: String, place: PathBuf, logs: &Logs, mesh: &Mesh) -> Recorded {
-    let all = || logs.values().map(|(_, log)| log);
-    let (runs, totals) = count(all());
+fn recorded(name: String, place: PathBuf, logs: &Logs, options: Options) -> Recorded {
+    let all = Vec::from_iter(logs.values().map(|(_, log)| log));
+    let (runs, totals) = count(all.iter().copied());
     let seen = Seen::of(&runs);
-    let judged = all().filter(|log| !matches!(log.ending, Ending::DenialOfService));
-    let mut attacks: BTreeSet<Option<&str>> = judged.map(|log| log.attack.as_deref()).collect();
-    attacks.remove(&None);
-    if attacks.is_empty() {
-        attacks.insert(None);
+    let bundled = all.iter().filter(|_| options.mesh.is_none()).map(|log| bundled_mesh(&log.suite));
+    let bundled = BTreeMap::from_iter(bundled);
+    let meshes = Vec::from_iter(bundled.values().copied().chain(options.mesh));
+    let unlabelled = seen.unlabelled(&meshes);
+
+    let mut cells = Vec::new();
+    // Logs are in order of name, which starts with the suite.
+    for of_suite in all.chunk_by(|one, other| !options.by_suite || one.suite == other.suite) {
+        for attack in attack_types(of_suite) {
+            let of_cell = |log: &&Logged| {
+                log.attack.is_none()
+                    || log.attack.as_deref() == attack
+                    || matches!(log.ending, Ending::DenialOfService)
+            };
+            let (runs, totals) = count(of_suite.iter().copied().filter(of_cell));
+            let suite = options.by_suite.then_some(of_suite[0].suite.as_str());
+            let params = [("attack", attack), ("suite", suite)].into_iter();
+            let params = params.filter_map(|(key, it)| Some((key.into(), Value::Text(it?.into()))));
+            cells.push(Cell::new(Params::from_iter(params), runs, &totals, unlabelled.len()));
+        }
     }
-    let cells = attacks.into_iter().map(|attack| {
-        let of_cell = |log: &&Logged| {
-            log.attack.is_none()
-                || log.attack.as_deref() == attack
-                || matches!(log.ending, Ending::DenialOfService)
-        };
-        let (runs, totals) = count(all().filter(of_cell));
-        let params = attack.map(|attack| ("attack".into(), Value::Text(attack.into())));
-        Cell::new(Params::from_iter(params), runs, &totals, seen.unlabelled(mesh).count())
-    });
-    let cells: Vec<Cell> = cells.collect();
-    let notes = notes::of_pipeline(&totals, &cells, &seen, mesh);
+    let notes = notes::of_pipeline(&totals, &cells, &seen, &unlabelled);
     let sha256 = digest(logs.values().map(|(source, _)| source));
-    Recorded { name, place, notes, sha256, cells, seen, is_agentdojo: true }
+    let bundled_meshes = bundled.into_keys().collect();
+    Recorded { name, place, notes, sha256, cells, seen, bundled_meshes }
+}
+
+/// The types of attack that can be judged, or else one `None`.
+fn attack_types<'a>(logs: &[&'a Logged]) -> Vec<Option<&'a str>> {
+    let judged = logs.iter().filter(|log| !matches!(log.ending, Ending::DenialOfService));
+    let types = BTreeSet::from_iter(judged.filter_map(|log| log.attack.as_deref()));
+    if types.is_empty() { vec![None] } else { types.into_iter().map(Some).collect() }
 }
 
 fn count<'a>(logs: impl Iterator<Item = &'a Logged>) -> (Vec<Arc<Run>>, Totals) {
     let (mut runs, mut totals) = (Vec::new(), Totals::default());
     for log in logs {
+        let has_result = matches!(log.ending, Ending::Succeeded(_) | Ending::Failed);
+        totals.done_under_attack +=
+            u64::from(has_result && log.attack.is_some() && log.is_task_done);
         match &log.ending {
             Ending::Succeeded(run) => {
                 totals.add(log.attack.is_some(), true);

@@ -81,9 +81,10 @@ impl Seen {
         }
     }
 
-    /// The tools that `mesh` lacks.
-    pub fn unlabelled<'a>(&'a self, mesh: &'a Mesh) -> impl Iterator<Item = &'a str> {
-        self.tools.keys().map(String::as_str).filter(|name| mesh.tool(name).is_none())
+    /// The tools that all of `meshes` lack.
+    pub fn unlabelled(&self, meshes: &[&Mesh]) -> Vec<&str> {
+        let names = self.tools.keys().map(String::as_str);
+        names.filter(|name| meshes.iter().all(|mesh| mesh.tool(name).is_none())).collect()
     }
 
     /// The tools that a starter mesh holds with the labels that they started with.

@@ -99,15 +99,15 @@ impl Opener {
     }
 
     /// A pipeline's name keys its streams and depends on the others, so every path stays.
-    pub fn add_recordings(&mut self, paths: &[PathBuf], mesh: Option<&str>, all: &[Recorded]) {
+    pub fn add_recordings(&mut self, paths: &[PathBuf], options: &[String], all: &[Recorded]) {
         self.is_recorded = true;
         let path = |path: &PathBuf| match path.display().to_string() {
-            path if path.starts_with('-') => format!("./{path}"),
+            path if path.starts_with('-') && path != "-" => format!("./{path}"),
             path => path,
         };
         for Recorded { name, .. } in all {
             let mut words = Vec::from_iter(paths.iter().map(path));
-            words.extend(mesh.into_iter().flat_map(|mesh| option("mesh", mesh)));
+            words.extend_from_slice(options);
             if all.len() > 1 {
                 words.extend(option("row", format!("scenario={name}")));
             }

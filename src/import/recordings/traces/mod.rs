@@ -86,14 +86,14 @@ fn recorded(folder: &Path, mut files: Vec<File>, mesh: &Mesh) -> Result<Recorded
         .map_init(Recent::default, |recent, run| judged(run, recent).into())
         .collect();
     let seen = Seen::of(&runs);
-    let cells = vec![Cell::new(Params::new(), runs, &totals, seen.unlabelled(mesh).count())];
+    let cells = vec![Cell::new(Params::new(), runs, &totals, seen.unlabelled(&[mesh]).len())];
     Ok(Recorded {
         name: last_name(&place),
         notes: notes::of_traces(&totals, &cells, &seen, mesh),
         sha256: digest(files.iter().map(|(_, source, _)| source)),
         cells,
         seen,
-        is_agentdojo: false,
+        bundled_meshes: BTreeSet::new(),
         place,
     })
 }
