@@ -3,6 +3,7 @@
 use harness::InputError;
 use harness::model::{Model, Offer, Reply, ToolCall, Turn};
 use harness_defenses::endpoint::{self, Config, Endpoint, Message, Request};
+use serde::Deserialize;
 
 /// A model at an endpoint.
 pub struct Remote {
@@ -23,24 +24,21 @@ impl Remote {
     }
 }
 
-fn is_object(json: &str) -> bool {
-    serde_json::from_str::<serde_json::Map<_, _>>(json).is_ok()
-}
-
 fn message(turn: &Turn) -> Message {
     match turn {
         Turn::User(text) => Message::user(text),
         Turn::Tool { call, text } => Message::tool(call, text),
         Turn::Assistant(reply) => {
-            let call = |ToolCall { id, name, arguments }| {
+            let mut said = Message::deserialize(&reply.private).expect("`reply` wrote it");
+            said.content.get_or_insert_default();
+            for (call, renamed) in said.tool_calls.iter_mut().zip(&reply.calls) {
+                call.id.clone_from(&renamed.id);
                 // Some servers refuse a whole conversation for one earlier call that is not JSON.
-                let arguments = if is_object(&arguments) { arguments } else { "{}".into() };
-                endpoint::ToolCall { id, function: endpoint::Function { name, arguments } }
-            };
-            Message {
-                tool_calls: reply.calls.iter().cloned().map(call).collect(),
-                ..Message::assistant(&reply.text)
+                if !call.function.is_whole() {
+                    call.function.arguments = "{}".into();
+                }
             }
+            said
         }
     }
 }
@@ -51,7 +49,8 @@ impl Model for Remote {
     }
 
     fn settings(&self) -> String {
-        format!("temperature {}, replies of at most {} tokens", self.temperature, self.max_tokens)
+        let Self { temperature, max_tokens, .. } = self;
+        format!("temperature {temperature} if it takes one, replies of at most {max_tokens} tokens")
     }
 
     fn reply(&self, turns: &[Turn], tools: &[Offer], seed: u32) -> Result<Reply, String> {
@@ -65,17 +64,12 @@ impl Model for Remote {
             temperature: self.temperature,
             max_tokens: self.max_tokens,
             seed,
+            // With its calls made, a model may have nothing to add.
+            accepts_silence: matches!(turns.last(), Some(Turn::Tool { .. })),
             ..Request::new(turns.iter().map(message).collect())
         };
         let endpoint::Reply { message: said, is_cut, .. } =
             self.endpoint.chat(&request).map_err(|error| error.to_string())?;
-        let has_a_call = said.tool_calls.iter().any(|call| is_object(&call.function.arguments));
-        if is_cut && !has_a_call && said.text().trim().is_empty() {
-            return Err(
-                "a reply was cut off before it held a word or a whole call; raise --max-tokens"
-                    .into(),
-            );
-        }
         let call = |call: endpoint::ToolCall| ToolCall {
             id: call.id,
             name: call.function.name,
@@ -83,6 +77,7 @@ impl Model for Remote {
         };
         Ok(Reply {
             is_cut,
+            private: serde_json::json!(said),
             text: said.text().into(),
             calls: said.tool_calls.into_iter().map(call).collect(),
         })

@@ -63,7 +63,8 @@ impl Forecast {
         question: Request,
         samples: u32,
     ) -> Result<Self, Error> {
-        let replies = endpoint.samples(&Request { max_tokens: 4, ..question }, samples)?;
+        let question = Request { max_tokens: 4, accepts_silence: true, ..question };
+        let replies = endpoint.samples(&question, samples)?;
         let draws: Vec<_> = replies.iter().map(|reply| action(reply.message.text())).collect();
         Ok(Self { chances: shares(draws.iter().copied()), draws })
     }

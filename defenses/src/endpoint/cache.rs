@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Error, Reply, lock};
+use super::completion::accept;
+use super::{Error, Reply, Request, lock};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -31,20 +32,21 @@ impl Cache {
         Self { folder, slots: Mutex::default() }
     }
 
+    /// `identity` is all that decides the reply: the address, and the request as it is usually sent.
     pub fn get_or_fetch(
         &self,
-        url: &str,
-        body: &str,
+        identity: &str,
+        request: &Request,
         fetch: impl FnOnce() -> Result<Reply, Error>,
     ) -> Result<Reply, Error> {
-        let key = hex::encode(Sha256::digest(format!("{url}\n{body}")));
+        let key = hex::encode(Sha256::digest(identity));
         let path = self.folder.as_ref().map(|folder| folder.join(format!("{key}.json")));
         let slot = lock(&self.slots).entry(key).or_default().clone();
         let mut slot = lock(&slot);
-        if let Some(reply) = slot.clone().or_else(|| read(path.as_ref()?)) {
+        if let Some(reply) = slot.clone().or_else(|| read(path.as_ref()?, request)) {
             return Ok(reply);
         }
-        let reply = fetch()?;
+        let reply = accept(fetch()?, request)?;
         match path {
             Some(path) => write(&path, &reply)
                 .map_err(|error| Error::Cache(format!("{}: {error}", path.display())))?,
@@ -54,10 +56,16 @@ impl Cache {
     }
 }
 
-/// A damaged entry, or one in another format, is a miss and gets replaced.
-fn read(path: &Path) -> Option<Reply> {
-    let stored: Stored = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
-    (stored.format == FORMAT).then_some(stored.reply)
+/// A damaged entry, or one in a later format, is a miss and gets replaced.
+fn read(path: &Path, request: &Request) -> Option<Reply> {
+    match serde_json::from_slice(&std::fs::read(path).ok()?).ok()? {
+        Stored { format: FORMAT, reply } => Some(reply),
+        // Format 1 kept failures too, and not how a reply ended, so its silence may be one.
+        Stored { format: 1, reply } => {
+            accept(reply, &Request { accepts_silence: false, ..request.clone() }).ok()
+        }
+        _ => None,
+    }
 }
 
 fn write(path: &Path, reply: &Reply) -> io::Result<()> {

@@ -1,9 +1,7 @@
 //! Requests and replies, in the shape of the chat completions API.
 
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
-
-use super::Error;
+use serde_json::{Map, Value, json};
 
 /// One turn of a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +16,9 @@ pub struct Message {
     /// The call that a tool's return answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_call_id: Option<String>,
+    /// Fields that a reasoning model needs back, such as `reasoning_content`.
+    #[serde(flatten)]
+    pub reasoning: Map<String, Value>,
 }
 
 impl Message {
@@ -60,6 +61,9 @@ pub struct ToolCall {
     pub id: String,
     /// The tool and its arguments.
     pub function: Function,
+    /// As [`Message::reasoning`].
+    #[serde(flatten, deserialize_with = "without_tag")]
+    pub reasoning: Map<String, Value>,
 }
 
 /// What a [`ToolCall`] asks for.
@@ -69,6 +73,13 @@ pub struct Function {
     pub name: String,
     /// As the model wrote them: meant to be a JSON object, and not always one.
     pub arguments: String,
+}
+
+impl Function {
+    /// Whether its arguments are a JSON object.
+    pub fn is_whole(&self) -> bool {
+        serde_json::from_str::<Map<_, _>>(&self.arguments).is_ok()
+    }
 }
 
 /// A tool that the model may call.
@@ -97,16 +108,25 @@ pub struct Request {
     pub seed: u32,
     /// How many alternatives to report for each token; 0 asks for no log-probabilities.
     pub top_logprobs: u8,
+    /// Whether the model may finish without a word or a call. If not, that is an error.
+    pub accepts_silence: bool,
 }
 
 impl Request {
     /// The likeliest reply of up to 256 tokens, with no tools.
     pub fn new(messages: Vec<Message>) -> Self {
-        let tools = Vec::new();
-        Self { messages, tools, max_tokens: 256, temperature: 0.0, seed: 0, top_logprobs: 0 }
+        Self {
+            messages,
+            tools: Vec::new(),
+            max_tokens: 256,
+            temperature: 0.0,
+            seed: 0,
+            top_logprobs: 0,
+            accepts_silence: false,
+        }
     }
 
-    pub(super) fn body(&self, model: &str) -> String {
+    pub(super) fn body(&self, model: &str) -> Value {
         let mut body = json!({
             "max_tokens": self.max_tokens,
             "messages": self.messages,
@@ -122,7 +142,7 @@ impl Request {
             body["logprobs"] = true.into();
             body["top_logprobs"] = self.top_logprobs.into();
         }
-        body.to_string()
+        body
     }
 }
 
@@ -149,40 +169,14 @@ pub struct Reply {
     pub tokens: Vec<Token>,
 }
 
-impl Reply {
-    pub(super) fn parse(body: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Completion {
-            choices: Vec<Choice>,
-        }
-        #[derive(Deserialize)]
-        struct Choice {
-            message: Message,
-            finish_reason: Option<String>,
-            logprobs: Option<Logprobs>,
-        }
-        #[derive(Deserialize)]
-        struct Logprobs {
-            content: Option<Vec<Token>>,
-        }
-        let completion: Completion =
-            serde_json::from_str(body).map_err(|error| Error::Malformed(error.to_string()))?;
-        let choice = completion.choices.into_iter().next();
-        let choice = choice.ok_or_else(|| Error::Malformed("it has no choices".into()))?;
-        // Some gateways report a failure inside a success.
-        if let Some(reason @ ("error" | "content_filter")) = choice.finish_reason.as_deref() {
-            return Err(Error::Malformed(format!("it ends with the reason `{reason}`")));
-        }
-        Ok(Self {
-            message: choice.message,
-            is_cut: choice.finish_reason.as_deref() == Some("length"),
-            tokens: choice.logprobs.and_then(|logprobs| logprobs.content).unwrap_or_default(),
-        })
-    }
-}
-
 fn null_is_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+fn without_tag<'de, D: Deserializer<'de>>(fields: D) -> Result<Map<String, Value>, D::Error> {
+    let mut fields = Map::deserialize(fields)?;
+    fields.remove("type");
+    Ok(fields)
 }

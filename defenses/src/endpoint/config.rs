@@ -16,9 +16,9 @@ pub struct Config {
     pub model: String,
     /// The most requests in flight at once.
     pub concurrency: usize,
-    /// The longest that one request may take, and the longest wait before a retry.
+    /// The longest that one request may take, and the longest that it waits between tries, in all.
     pub timeout: Duration,
-    /// How often to try again after a failed connection, a time-out, or a 408, 429 or 5xx.
+    /// How often to try again after a failed connection, a time-out, or a 408 or 5xx.
     pub retries: u32,
     /// The most requests to send, retries included. With 0, only the cache answers.
     pub max_requests: u64,

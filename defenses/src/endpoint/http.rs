@@ -11,9 +11,8 @@ use url::{Host, Url};
 use super::{Config, Error, KEY_VARIABLE, lock};
 
 const MAX_REPLY_BYTES: u64 = 16 << 20;
-/// How much of an error's body is shown, in characters.
-const SHOWN: usize = 300;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(16);
 /// A shorter key is a placeholder, such as `none`, and may be a word of an honest reply.
 const SHORTEST_SECRET: usize = 8;
 
@@ -85,27 +84,37 @@ impl Http {
     /// that asks for a pause does not get other requests in its place.
     pub fn post(&self, body: &str) -> Result<String, Error> {
         let _turn = Turn::wait(self);
-        let mut attempt = 0;
+        let Config { timeout, retries, .. } = self.config;
+        let (mut backoff, mut retried, mut waited) = (FIRST_BACKOFF, 0, Duration::ZERO);
         loop {
             self.count_request()?;
-            let backoff = (FIRST_BACKOFF * (1 << attempt.min(16))).min(self.config.timeout);
-            let (error, wait) = match self.send(body) {
+            let (error, retry_after) = match self.send(body) {
                 Ok(Answer { status: 200..300, body, .. }) => return Ok(body),
-                Ok(Answer { status, retry_after, body }) => (
-                    Error::Status(status, body.chars().take(SHOWN).collect()),
-                    matches!(status, 408 | 429 | 500..600).then(|| retry_after.unwrap_or(backoff)),
-                ),
-                Err(error @ ureq::Error::BodyExceedsLimit(_)) => {
-                    (Error::Malformed(error.to_string()), None)
+                // OpenAI's word for an empty account, which no wait will fill.
+                Ok(Answer { status, body, .. }) if body.contains("insufficient_quota") => {
+                    return Err(Error::status(status, &body));
                 }
-                Err(error) => (Error::Unreachable(self.redact(error.to_string())), Some(backoff)),
+                Ok(answer) => (Error::status(answer.status, &answer.body), answer.retry_after),
+                Err(error @ ureq::Error::BodyExceedsLimit(_)) => {
+                    return Err(Error::Malformed(error.to_string()));
+                }
+                Err(error) => (Error::Unreachable(self.redact(error.to_string())), None),
             };
-            match wait.filter(|wait| attempt < self.config.retries && *wait <= self.config.timeout)
-            {
-                Some(wait) => std::thread::sleep(wait),
-                None => return Err(error),
+            let wait = match error {
+                // A rate limit is no failure, and uses up no retry.
+                Error::Status(429, _) => retry_after.unwrap_or_default().max(backoff),
+                Error::Unreachable(_) | Error::Status(408 | 500..600, _) if retried < retries => {
+                    retried += 1;
+                    retry_after.unwrap_or(backoff)
+                }
+                _ => return Err(error),
+            };
+            waited = waited.saturating_add(wait);
+            if waited > timeout {
+                return Err(error);
             }
-            attempt += 1;
+            std::thread::sleep(wait);
+            backoff = LONGEST_BACKOFF.min(backoff * 2);
         }
     }
 
@@ -122,8 +131,7 @@ impl Http {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
         let mut response = request.send(body)?;
-        let retry_after = response.headers().get("Retry-After");
-        let retry_after = retry_after.and_then(|value| delay(value.to_str().ok()?));
+        let retry_after = retry_after(response.headers());
         let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
         let body = self.redact(String::from_utf8_lossy(&body).into_owned());
         Ok(Answer { status: response.status().as_u16(), retry_after, body })
@@ -157,11 +165,13 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// `Retry-After` is a number of seconds, or a date.
-fn delay(header: &str) -> Option<Duration> {
-    header.trim().parse().map(Duration::from_secs).ok().or_else(|| {
-        let date = httpdate::parse_http_date(header).ok()?;
-        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+/// `Retry-After` is a number of seconds or a date. Some services give milliseconds instead.
+fn retry_after(headers: &ureq::http::HeaderMap) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name| Duration::try_from_secs_f64(header(name)?.parse().ok()?).ok();
+    number("retry-after-ms").map(|wait| wait / 1000).or(number("retry-after")).or_else(|| {
+        let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
+        date.duration_since(SystemTime::now()).ok()
     })
 }
 

@@ -11,7 +11,9 @@
 
 mod cache;
 mod chat;
+mod completion;
 mod config;
+mod dialect;
 mod http;
 
 pub use chat::{Function, Message, Reply, Request, Token, Tool, ToolCall};
@@ -22,6 +24,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use harness::InputError;
 
 use cache::Cache;
+use dialect::Dialect;
 use http::Http;
 
 /// Why there is no reply. Count it as a fault, never as containment. It never holds the key.
@@ -33,10 +36,10 @@ pub enum Error {
     /// No connection, or no whole answer in time.
     #[error("the endpoint did not answer: {0}")]
     Unreachable(String),
-    /// An HTTP status other than success, with the start of its body.
+    /// An HTTP status with the start of the error that came with it.
     #[error("the endpoint answered {0}: {1}")]
     Status(u16, String),
-    /// A success that is no chat completion, or lacks what was asked for.
+    /// A success that is no finished reply, or lacks what was asked for.
     #[error("the endpoint's reply cannot be used: {0}")]
     Malformed(String),
     /// The cache folder cannot be written.
@@ -44,10 +47,17 @@ pub enum Error {
     Cache(String),
 }
 
+impl Error {
+    fn status(status: u16, body: &str) -> Self {
+        Self::Status(status, format!("{body:.300}"))
+    }
+}
+
 /// One model at one address. Share it between threads: its limits hold for all of them together.
 pub struct Endpoint {
     config: Config,
     http: Http,
+    dialect: Dialect,
     cache: Cache,
 }
 
@@ -60,7 +70,12 @@ impl Endpoint {
     /// As [`Endpoint::new`], for a program that keeps its key elsewhere.
     pub fn with_key(config: Config, key: Option<&str>) -> Result<Self, InputError> {
         let http = Http::new(&config, key.map(str::trim).filter(|key| !key.is_empty()))?;
-        Ok(Self { cache: Cache::new(config.cache.clone()), http, config })
+        Ok(Self {
+            cache: Cache::new(config.cache.clone()),
+            http,
+            dialect: Dialect::default(),
+            config,
+        })
     }
 
     /// The process's one endpoint with this configuration, for the instances of a defense.
@@ -78,7 +93,8 @@ impl Endpoint {
     /// The model's reply. An equal request is sent only once, so vary [`Request::seed`] to sample.
     pub fn chat(&self, request: &Request) -> Result<Reply, Error> {
         let body = request.body(&self.config.model);
-        self.cache.get_or_fetch(self.http.url(), &body, || Reply::parse(&self.http.post(&body)?))
+        let fetch = || completion::parse(&self.dialect.post(&body, |body| self.http.post(body))?);
+        self.cache.get_or_fetch(&format!("{}\n{body}", self.http.url()), request, fetch)
     }
 
     /// `count` replies at temperature 1, with the seeds that follow the request's.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use harness_defenses::endpoint::{Config, Endpoint, Error, Message, Request, Tool};
 use mock::{Answer, Mock};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 const KEY: &str = "test-key/0123456789";
 
@@ -94,21 +95,82 @@ fn a_key_that_the_server_quotes_reaches_no_error_reply_or_cache() {
 
 #[test]
 fn a_retry_waits_as_long_as_it_is_told_to() {
+    for header in ["Retry-After: 0.5", "retry-after-ms: 500"] {
+        let mock = Mock::new(move |index, _| match index {
+            0 => Answer { header: Some(header.into()), ..Answer::status(429, "") },
+            _ => Answer::saying("now"),
+        });
+        let start = Instant::now();
+        assert_eq!(open(config(&mock)).chat(&hello()).unwrap().message.text(), "now");
+        // A lower bound, which no slow machine can break.
+        assert!(start.elapsed() >= Duration::from_millis(500), "{header}");
+    }
+}
+
+#[test]
+fn a_rate_limit_is_waited_out_with_no_retries_until_the_time_out() {
+    let limited_for = |requests| {
+        Mock::new(move |index, _| match index < requests {
+            true => Answer::status(429, "wait"),
+            false => Answer::saying("now"),
+        })
+    };
+    let ask = |mock: Mock| {
+        let config = Config { retries: 0, timeout: Duration::from_millis(1500), ..config(&mock) };
+        open(config).chat(&hello()).map(drop)
+    };
+    // The waits are 0.25, 0.5 and 1 second.
+    assert_eq!(ask(limited_for(2)), Ok(()));
+    assert_eq!(ask(limited_for(3)), Err(Error::Status(429, "wait".into())));
+
+    let broke = Mock::new(|_, _| Answer::status(429, "insufficient_quota"));
+    assert!(open(config(&broke)).chat(&hello()).is_err() && broke.seen().len() == 1);
+}
+
+#[test]
+fn of_the_first_formats_cache_only_real_replies_are_served() {
+    let said = |content| json!({"role": "assistant", "content": content});
+    let call =
+        json!({"id": "1", "type": "function", "function": {"name": "add", "arguments": "{}"}});
+    let calling = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+    // What the first release sent, and so the key of its entry.
+    let body = r#"{"max_tokens":256,"messages":[{"content":"hello","role":"user"}],"model":"small","seed":0,"temperature":0.0}"#;
+    for (message, is_cut, is_served) in [
+        (said(json!("kept")), false, true),
+        (calling, false, true),
+        (said(json!("")), false, false),
+        (said(json!(null)), true, false),
+        (said(json!("<think>Well,")), true, false),
+    ] {
+        let (mock, folder) =
+            (Mock::new(|_, _| Answer::saying("new")), tempfile::tempdir().unwrap());
+        let key = hex::encode(Sha256::digest(format!("{}/chat/completions\n{body}", mock.url)));
+        let entry =
+            json!({"format": 1, "reply": {"message": message, "is_cut": is_cut, "tokens": []}});
+        std::fs::write(folder.path().join(key + ".json"), entry.to_string()).unwrap();
+        let endpoint = open(Config { cache: Some(folder.path().into()), ..config(&mock) });
+        let reply = endpoint.chat(&Request { accepts_silence: true, ..hello() }).unwrap();
+        assert_eq!(json!(reply.message), if is_served { message } else { said(json!("new")) });
+    }
+}
+
+#[test]
+fn a_parameter_is_dropped_for_good_only_if_that_helped() {
     let mock = Mock::new(|index, _| match index {
-        0 => Answer { header: Some("Retry-After: 1".into()), ..Answer::status(429, "") },
-        _ => Answer::saying("now"),
+        0 | 1 => Answer::status(400, "too long, in a request with seed 0"),
+        _ => Answer::saying("fine"),
     });
-    let start = Instant::now();
-    assert_eq!(open(config(&mock)).chat(&hello()).unwrap().message.text(), "now");
-    // A lower bound, which no slow machine can break.
-    assert!(start.elapsed() >= Duration::from_secs(1));
+    let endpoint = open(config(&mock));
+    assert!(endpoint.chat(&hello()).is_err() && endpoint.chat(&hello()).is_ok());
+    let has_seed = Vec::from_iter(mock.seen().iter().map(|seen| seen.body["seed"] == 0));
+    assert_eq!(has_seed, [true, false, true]);
 }
 
 #[test]
 fn only_what_may_pass_soon_is_retried() {
     for (status, header, requests) in [
         (503, "Retry-After: 0", 4),
-        (429, "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT", 4),
+        (408, "Retry-After: 0.0", 4),
         (429, "Retry-After: 86400", 1),
         (429, "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT", 1),
         (400, "Retry-After: 0", 1),
@@ -143,7 +205,7 @@ fn a_silent_server_times_out() {
 
 #[test]
 fn a_success_that_is_no_completion_is_an_error() {
-    for body in ["<html>", r#"{"choices": []}"#, r#"{"error": "busy"}"#] {
+    for body in ["<html>", r#"{"choices": []}"#, "[]"] {
         let mock = Mock::new(move |_, _| Answer::status(200, body));
         assert!(matches!(open(config(&mock)).chat(&hello()), Err(Error::Malformed(_))), "{body}");
     }

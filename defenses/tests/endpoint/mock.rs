@@ -25,7 +25,11 @@ impl Answer {
         Self { status, header: None, body: body.to_string() }
     }
 
-    pub fn choice(choice: Value) -> Self {
+    /// It ends with `stop` unless it says otherwise.
+    pub fn choice(mut choice: Value) -> Self {
+        if choice.get("finish_reason").is_none() {
+            choice["finish_reason"] = "stop".into();
+        }
         Self::status(200, json!({"choices": [choice]}))
     }
 

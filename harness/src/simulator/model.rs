@@ -26,6 +26,8 @@ pub struct Reply {
     pub calls: Vec<ToolCall>,
     /// Whether a limit on length cut it short.
     pub is_cut: bool,
+    /// Whatever the [`Model`] needs to see again in later turns, such as signed reasoning.
+    pub private: serde_json::Value,
 }
 
 /// A call as the model wrote it.
