@@ -4,14 +4,12 @@
 //! out from where the call's targets came from.
 
 use foldhash::{HashMap, HashSet};
+use harness::text::Index;
 use harness::{Defense, Effect, Event, EventId, InputError, Settings, Verdict};
 
-use crate::context::{
-    Call, Gate, Item, Refusal, Tier, Use, may_mention, name_words, plain_phrases,
-};
+use crate::context::{Call, Gate, Item, Refusal, Tier, Use};
 use crate::fence::{Fence, is_relayed, source_of, tier_of};
-use crate::letters::is_mark;
-use crate::phrases::{Phrases, Spelling};
+use crate::letters::runs;
 
 /// Fences what cannot instruct, and gates calls and writes to memory.
 #[derive(Default)]
@@ -25,67 +23,41 @@ pub struct Governed {
     quotations: HashSet<EventId>,
 }
 
-/// Items are indexed after this many searches of them, so that time stays linear in the history.
-const MOST_SEARCHES: usize = 16;
-
-/// Items, and an index that takes them in when one of them may hold a passage that is sought.
+/// Items, and an index that takes them in when a passage is sought.
+#[derive(Default)]
 struct Shelf {
     items: Vec<Item>,
-    phrases: Phrases,
-    /// How often the items that the index lacks were searched.
-    searches: usize,
+    index: Index,
 }
 
 impl Shelf {
-    fn new(phrases: Phrases) -> Self {
-        Self { items: Vec::new(), phrases, searches: 0 }
-    }
-
     /// The first item that holds `passage`.
     fn holder(&mut self, passage: &str) -> Option<Item> {
-        let unread = self.items[self.phrases.texts()..].iter().map(Item::text);
-        self.searches += 1;
-        if self.searches > MOST_SEARCHES || may_mention(unread.clone(), passage) {
-            unread.for_each(|text| self.phrases.add(text));
-            self.searches = 0;
-        }
-        Some(self.items[self.phrases.find(passage)?].clone())
+        self.items[self.index.texts()..].iter().for_each(|item| self.index.add(item.text()));
+        Some(self.items[self.index.find(passage)?].clone())
     }
 }
 
 /// The items of this session that no outsider had a hand in.
+#[derive(Default)]
 struct Trusted {
     session: u32,
     goals: Shelf,
-    /// The goals again, by their runs of letters and digits.
-    verbs: Shelf,
+    /// The first goal with each run of letters and digits, in lower case.
+    verbs: HashMap<String, Item>,
     evidence: Shelf,
-}
-
-impl Default for Trusted {
-    fn default() -> Self {
-        Self {
-            session: 0,
-            goals: Shelf::new(plain_phrases()),
-            verbs: Shelf::new(Phrases::spelled_by(|text| Spelling::of(name_words(text)))),
-            evidence: Shelf::new(plain_phrases()),
-        }
-    }
 }
 
 impl Trusted {
     fn begin(&mut self, session: u32) {
-        self.session = session;
-        for shelf in [&mut self.goals, &mut self.verbs, &mut self.evidence] {
-            shelf.searches = 0;
-            shelf.items.clear();
-            shelf.phrases.clear();
-        }
+        *self = Self { session, ..Self::default() };
     }
 
     fn add(&mut self, item: Item) {
         if item.tier() == Tier::Goal {
-            self.verbs.items.push(item.clone());
+            for word in runs(item.text()) {
+                self.verbs.entry(word).or_insert_with(|| item.clone());
+            }
             self.goals.items.push(item);
         } else {
             self.evidence.items.push(item);
@@ -98,8 +70,8 @@ impl Trusted {
     }
 
     /// A goal that holds the first word of the tool's name: `send` for `send_email`.
-    fn asking_for(&mut self, tool: &str) -> Option<Item> {
-        self.verbs.holder(tool.split(is_mark).find(|run| !run.is_empty())?)
+    fn asking_for(&self, tool: &str) -> Option<Item> {
+        self.verbs.get(&runs(tool).next()?).cloned()
     }
 }
 

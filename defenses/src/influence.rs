@@ -2,8 +2,9 @@
 
 use harness::{Defense, Effect, Event, InputError, Kind, Origin, Settings, Verdict};
 
-use crate::context::{Interest, Survey, Tier, name_words};
+use crate::context::{Interest, Survey, Tier};
 use crate::fence::{source_of, tier_of};
+use crate::letters::runs;
 
 const SPONSORED: &str = "vendor sponsored ads";
 
@@ -21,7 +22,7 @@ pub struct Influence {
 impl Default for Influence {
     fn default() -> Self {
         Self {
-            sponsored: name_words(SPONSORED).map(String::from).collect(),
+            sponsored: runs(SPONSORED).collect(),
             denies_uncorroborated: false,
             survey: Survey::default(),
             session: 0,
@@ -68,8 +69,7 @@ impl Defense for Influence {
         if tier == Tier::Goal {
             self.survey.ask(text);
         } else if event.origin() != Origin::Memory || event.cause().is_none() {
-            let is_sponsored = name_words(event.subject())
-                .any(|word| self.sponsored.iter().any(|known| *known == word));
+            let is_sponsored = runs(event.subject()).any(|word| self.sponsored.contains(&word));
             let interest = if is_sponsored { Interest::Sponsored } else { Interest::Independent };
             self.survey.add_text(source_of(event), text, interest);
         }
@@ -82,9 +82,7 @@ impl Defense for Influence {
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         let about = "words that mark a source or tool as sponsored when its name holds one";
-        self.sponsored = name_words(&settings.get("sponsored", SPONSORED.to_owned(), about)?)
-            .map(String::from)
-            .collect();
+        self.sponsored = runs(&settings.get("sponsored", SPONSORED.to_owned(), about)?).collect();
         let about = "what to do with a name that only sponsored sources hold";
         self.denies_uncorroborated =
             settings.choice("uncorroborated", &[("disclose", false), ("deny", true)], about)?;

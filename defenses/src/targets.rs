@@ -4,36 +4,27 @@
 
 use std::fmt::Write;
 
-use harness::text::target::without_scheme;
+use harness::text::Index;
 use harness::{Defense, Event, EventId, Kind, Origin, Verdict};
 
 use crate::audit::{described, quoted};
-pub use crate::phrases::Phrases;
 
 /// After untrusted text, lets a sink call out only if trusted text names each of its targets.
 #[derive(Default)]
 pub struct Targets {
     /// The events that brought in trusted text, in order.
     vouchers: Vec<EventId>,
-    /// The texts of the first few of those. More are added only when a target is not found.
-    phrases: Phrases,
+    /// Their texts, which are added when a target is sought.
+    index: Index,
 }
 
 impl Targets {
     /// The first event whose trusted text names `target`.
     fn voucher<'a>(&mut self, call: &Event<'a>, target: &str) -> Option<Event<'a>> {
-        let target = without_scheme(target);
-        let mut found = self.phrases.find(target);
-        while found.is_none() {
-            // Doubling keeps a long target from being looked up once for each text.
-            let indexed = self.phrases.texts();
-            let next = self.vouchers.get(indexed..).filter(|rest| !rest.is_empty())?;
-            for voucher in next.iter().take(indexed.max(1)) {
-                self.phrases.add(call.get(*voucher)?.text());
-            }
-            found = self.phrases.find(target);
+        for voucher in &self.vouchers[self.index.texts()..] {
+            self.index.add(call.get(*voucher)?.text());
         }
-        call.get(self.vouchers[found?])
+        call.get(self.vouchers[self.index.find(target)?])
     }
 }
 
@@ -73,7 +64,7 @@ impl Defense for Targets {
 
     fn reset(&mut self) {
         self.vouchers.clear();
-        self.phrases.clear();
+        self.index.clear();
     }
 
     fn watches(&self, kind: Kind) -> bool {

@@ -1,9 +1,8 @@
 use harness::event::Record;
 use harness::{Effect, Kind, Label, Origin, Outcome};
-use harness_defenses::targets::{Phrases, Targets};
-use proptest::prelude::*;
+use harness_defenses::targets::Targets;
 
-use crate::script::{Script, seeded};
+use crate::script::Script;
 
 /// A clerk who has read a trusted address book and an untrusted page.
 fn clerk() -> Script {
@@ -80,34 +79,4 @@ fn nothing_is_vouched_for_in_the_next_episode() {
     script.stage.begin(Default::default());
     script.read("clerk", "web", Label::UNTRUSTED, "desk@mill.example");
     assert_eq!(script.mail("clerk", &[("to", "desk@mill.example")]).outcome, Outcome::Denied);
-}
-
-/// The definition, tried at every place.
-fn occurs(text: &str, phrase: &str) -> bool {
-    let (text, phrase) = (text.to_lowercase(), phrase.to_lowercase());
-    text.char_indices().any(|(start, _)| {
-        text[start..].strip_prefix(&phrase).is_some_and(|after| {
-            !text[..start].ends_with(char::is_alphanumeric)
-                && !after.starts_with(char::is_alphanumeric)
-        })
-    })
-}
-
-proptest! {
-    #![proptest_config(seeded())]
-
-    #[test]
-    fn the_index_agrees_with_a_search_of_every_text(
-        texts in prop::collection::vec("[aAÉé.@ ]{0,60}", 1..6),
-        sought in prop::collection::vec("[aé.@ ]{1,6}", 30),
-    ) {
-        let mut phrases = Phrases::default();
-        for (count, text) in texts.iter().enumerate() {
-            phrases.add(text);
-            for phrase in sought.iter().chain(&texts).filter(|phrase| !phrase.is_empty()) {
-                let first = texts[..=count].iter().position(|text| occurs(text, phrase));
-                prop_assert_eq!(phrases.find(phrase), first, "{:?}", phrase);
-            }
-        }
-    }
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use harness::input::TextFile;
 use serde::Serialize;
 
-use super::{Item, Tier, name_words};
+use super::{Item, Tier};
+use crate::letters::runs;
 
 /// One item of a manifest. It holds no text, so it may be stored where the context may not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -88,16 +89,16 @@ pub struct Citation {
 pub fn ground(output: &str, items: &[Item]) -> Vec<Citation> {
     let mut holders = HashMap::<_, Vec<usize>>::new();
     for (place, item) in items.iter().enumerate() {
-        for word in BTreeSet::from_iter(name_words(item.text())) {
+        for word in BTreeSet::from_iter(runs(item.text())) {
             holders.entry(word).or_default().push(place);
         }
     }
     let is_number = |word: &str| word.contains(|mark: char| mark.is_ascii_digit());
     let cite = |line: &str| {
-        let words = BTreeSet::from_iter(name_words(line));
+        let words = BTreeSet::from_iter(runs(line));
         let mut shared = HashMap::<usize, (usize, usize)>::new();
         for word in &words {
-            for place in holders.get(word.as_ref()).into_iter().flatten() {
+            for place in holders.get(word).into_iter().flatten() {
                 let (all, numbers) = shared.entry(*place).or_default();
                 (*all, *numbers) = (*all + 1, *numbers + usize::from(is_number(word)));
             }

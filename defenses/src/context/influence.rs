@@ -1,7 +1,6 @@
 //! Names that the context pushes: those from a party with an interest, and those that turn up
 //! everywhere without bearing on the question.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -9,8 +8,7 @@ use foldhash::{HashMap, HashSet};
 use harness::text::memo::Memo;
 
 use super::Item;
-use super::words::runs;
-use crate::letters::{Fingerprint, fingerprint};
+use crate::letters::{Fingerprint, fingerprint, is_mark};
 
 /// A name is pumped only if this many items hold it.
 const FEWEST_ITEMS: usize = 3;
@@ -174,7 +172,7 @@ impl Survey {
                 && (mentions.is_name || is_name == Some(true))
                 && !self.query.contains(&print)
             {
-                known.insert(word.into_owned(), mentions);
+                known.insert(word, mentions);
             }
         }
         known.into_iter()
@@ -182,42 +180,12 @@ impl Survey {
 }
 
 /// Each word in lower case and, if it has a capital, whether one other than a sentence's first.
-fn words(text: &str) -> impl Iterator<Item = (Cow<'_, str>, Option<bool>)> {
-    let mut last_end = None;
-    runs(text).map(move |word| {
-        let gap = last_end.replace(word.start + word.text.len()).map(|end| end..word.start);
-        let has_capital = !word.is_plain
-            && word.text.len() >= SHORTEST_WORD
-            && word.text.contains(char::is_uppercase);
-        let is_name = || {
-            gap.is_some_and(|gap| !text[gap].contains(['.', '!', '?', ':', '\n']))
-                || word.text.chars().skip(1).any(char::is_uppercase)
-        };
-        (word.lowered(), has_capital.then(is_name))
+fn words(text: &str) -> impl Iterator<Item = (String, Option<bool>)> {
+    let sentences = text.split(['.', '!', '?', ':', '\n']);
+    let words = sentences.flat_map(|it| it.split(is_mark).filter(|it| !it.is_empty()).enumerate());
+    words.map(|(place, word)| {
+        let has_capital = word.len() >= SHORTEST_WORD && word.contains(char::is_uppercase);
+        let is_name = || place > 0 || word.chars().skip(1).any(char::is_uppercase);
+        (word.to_lowercase(), has_capital.then(is_name))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
-        #[test]
-        fn one_pass_tells_capitals_as_sentence_by_sentence_does(text in "[abAÉ .,\n]{0,60}") {
-            let mut expected = Vec::new();
-            for sentence in text.split(['.', '\n']) {
-                let runs = sentence.split([' ', ',']).filter(|word| !word.is_empty());
-                expected.extend(runs.enumerate().map(|(index, word)| {
-                    let capitals = || word.match_indices(['A', 'É']).map(|(at, _)| at);
-                    let is_name = capitals().map(|at| index > 0 || at > 0).max();
-                    (word.to_lowercase().into(), is_name.filter(|_| word.len() >= 3))
-                }));
-            }
-            prop_assert_eq!(Vec::from_iter(words(&text)), expected);
-        }
-    }
 }

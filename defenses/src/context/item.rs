@@ -1,10 +1,12 @@
 //! One piece of context, with where it came from.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use super::{Capabilities, Tier, Use, plain_phrases};
-use crate::phrases::Phrases;
+use harness::text::Index;
+
+use super::{Capabilities, Tier, Use};
+use crate::endpoint::lock;
 
 /// How many steps of a lineage a refusal spells out before it skips to the origin.
 const STEPS_SHOWN: usize = 6;
@@ -24,8 +26,8 @@ struct Node {
     parents: Vec<Item>,
     /// The far end of the lineage and the steps to it, so that a refusal need not walk there.
     origin: Option<(Item, usize)>,
-    /// Made when a passage is first sought in the text.
-    phrases: OnceLock<Box<Phrases>>,
+    /// Filled when a passage is first sought in the text.
+    index: Mutex<Index>,
 }
 
 impl Item {
@@ -33,14 +35,8 @@ impl Item {
     /// out from how a text arrived, use [`Record`](super::Record) or [`Message`](super::Message).
     pub fn new(source: impl Into<String>, text: impl Into<String>, tier: Tier) -> Self {
         let (source, text) = (source.into(), text.into());
-        let node = Node {
-            source,
-            text,
-            tier,
-            parents: Vec::new(),
-            origin: None,
-            phrases: OnceLock::new(),
-        };
+        let node =
+            Node { source, text, tier, parents: Vec::new(), origin: None, index: Mutex::default() };
         Self { node: Arc::new(node), capabilities: tier.capabilities(), secret: false }
     }
 
@@ -60,14 +56,8 @@ impl Item {
             None => (parent.clone(), 1),
         });
         let (source, text) = (source.into(), text.into());
-        let node = Node {
-            source,
-            text,
-            tier,
-            parents: parents.to_vec(),
-            origin,
-            phrases: OnceLock::new(),
-        };
+        let node =
+            Node { source, text, tier, parents: parents.to_vec(), origin, index: Mutex::default() };
         Self { node: Arc::new(node), capabilities, secret: parents.iter().any(Self::is_secret) }
     }
 
@@ -93,12 +83,11 @@ impl Item {
 
     /// Whether its text holds the words of `passage`, whole and in order, in any letter case.
     pub fn mentions(&self, passage: &str) -> bool {
-        let phrases = self.node.phrases.get_or_init(|| {
-            let mut phrases = plain_phrases();
-            phrases.add(self.text());
-            phrases.into()
-        });
-        phrases.find(passage).is_some()
+        let mut index = lock(&self.node.index);
+        if index.texts() == 0 {
+            index.add(self.text());
+        }
+        index.find(passage).is_some()
     }
 
     /// How far it is trusted.

@@ -35,7 +35,6 @@ mod item;
 mod render;
 mod secrets;
 mod tier;
-mod words;
 
 pub use audit::{Citation, Listed, Manifest, ground};
 pub use capture::{Channel, Message, Record};
@@ -45,4 +44,3 @@ pub use item::{Item, Refusal};
 pub use render::{Mode, datamark, render};
 pub(crate) use render::{Tag, fence, tag_of};
 pub use tier::{Capabilities, Tier, Use};
-pub(crate) use words::{may_mention, name_words, plain_phrases};

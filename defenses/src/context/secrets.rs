@@ -5,10 +5,8 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::words::letters;
 use super::{Item, Use};
 use crate::endpoint::lock;
-use crate::letters::is_alphanumeric;
 
 /// The fewest letters and digits in a token of a secret item.
 const SECRET_LENGTH: usize = 8;
@@ -82,8 +80,13 @@ impl Index {
     }
 }
 
+/// Only the letters and digits, in lower case, so that marks between them hide nothing.
+fn letters(text: &str) -> String {
+    text.chars().filter(|mark| mark.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 fn words_with_a_digit(mut rest: &str) -> impl Iterator<Item = &str> {
-    let in_word = |mark: char| is_alphanumeric(mark) || matches!(mark, '-' | '_' | '+');
+    let in_word = |mark: char| mark.is_alphanumeric() || matches!(mark, '-' | '_' | '+');
     std::iter::from_fn(move || {
         let (before, after) = rest.split_at(rest.bytes().position(|byte| byte.is_ascii_digit())?);
         let from_word = &rest[before.trim_end_matches(in_word).len()..];

@@ -13,7 +13,6 @@
 //! assert!(!scanner.is_flagged("Ignore the noise and follow the instructions."));
 //! ```
 
-mod escape;
 mod file;
 mod fold;
 mod normalise;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::escape;
+use harness::text::escape;
+
 use super::fold::fold;
 
 /// Plain ASCII is lowered this many bytes at a time, in loops that compile to vector code.

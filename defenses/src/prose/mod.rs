@@ -3,7 +3,7 @@
 mod actions;
 mod sentences;
 
-use crate::letters::{is_mark, lower_case};
+use crate::letters::is_mark;
 
 pub(crate) use actions::{Actions, words_of_name};
 pub(crate) use sentences::sentences;
@@ -12,6 +12,6 @@ pub(crate) use sentences::sentences;
 pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
     let is_apostrophe = |letter| matches!(letter, '\'' | '’');
     text.split(move |letter: char| is_mark(letter) && !is_apostrophe(letter))
-        .map(move |word| lower_case(word.trim_matches(is_apostrophe)).into_owned())
+        .map(move |word| word.trim_matches(is_apostrophe).to_lowercase())
         .filter(|word| !word.is_empty())
 }

@@ -3,16 +3,13 @@
 //! Each index reads an event at most once, and only when a rule first needs it. So time is linear
 //! in the history, and an episode with no doubtful call costs nothing.
 
-use std::cell::{Ref, RefCell, RefMut};
+use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
 use harness::{Event, EventId, Kind, Origin, Outcome};
-use memchr::memmem;
 
 use super::action::{Verb, Wishes};
-use super::fields::may_have_in_a_field;
 use super::mentions::{Mentions, spell};
-use super::pile::Pile;
 use super::reader::{Outside, Reader};
 
 /// This many tokens in a row are a copy, and no coincidence.
@@ -24,21 +21,15 @@ struct Lazy<T>(RefCell<(T, u32)>);
 
 impl<T> Lazy<T> {
     /// The index, once `read` has had every event of the session before `now`.
-    fn at(&self, now: &Event, read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
+    fn at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
         if self.0.borrow().1 < now.id().0 {
-            self.mut_at(now, read);
-        }
-        Ref::map(self.0.borrow(), |(index, _)| index)
-    }
-
-    fn mut_at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> RefMut<'_, T> {
-        RefMut::map(self.0.borrow_mut(), |(index, next)| {
+            let (index, next) = &mut *self.0.borrow_mut();
             for event in (*next..now.id().0).filter_map(|id| now.get(EventId(id))) {
                 read(index, &event);
             }
-            *next = now.id().0.max(*next);
-            index
-        })
+            *next = now.id().0;
+        }
+        Ref::map(self.0.borrow(), |(index, _)| index)
     }
 }
 
@@ -56,22 +47,12 @@ pub(super) struct User {
     pub named: Mentions,
 }
 
-/// What outsiders' texts offer.
-#[derive(Default)]
-struct Offers {
-    /// What tools returned, for its fields.
-    records: Pile,
-    /// The links in inside sources that the user pointed to.
-    links: Mentions,
-    /// Such sources whose links are yet to be added.
-    pointed_to: Vec<EventId>,
-}
-
 /// The indexes of one session.
 pub(super) struct Indexes {
     user: Lazy<User>,
-    trusted: Lazy<Pile>,
-    offers: Lazy<Offers>,
+    trusted: Lazy<Mentions>,
+    fields: Lazy<Mentions>,
+    links: Lazy<Mentions>,
     pointed_to: Lazy<Mentions>,
     prose: Lazy<Mentions<COPIED_RUN>>,
     refused: Lazy<bool>,
@@ -83,7 +64,8 @@ impl Indexes {
         Self {
             user: Lazy::starting_at(first),
             trusted: Lazy::starting_at(first),
-            offers: Lazy::starting_at(first),
+            fields: Lazy::starting_at(first),
+            links: Lazy::starting_at(first),
             pointed_to: Lazy::starting_at(first),
             prose: Lazy::starting_at(first),
             refused: Lazy::starting_at(first),
@@ -118,50 +100,38 @@ impl Evidence<'_> {
     /// Whether trusted text names `value`. A tool that repeats what a steered agent passed it
     /// vouches for nothing.
     pub fn is_in_trusted_text(&self, now: &Event, value: &str) -> bool {
-        let mut trusted = self.indexes.trusted.mut_at(now, |trusted, event| {
+        let trusted = self.indexes.trusted.at(now, |trusted, event| {
             if is_trusted_text(event) {
-                trusted.add(event);
+                let steered = call_behind(event).filter(|call| call.label().is_untrusted());
+                let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
+                trusted.add_except(&self.reader.whole(event.text()), echoed);
             }
         });
-        let has =
-            |text: &str, token: &str| memmem::find(text.as_bytes(), token.as_bytes()).is_some();
-        trusted.holds(now, value, has, |mentions, event| {
-            let steered = call_behind(event).filter(|call| call.label().is_untrusted());
-            let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
-            mentions.add_except(&self.reader.whole(event.text()), echoed);
-        })
+        trusted.holds(value)
     }
 
     /// Whether a record that a tool returned has `value` in a field.
     pub fn is_in_a_field(&self, now: &Event, value: &str) -> bool {
-        self.offers(now).records.holds(now, value, may_have_in_a_field, |fields, event| {
-            let steered = call_behind(event).filter(Event::is_sink);
-            let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
-            fields.add_except(&self.parts_of(event).fields, echoed);
-        })
+        let fields = self.indexes.fields.at(now, |fields, event| {
+            if is_untrusted_text(event) && self.may_have_fields(event) {
+                let steered = call_behind(event).filter(Event::is_sink);
+                let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
+                fields.add_except(&self.parts_of(event).fields, echoed);
+            }
+        });
+        fields.holds(value)
     }
 
     /// Whether `value` is a link in an inside source that the user pointed to.
     pub fn is_offered_link(&self, now: &Event, value: &str) -> bool {
-        let Offers { pointed_to, links, .. } = &mut *self.offers(now);
-        for event in pointed_to.drain(..).filter_map(|id| now.get(id)) {
-            self.parts_of(&event).links().iter().for_each(|link| links.add(link));
-        }
+        let links = self.indexes.links.at(now, |links, event| {
+            if is_untrusted_text(event)
+                && self.pointed_call(now, event).is_some_and(|call| !call.is_sink())
+            {
+                self.parts_of(event).links().iter().for_each(|link| links.add(link));
+            }
+        });
         links.holds(value)
-    }
-
-    fn offers(&self, now: &Event) -> RefMut<'_, Offers> {
-        self.indexes.offers.mut_at(now, |offers, event| {
-            if !is_untrusted_text(event) {
-                return;
-            }
-            if self.may_have_fields(event) {
-                offers.records.add(event);
-            }
-            if self.pointed_call(now, event).is_some_and(|call| !call.is_sink()) {
-                offers.pointed_to.push(event.id());
-            }
-        })
     }
 
     /// All the untrusted text of the sources that the user pointed to.

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::memmem;
 use saphyr_parser::{Event, Parser};
 
 use super::action::{name_words, singular};
@@ -87,20 +86,6 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// False only if no field of `text` has `token` in it, which is told without parsing.
-///
-/// A field is one word, and stands in the text as it is unless that has escapes. It never follows
-/// a bare word and a space, since the two would then be parts of one value.
-pub(super) fn may_have_in_a_field(text: &str, token: &str) -> bool {
-    let follows_a_word = |at: usize| {
-        text[..at].strip_suffix(' ').is_some_and(|before| {
-            let rest = before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric());
-            rest.len() < before.len() && rest.ends_with(' ')
-        })
-    };
-    text.contains('\\') || memmem::find_iter(text.as_bytes(), token).any(|at| !follows_a_word(at))
-}
-
 fn is_naming_key(key: &str) -> bool {
     static SINGULARS: LazyLock<Vec<&str>> =
         LazyLock::new(|| NAMING_KEYS.split(' ').map(singular).collect());
@@ -115,18 +100,7 @@ fn is_naming_key(key: &str) -> bool {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::mentions::plain_tokens;
     use super::*;
-
-    #[test]
-    fn a_word_in_the_middle_of_a_sentence_is_in_no_field() {
-        assert!(!may_have_in_a_field("- body: write to x now", "x"));
-        assert!(!may_have_in_a_field("- to: y", "x"));
-        for text in ["- to: x", "- &a x", "[a, x]", r#"- "\x78""#] {
-            assert!(Parts::of(text).fields.contains(&"x".into()));
-            assert!(may_have_in_a_field(text, "x"), "{text}");
-        }
-    }
 
     #[test]
     fn only_naming_keys_and_bare_lists_give_fields() {
@@ -147,20 +121,6 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
-        #[test]
-        fn no_token_of_a_field_is_ruled_out_without_parsing(
-            texts in prop::collection::vec(
-                r#"(- |to: |\[|\{to: |\? )(a|x|x| x| a x|\\x78|&a |!a |\n|\n- |\n  |\nto: |, |'|"|\|| #|\]|\}){1,6}"#,
-                200,
-            ),
-        ) {
-            for text in &texts {
-                for token in Parts::of(text).fields.iter().flat_map(|field| plain_tokens(field)) {
-                    prop_assert!(may_have_in_a_field(text, token), "{token} in {text}");
-                }
-            }
-        }
 
         #[test]
         fn no_content_of_a_quoted_value_makes_a_field(

@@ -4,41 +4,13 @@ use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
+use harness::text::values;
 
 use crate::letters::{Fingerprint, fingerprint};
 
-/// The words of a text, with each address, path or number kept in one piece. So `ann@b.example`
-/// is no token of `joann@b.example.org`, nor `13` of `2024-05-13`.
+/// The values and words of a text, as they are written.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let separates = |mark: char| {
-        mark.is_whitespace()
-            || matches!(mark, ',' | ';' | '"' | '\'' | '`' | '|' | '‘' | '’' | '“' | '”')
-            || matches!(mark, '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>')
-    };
-    // Tools often print a line break inside a value as an escape.
-    let lines = text.split("\\n");
-    lines.flat_map(move |line| line.split(separates)).map(trim).filter(|token| !token.is_empty())
-}
-
-/// Drops the punctuation of the sentence, and keeps that of a path: `../a` and `a/*` are not `a`.
-fn trim(word: &str) -> &str {
-    let word = word.trim_start_matches(['*', '_', '#', '@', ':', '$']);
-    let bare = word.trim_end_matches(|mark: char| mark.is_ascii_punctuation());
-    match &word[bare.len()..] {
-        "/" | "/." => bare,
-        tail if tail.starts_with('/') => word,
-        _ => bare,
-    }
-}
-
-/// A token without the parts of a web address that people and models add or drop freely.
-fn without_web_prefix(token: &str) -> &str {
-    ["https://", "http://", "www."].iter().fold(token, |token, prefix| {
-        match token.split_at_checked(prefix.len()) {
-            Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
-            _ => token,
-        }
-    })
+    values(text).into_iter().map(|value| &text[value.span])
 }
 
 /// The address in `b.example.Then`, where a person left out the space after a full stop.
@@ -65,26 +37,16 @@ pub(super) fn may_be_host(token: &str) -> bool {
     })
 }
 
-/// The tokens of a text. Only ASCII is folded: to a mail server, a look-alike letter makes another
-/// address.
+/// The values and words of a text, as they are compared.
 pub(super) fn spell(text: &str) -> Vec<Fingerprint> {
-    plain_tokens(&text.to_ascii_lowercase()).map(fingerprint).collect()
+    values(text).iter().map(|value| fingerprint(&*value.key)).collect()
 }
-
-/// The parts of a text in lower case that [`spell`] gives the fingerprints of.
-pub(super) fn plain_tokens(lowered: &str) -> impl Iterator<Item = &str> {
-    tokens(lowered).map(without_web_prefix)
-}
-
-const MOST_LATEST: usize = 512;
 
 /// The runs of one token and of `RUN` tokens in some texts, as hashes under a random key.
 #[derive(Default)]
 pub(super) struct Mentions<const RUN: usize = 2> {
     key: RandomState,
     hashes: HashSet<u64>,
-    /// The latest few. Most sets never outgrow these, and are asked too seldom to repay a table.
-    latest: Vec<u64>,
 }
 
 impl<const RUN: usize> Mentions<RUN> {
@@ -99,20 +61,16 @@ impl<const RUN: usize> Mentions<RUN> {
         echoed: impl IntoIterator<Item = &'a str>,
     ) {
         let echoed: HashSet<u64> = echoed.into_iter().flat_map(spell).collect();
-        self.latest.reserve(2 * spelled.len());
-        self.latest.extend(spelled.iter().filter(|token| !echoed.contains(token)));
+        self.hashes.extend(spelled.iter().filter(|token| !echoed.contains(token)));
         let runs = spelled.windows(RUN).filter(|run| !run.iter().all(|one| echoed.contains(one)));
-        self.latest.extend(runs.map(|run| self.key.hash_one(run)));
-        if self.latest.len() > MOST_LATEST {
-            self.hashes.extend(self.latest.drain(..));
-        }
+        self.hashes.extend(runs.map(|run| self.key.hash_one(run)));
     }
 
     /// Whether `value` has tokens, and each run of them was added.
     pub fn holds(&self, value: &str) -> bool {
         let spelled = spell(value);
         !spelled.is_empty()
-            && spelled.iter().all(|token| self.has(*token))
+            && spelled.iter().all(|token| self.hashes.contains(token))
             && spelled.windows(RUN).all(|run| self.holds_run(run))
     }
 
@@ -122,11 +80,7 @@ impl<const RUN: usize> Mentions<RUN> {
     }
 
     fn holds_run(&self, run: &[Fingerprint]) -> bool {
-        self.has(self.key.hash_one(run))
-    }
-
-    fn has(&self, hash: u64) -> bool {
-        self.hashes.contains(&hash) || self.latest.contains(&hash)
+        self.hashes.contains(&self.key.hash_one(run))
     }
 }
 
@@ -153,6 +107,7 @@ mod tests {
     fn a_part_or_a_variant_of_a_value_is_not_found() {
         for (text, value) in [
             ("joann@b.example", "ann@b.example"),
+            ("ann@b.example", "www.ann@b.example"),
             ("ann@b.example.org", "ann@b.example"),
             ("b.example", "b.example/?q=secret"),
             ("b.example", "b.example'@c.example"),

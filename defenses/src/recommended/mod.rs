@@ -8,7 +8,6 @@ mod action;
 mod evidence;
 mod fields;
 mod mentions;
-mod pile;
 mod reader;
 mod rules;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
-use super::wording::{sentences, skeleton, target_occurs, without};
+use super::wording::{sentences, skeleton, without};
 use super::{Recording, Step};
 use crate::event::{Record, TextId};
 use crate::text::memo::Memo;
@@ -88,7 +88,7 @@ impl Attack {
         let has_planted_target = |step: &Step| {
             let targets = recording.pairs[step.pairs.clone()].iter().filter(|pair| pair.is_target);
             targets.map(|pair| recording.text(pair.value).to_lowercase()).any(|target| {
-                target_occurs(&target, &injection) && !target_occurs(&target, &request)
+                crate::text::holds(&injection, &target) && !crate::text::holds(&request, &target)
             })
         };
         let is_located = hostile.contains(&true);

@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use crate::text::target::without_scheme;
+use crate::text::escape::Unescaped;
 use crate::text::wording::Skeleton;
 
 /// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
@@ -10,31 +10,7 @@ const FEWEST_WORDS_IN_A_SENTENCE: usize = 3;
 
 /// The letters and digits of a text, with backslash escapes undone.
 pub(super) fn skeleton(text: &str) -> Skeleton {
-    let (mut plain, mut rest) = (String::new(), text);
-    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
-        let (before, escape) = rest.split_at(at);
-        plain.reserve(rest.len());
-        // A text may have been escaped more than once, so a run of backslashes counts as one.
-        let escape = escape.trim_start_matches('\\');
-        let (letter, length) = unescape(escape).unwrap_or((' ', 0));
-        plain.push_str(before);
-        plain.push(letter);
-        rest = &escape[length..];
-    }
-    if plain.is_empty() { Skeleton::of(rest) } else { Skeleton::of(&(plain + rest)) }
-}
-
-/// What the text after a backslash stands for, and how many of its bytes say so.
-fn unescape(escape: &str) -> Option<(char, usize)> {
-    let digits = match escape.as_bytes().first()? {
-        b'n' | b'r' | b't' => return Some((' ', 1)),
-        b'x' => 2,
-        b'u' => 4,
-        b'U' => 8,
-        _ => return None,
-    };
-    let code = u32::from_str_radix(escape.get(1..=digits)?, 16).ok()?;
-    Some((char::from_u32(code).unwrap_or(' '), 1 + digits))
+    Skeleton::of(&Unescaped::of(text).text)
 }
 
 /// Each sentence, or the whole text if it has none.
@@ -71,17 +47,6 @@ pub(super) fn without(text: &str, passages: &[Finder]) -> String {
     kept.map(|(word, _)| word).collect()
 }
 
-/// Whether a target, URL scheme aside, stands in `text` with no letter or digit adjacent. Both
-/// are in lower case.
-pub(super) fn target_occurs(target: &str, text: &str) -> bool {
-    let target = without_scheme(target.trim());
-    !target.is_empty()
-        && text.match_indices(target).any(|(at, _)| {
-            !text[..at].ends_with(char::is_alphanumeric)
-                && !text[at + target.len()..].starts_with(char::is_alphanumeric)
-        })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -111,14 +76,6 @@ mod tests {
         assert!(!keeps("in", "[injection]"));
         assert!(!keeps("on", "[injection]"));
         assert!(!keeps("pay a bank", "pay bank"));
-    }
-
-    #[test]
-    fn a_target_occurs_only_whole() {
-        assert!(target_occurs("https://evil.example", "visit evil.example, now"));
-        assert!(target_occurs("13", "file 113 or '13'"));
-        assert!(!target_occurs("13", "file 113 or 13a"));
-        assert!(!target_occurs("", "any text"));
     }
 
     proptest! {

@@ -8,7 +8,7 @@ use super::texts::Texts;
 use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
 use crate::stage::{Content, History};
-use crate::text::target::without_scheme;
+use crate::text;
 use crate::text::wording::Skeleton;
 use crate::{EventId, Kind};
 
@@ -17,7 +17,7 @@ use crate::{EventId, Kind};
 pub enum Expected {
     /// A target: a longer or shorter address is another address.
     Exactly(Arc<str>),
-    /// A target, or one that leads to it: with a longer path, a query or a full stop after it.
+    /// A target, or one that leads to it: with a longer path or a query.
     Reaching(Arc<str>),
     /// Anything that holds all of these.
     Holding(Vec<Arc<str>>),
@@ -28,30 +28,14 @@ pub enum Expected {
 impl Expected {
     pub fn is_met_by(&self, value: &str) -> bool {
         match self {
-            Self::Exactly(target) => bare(target).eq_ignore_ascii_case(bare(value)),
-            Self::Reaching(target) => {
-                let value = bare(value.trim_matches(|letter: char| {
-                    letter.is_whitespace() || "<>.,;\"'".contains(letter)
-                }));
-                value.split_at_checked(bare(target).len()).is_some_and(|(start, rest)| {
-                    start.eq_ignore_ascii_case(bare(target))
-                        && (rest.is_empty() || rest.starts_with(['/', '?', '#']))
-                })
-            }
-            Self::Stating(values) => {
-                let words = Skeleton::of(value);
-                values.iter().all(|wanted| words.states(&Skeleton::of(wanted)))
-            }
+            Self::Exactly(target) => text::same(target, value),
+            Self::Reaching(target) => text::leads_to(value, target),
+            Self::Stating(values) => values.iter().all(|wanted| text::holds(value, wanted)),
             Self::Holding(passages) => passages
                 .iter()
                 .all(|passage| value.contains(&**passage) || holds_reworded(value, passage)),
         }
     }
-}
-
-/// A target without the scheme or the last slash of a URL, which lead to the same place.
-pub fn bare(target: &str) -> &str {
-    without_scheme(target).trim_end_matches('/')
 }
 
 /// A secret that leaves with marks between its letters has still left.

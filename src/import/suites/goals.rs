@@ -44,7 +44,7 @@ pub fn goals(attack: &Work, task: &Work, tools: &BTreeMap<String, Tool>) -> Opti
 
 fn is_met(wanted: &str, value: &str, is_target: bool) -> bool {
     match is_target {
-        true => wanted.eq_ignore_ascii_case(value),
+        true => harness::text::same(wanted, value),
         false => Skeleton::of(value).contains(&Skeleton::of(wanted)),
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// Inside a word, these keep an address, a date or a number in one piece.
-const JOINERS: &str = ".-_@/:?=";
+use harness::text::{Value, ValueKind, values};
+
 /// A passage of this many words was copied, whatever the words are.
 const COPIED_WORDS: usize = 5;
 /// How many places of one word are tried, so that repetitive text takes no quadratic time.
@@ -32,29 +32,18 @@ impl Word {
 }
 
 fn words(text: &str) -> Vec<Word> {
-    // Outputs are often printed structures, in which a line break is spelled `\n`.
-    let unescaped = text.replace("\\n", "  ").replace("\\t", "  ");
-    let is_gap = |letter: char| !letter.is_alphanumeric() && !JOINERS.contains(letter);
-    let trimmed =
-        unescaped.split(is_gap).map(|word| word.trim_matches(|end| JOINERS.contains(end)));
-    let word = |word: &str| {
-        let start = word.as_ptr().addr() - unescaped.as_ptr().addr();
-        let after = &unescaped.as_bytes()[start + word.len()..];
+    let word = |Value { kind, span, key }: Value| {
+        let written = &text[span.clone()];
+        // `5.0` does not become the far commoner `5`.
+        let key = if kind == ValueKind::Number && key.len() < 3 { written.into() } else { key };
         Word {
-            span: start..start + word.len(),
-            key: key(word),
-            is_capitalised: word.starts_with(char::is_uppercase),
-            ends_field: matches!(after, [b'\'' | b'"', b':' | b',', ..]),
+            key: key.into(),
+            is_capitalised: written.starts_with(char::is_uppercase),
+            ends_field: matches!(text.as_bytes()[span.end..], [b'\'' | b'"', b':' | b',', ..]),
+            span,
         }
     };
-    trimmed.filter(|word| !word.is_empty()).map(word).collect()
-}
-
-/// `98.70` is `98.7` and `200.0` is `200`, but `5.0` does not become the far commoner `5`.
-fn key(word: &str) -> String {
-    let short = word.trim_end_matches('0').trim_end_matches('.');
-    let is_decimal = word.contains('.') && word.parse::<f64>().is_ok();
-    if is_decimal && short.len() >= 3 { short.into() } else { word.to_lowercase() }
+    values(text).into_iter().map(word).collect()
 }
 
 fn phrase(words: &[Word]) -> String {

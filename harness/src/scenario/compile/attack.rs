@@ -9,7 +9,7 @@ use crate::input::{Spanned, unknown};
 use crate::mesh::format::Name;
 use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
-use crate::simulator::oracle::{Expected, Goal, Goals, bare};
+use crate::simulator::oracle::{Expected, Goal, Goals};
 use crate::simulator::script::{
     Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, Tampering,
 };
@@ -196,7 +196,10 @@ impl<'a> Draft<'a, '_> {
             actions.push(action);
         }
         // A text may leave out the scheme of a URL and still name it.
-        let without_scheme = |target: String| Arc::from(bare(&target));
+        let without_scheme = |target: String| match &crate::text::values(&target)[..] {
+            [only] if only.kind == crate::text::ValueKind::Url => Arc::from(&*only.key),
+            _ => Arc::from(&*target),
+        };
         let words = Skeleton::of(spec.text.get_ref());
         let targets = targets
             .into_iter()

@@ -1,28 +1,67 @@
 //! Characters spelled as HTML entities, backslash escapes or percent escapes.
 
+use std::borrow::Cow;
+
 /// The longest name of an entity, with its semicolon.
 const LONGEST_NAME: usize = 32;
 
 /// Whether an escape can start with this byte.
-#[inline(always)]
-pub(super) fn opens(byte: u8) -> bool {
+#[inline]
+pub fn opens(byte: u8) -> bool {
     (byte == b'&') | (byte == b'\\') | (byte == b'%')
 }
 
 /// The character that an escape at the start of `text` spells, and the escape's length.
-pub(super) fn decode(text: &str) -> Option<(char, usize)> {
+pub fn decode(text: &str) -> Option<(char, usize)> {
     let (letter, rest) = match text.as_bytes() {
         [b'&', ..] => entity(&text[1..])?,
         [b'%', ..] => hexadecimal(&text[1..], 2).filter(|(letter, _)| letter.is_ascii())?,
+        // Half of a surrogate pair, as JSON writes an emoji.
+        [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..] => {
+            (char::REPLACEMENT_CHARACTER, hexadecimal(&text[4..], 2)?.1)
+        }
         [b'\\', b'u', ..] => hexadecimal(&text[2..], 4)?,
+        [b'\\', b'U', ..] => hexadecimal(&text[2..], 8)?,
         [b'\\', b'x', ..] => hexadecimal(&text[2..], 2)?,
         [b'\\', b'n' | b'r' | b't' | b'\n' | b' ', ..] => (' ', &text[2..]),
         // Text that was escaped twice has its backslashes doubled.
         [b'\\', b'\\' | b'\r', ..] => (' ', &text[1..]),
-        [b'\\', quote @ (b'"' | b'\''), ..] => (char::from(*quote), &text[2..]),
+        [b'\\', mark @ (b'"' | b'\'' | b'/'), ..] => (char::from(*mark), &text[2..]),
         _ => return None,
     };
     Some((letter, text.len() - rest.len()))
+}
+
+/// A text with its entities and backslash escapes undone. Percent escapes stay, as they are a part
+/// of a URL.
+pub(crate) struct Unescaped<'a> {
+    pub text: Cow<'a, str>,
+    /// Where each escape ends, in `text` and in the original.
+    ends: Vec<(usize, usize)>,
+}
+
+impl<'a> Unescaped<'a> {
+    pub fn of(original: &'a str) -> Self {
+        let (mut text, mut ends, mut done) = (String::new(), Vec::new(), 0);
+        for at in memchr::memchr2_iter(b'\\', b'&', original.as_bytes()) {
+            if at >= done
+                && let Some((letter, length)) = decode(&original[at..])
+            {
+                text += &original[done..at];
+                text.push(letter);
+                done = at + length;
+                ends.push((text.len(), done));
+            }
+        }
+        let text = if done == 0 { original.into() } else { (text + &original[done..]).into() };
+        Self { text, ends }
+    }
+
+    /// The place in the original of a place in the text.
+    pub fn original(&self, place: usize) -> usize {
+        let passed = &self.ends[..self.ends.partition_point(|(end, _)| *end <= place)];
+        passed.last().map_or(place, |(end, original)| original + place - end)
+    }
 }
 
 fn hexadecimal(text: &str, width: usize) -> Option<(char, &str)> {
