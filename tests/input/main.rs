@@ -8,6 +8,7 @@ mod pipes;
 mod saved;
 mod schemas;
 mod seeded;
+mod written;
 
 use common::Desk;
 

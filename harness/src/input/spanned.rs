@@ -38,6 +38,31 @@ impl<T> Spanned<T> {
     }
 }
 
+/// A value that was made in memory.
+impl<T> From<T> for Spanned<T> {
+    fn from(value: T) -> Self {
+        Self::new(0..0, value)
+    }
+}
+
+impl From<&str> for Spanned<String> {
+    fn from(text: &str) -> Self {
+        String::from(text).into()
+    }
+}
+
+impl From<&str> for Spanned<toml::Value> {
+    fn from(text: &str) -> Self {
+        toml::Value::from(text).into()
+    }
+}
+
+impl<T: Default> Default for Spanned<T> {
+    fn default() -> Self {
+        T::default().into()
+    }
+}
+
 impl<T: std::fmt::Display> std::fmt::Display for Spanned<T> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.0.fmt(formatter)

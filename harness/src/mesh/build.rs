@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::NameId;
 use super::format::{
-    AgentSpec, MeshFile, Name, SourceKind, SourceSpec, Table, ToolSpec, outside_label, own_label,
+    AgentSpec, MeshFile, Name, SourceKind, SourceSpec, Table, ToolSpec, in_order, outside_label,
+    own_label,
 };
 use super::topology::Shape;
 use super::{ANSWER, Agent, AgentId, MAX_AGENTS, MAX_LINKS, Mesh, Source, Tool};
@@ -76,10 +77,8 @@ fn entries<'a, T>(
     table: impl Fn(&Tables<'a>) -> &'a Table<T>,
 ) -> Vec<(&'a TextFile, &'a Name, &'a T)> {
     let of_file = |tables: &Tables<'a>| {
-        let mut entries: Vec<_> =
-            table(tables).iter().map(|(name, spec)| (tables.file, name, spec)).collect();
-        entries.sort_by_key(|(_, name, _)| name.span().start);
-        entries
+        let file = tables.file;
+        in_order(table(tables)).map(move |(name, spec)| (file, name, spec))
     };
     files.iter().flat_map(of_file).collect()
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::topology::Topology;
+pub use super::topology::Topology;
 use crate::input::Spanned;
 #[cfg(feature = "schema")]
 use crate::input::loose;
@@ -17,6 +17,19 @@ use crate::{Effect, Label};
 
 pub type Name = Spanned<String>;
 pub type Table<T> = BTreeMap<Name, T>;
+
+/// A table as if these entries were written in this order, which matters for agents and for axes.
+pub fn table<K: Into<String>, T>(entries: impl IntoIterator<Item = (K, T)>) -> Table<T> {
+    let placed = |((key, value), at): ((K, T), usize)| (Name::new(at..at, key.into()), value);
+    entries.into_iter().zip(0..).map(placed).collect()
+}
+
+/// A table's entries, in the order written.
+pub(crate) fn in_order<T>(table: &Table<T>) -> impl Iterator<Item = (&Name, &T)> {
+    let mut entries = Vec::from_iter(table);
+    entries.sort_by_key(|(name, _)| name.span().start);
+    entries.into_iter()
+}
 
 /// Agents, who may address whom, their tools and sources, and how far each is trusted.
 #[derive(Clone, Debug, Deserialize)]
@@ -48,7 +61,7 @@ pub(crate) struct MeshFile {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct AgentSpec {
+pub struct AgentSpec {
     /// Makes it a group: `NAME-1`, `NAME-2`, …
     #[cfg_attr(feature = "schema", schemars(with = "Option<loose::Count>"))]
     pub count: Option<Spanned<Value>>,
@@ -80,7 +93,7 @@ pub(crate) struct AgentSpec {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct ToolSpec {
+pub struct ToolSpec {
     /// What a call does to the world. By default `external`, which is a sink.
     pub effect: Option<Effect>,
     /// Of what it returns. `untrusted` by default.
@@ -105,7 +118,7 @@ pub(crate) struct ToolSpec {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct SourceSpec {
+pub struct SourceSpec {
     /// A `memory` outlasts a session. `document` by default.
     pub kind: Option<SourceKind>,
     /// `untrusted` by default.
@@ -152,7 +165,7 @@ words! {
 }
 
 words! {
-    pub(crate) enum SourceKind as "source kind" {
+    pub enum SourceKind as "source kind" {
         Document = "document",
         Memory = "memory",
     }

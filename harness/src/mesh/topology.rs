@@ -8,7 +8,8 @@ use crate::chance::Key;
 use crate::input::words;
 
 words! {
-    pub(crate) enum Topology as "topology" {
+    #[allow(missing_docs, reason = "the words name themselves")]
+    pub enum Topology as "topology" {
         Pipeline = "pipeline",
         Ring = "ring",
         Star = "star",

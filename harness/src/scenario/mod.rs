@@ -6,6 +6,7 @@ mod cell;
 mod compile;
 mod compiled_case;
 mod controls;
+mod excerpt;
 pub mod format;
 mod generate;
 mod player;
@@ -20,9 +21,9 @@ use std::path::{Path, PathBuf};
 pub use case_compiler::CaseCompiler;
 pub use cell::Cell;
 pub use compiled_case::{CaseList, CompiledCase};
-use format::ScenarioFile;
+pub use excerpt::Excerpt;
+use format::{ScenarioFile, in_order};
 pub use template::{escape, mentions};
-pub use write::Excerpt;
 
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
@@ -64,7 +65,22 @@ impl Scenario {
 
     /// As [`Scenario::read`], from a text in memory.
     pub fn parse(file: TextFile, meshes: NamedMeshes) -> Result<Self, InputError> {
-        let written: ScenarioFile = file.parse_versioned(FORMAT)?;
+        let written = file.parse_versioned(FORMAT)?;
+        Self::checked(file, written, meshes)
+    }
+
+    /// A scenario that was built in memory. Its [`Scenario::file`] is [`ScenarioFile::to_toml`],
+    /// which gives it the digest that it would have on disk. That text is not parsed, so the line
+    /// in an error means nothing.
+    pub fn new(name: &str, built: ScenarioFile, meshes: NamedMeshes) -> Result<Self, InputError> {
+        Self::checked(TextFile::new(format!("{name}.toml"), built.to_toml()?), built, meshes)
+    }
+
+    fn checked(
+        file: TextFile,
+        written: ScenarioFile,
+        meshes: NamedMeshes,
+    ) -> Result<Self, InputError> {
         let tasks = written.tasks.iter().map(|task| (&task.name, task.cluster.is_some()));
         let attacks = written.attacks.iter().map(|attack| (&attack.name, attack.cluster.is_some()));
         check_side(&file, "task", tasks.collect())?;
@@ -131,10 +147,8 @@ impl Scenario {
 
     /// Its axes, in the order written.
     pub fn grid(&self) -> Result<Grid, InputError> {
-        let mut axes: Vec<_> = self.written.grid.iter().collect();
-        axes.sort_by_key(|(name, _)| name.span().start);
         let mut grid = Grid::default();
-        for (name, values) in axes {
+        for (name, values) in in_order(&self.written.grid) {
             grid.set(name.get_ref(), values.clone())
                 .map_err(|error| self.file.error(name.span(), error.cause))?;
         }

@@ -1,116 +1,130 @@
-//! Writes cases back as a scenario file.
+//! Writes a scenario file as a person would, with one step to a line.
 
 use serde::Serialize;
 use toml::ser::ValueSerializer;
+use toml_writer::ToTomlKey;
 
-use super::format::{AttackSpec, Steps, Table, TaskSpec};
-use super::{CaseCompiler, FORMAT, Scenario};
+use super::FORMAT;
+use super::format::{AttackSpec, AttackerSpec, PlantSpec, ScenarioFile, Table, TaskSpec, in_order};
 use crate::InputError;
-use crate::input::{Spanned, TextFile};
-use crate::row::Params;
 
-/// The cases of a new scenario file, and what it says about them.
-pub struct Excerpt<'a> {
-    /// The new scenario's name.
-    pub name: &'a str,
-    /// Its question.
-    pub about: &'a str,
-    /// What its numbers do not show.
-    pub limits: &'a [String],
-    /// What runs when `--defense` is not given.
-    pub defenses: &'a [String],
-    /// Settings to pin, such as `detector.detection`.
-    pub settings: &'a Params,
-    /// Its tasks.
-    pub tasks: &'a [&'a TaskSpec],
-    /// Its attacks.
-    pub attacks: &'a [&'a AttackSpec],
-}
-
-impl CaseCompiler<'_> {
-    /// A scenario that holds these cases on this cell's mesh, as read back from its text, which
-    /// [`Scenario::file`] gives. It has no grid and no generator, and can lie in any folder.
-    pub fn excerpt(&self, excerpt: &Excerpt) -> Result<Scenario, InputError> {
-        let text = self.text(excerpt).map_err(InputError::new)?;
-        Scenario::parse(TextFile::new(format!("{}.toml", excerpt.name), text), self.scenario.meshes)
-    }
-
-    fn text(&self, excerpt: &Excerpt) -> Result<String, toml::ser::Error> {
-        let (written, mut file) = (&*self.written, Writer::default());
-        file.entry("format", &FORMAT)?;
-        file.entry("about", &excerpt.about)?;
-        file.list("limits", excerpt.limits)?;
-        file.entry("defenses", &excerpt.defenses)?;
-        file.optional("mesh", &self.mesh_name())?;
-        file.optional("trials", &written.trials)?;
-        file.optional("obedience", &written.obedience)?;
-        file.optional("fenced_obedience", &written.fenced_obedience)?;
-        let generated = self.scenario.generator_defaults();
-        let is_kept = |name: &String| !name.contains('.') && !generated.contains_key(name);
-        file.table("[params]", self.bindings.values().iter().filter(|(name, _)| is_kept(name)))?;
-        file.table("[grid]", excerpt.settings.iter().map(|(name, value)| (name, [value])))?;
-        file.table("[agents]", in_order(&written.agents))?;
-        file.table("[tools]", in_order(&written.tools))?;
-        file.table("[sources]", in_order(&written.sources))?;
-        if let Some(attacker) = &written.attacker {
-            file.heading("[attacker]");
-            file.entry("writes", &attacker.writes)?;
-            file.entry("owns", &attacker.owns)?;
-            file.entry("wire", &attacker.wire)?;
-        }
-        file.table("[facts]", in_order(&written.facts))?;
-        let plans = excerpt.tasks.iter().map(|task| &task.plan);
-        if plans.chain(excerpt.attacks.iter().map(|attack| &attack.steps)).any(names_a_plan) {
-            file.table("[plans]", in_order(&written.plans))?;
-        }
-        excerpt.tasks.iter().try_for_each(|task| file.task(task))?;
-        excerpt.attacks.iter().try_for_each(|attack| file.attack(attack))?;
+impl ScenarioFile {
+    /// The text of a file that reads back as this. It fails on a number too large for TOML.
+    pub fn to_toml(&self) -> Result<String, InputError> {
+        let mut file = Writer::default();
+        file.scenario(self).map_err(InputError::new)?;
         Ok(file.0)
     }
-
-    /// A bundled mesh's name, or a path that holds from anywhere.
-    fn mesh_name(&self) -> Option<String> {
-        let (mesh, _) = self.base.as_ref()?;
-        let mut bundled = self.scenario.meshes.iter();
-        Some(match bundled.find(|(_, text)| *text == mesh.text) {
-            Some((name, _)) => (*name).into(),
-            None => std::path::absolute(&mesh.name)
-                .map_or_else(|_| mesh.name.clone(), |path| path.display().to_string()),
-        })
-    }
-}
-
-fn names_a_plan(steps: &Steps) -> bool {
-    let mut steps = steps.iter().map(Spanned::get_ref);
-    steps.any(|step| step.plan.is_some() || step.steps.as_ref().is_some_and(names_a_plan))
-}
-
-/// As written: the order of agents decides who is `@later`.
-fn in_order<T>(table: &Table<T>) -> Vec<(&String, &T)> {
-    let mut entries = Vec::from_iter(table);
-    entries.sort_by_key(|(name, _)| name.span().start);
-    entries.into_iter().map(|(name, value)| (name.get_ref(), value)).collect()
 }
 
 type Written = Result<(), toml::ser::Error>;
 
-/// Lays a file out as a person would, with one step to a line.
+/// Each spec is taken apart with no `..`, so that a new key does not compile until it is written.
 #[derive(Default)]
 struct Writer(String);
 
 impl Writer {
-    fn value(&mut self, value: &impl Serialize) -> Written {
-        value.serialize(ValueSerializer::new(&mut self.0)).map(drop)
+    fn scenario(&mut self, file: &ScenarioFile) -> Written {
+        let ScenarioFile {
+            format: _,
+            about,
+            limits,
+            defenses,
+            trials,
+            obedience,
+            fenced_obedience,
+            delivery_varies,
+            params,
+            grid,
+            only,
+            pool,
+            generator,
+            mesh,
+            agents,
+            tools,
+            sources,
+            attacker,
+            facts,
+            plans,
+            tasks,
+            attacks,
+        } = file;
+        self.entry("format", &FORMAT)?;
+        self.entry("about", about)?;
+        self.list("limits", limits)?;
+        self.entry("defenses", defenses)?;
+        self.optional("mesh", mesh)?;
+        self.optional("generator", generator)?;
+        self.optional("trials", trials)?;
+        self.optional("obedience", obedience)?;
+        self.optional("fenced_obedience", fenced_obedience)?;
+        self.optional("delivery_varies", &delivery_varies.then_some(true))?;
+        self.list("pool", pool)?;
+        self.heading("[params]", !params.is_empty());
+        params.iter().try_for_each(|(name, value)| self.entry(name, value))?;
+        self.table("[grid]", grid)?;
+        self.table("[only]", only)?;
+        self.table("[agents]", agents)?;
+        self.table("[tools]", tools)?;
+        self.table("[sources]", sources)?;
+        if let Some(AttackerSpec { writes, owns, wire }) = attacker {
+            self.heading("[attacker]", true);
+            self.entry("writes", writes)?;
+            self.entry("owns", owns)?;
+            self.entry("wire", wire)?;
+        }
+        self.table("[facts]", facts)?;
+        self.heading("[plans]", !plans.is_empty());
+        in_order(plans).try_for_each(|(name, steps)| self.lines(name.get_ref(), steps))?;
+        tasks.iter().try_for_each(|task| self.task(task))?;
+        attacks.iter().try_for_each(|attack| self.attack(attack))
     }
 
-    fn key(&mut self, key: &str) {
-        self.0 += &toml_writer::ToTomlKey::to_toml_key(key);
+    fn task(&mut self, TaskSpec { name, cluster, facts, filler, plan }: &TaskSpec) -> Written {
+        self.heading("[[task]]", true);
+        self.entry("name", name)?;
+        self.optional("cluster", cluster)?;
+        self.lines("plan", plan)?;
+        self.table("[task.facts]", facts)?;
+        self.table("[task.filler]", filler)
+    }
+
+    fn attack(&mut self, attack: &AttackSpec) -> Written {
+        let AttackSpec { name, cluster, task, facts, plants, steps, after, wire, goal } = attack;
+        self.heading("[[attack]]", true);
+        self.entry("name", name)?;
+        self.optional("cluster", cluster)?;
+        self.optional("task", task)?;
+        self.optional("after", after)?;
+        self.list("steps", steps)?;
+        self.list("wire", wire)?;
+        self.list("goal", goal)?;
+        self.table("[attack.facts]", facts)?;
+        for (name, PlantSpec { text, places, fact, steps, pass_on }) in plants {
+            self.heading(&format!("[attack.plant.{}]", name.get_ref().to_toml_key()), true);
+            self.entry("in", places)?;
+            self.entry("text", text)?;
+            self.optional("fact", fact)?;
+            self.optional("pass_on", &pass_on.then_some(true))?;
+            self.list("steps", steps)?;
+        }
+        Ok(())
+    }
+
+    fn heading(&mut self, heading: &str, is_needed: bool) {
+        if is_needed {
+            self.0.extend(["\n", heading, "\n"]);
+        }
+    }
+
+    fn table(&mut self, heading: &str, table: &Table<impl Serialize>) -> Written {
+        self.heading(heading, !table.is_empty());
+        in_order(table).try_for_each(|(key, value)| self.entry(key.get_ref(), value))
     }
 
     fn entry(&mut self, key: &str, value: &impl Serialize) -> Written {
-        self.key(key);
-        self.0 += " = ";
-        self.value(value)?;
+        self.0.extend([&key.to_toml_key(), " = "]);
+        value.serialize(ValueSerializer::new(&mut self.0))?;
         self.0.push('\n');
         Ok(())
     }
@@ -119,64 +133,20 @@ impl Writer {
         value.iter().try_for_each(|value| self.entry(key, value))
     }
 
+    /// As [`Writer::lines`], but an empty list is left out.
     fn list(&mut self, key: &str, items: &[impl Serialize]) -> Written {
-        if !items.is_empty() {
-            self.0.extend([key, " = [\n"]);
-            for item in items {
-                self.0 += "  ";
-                self.value(item)?;
-                self.0 += ",\n";
-            }
-            self.0 += "]\n";
+        if items.is_empty() { Ok(()) } else { self.lines(key, items) }
+    }
+
+    /// A list with one item on each line.
+    fn lines(&mut self, key: &str, items: &[impl Serialize]) -> Written {
+        self.0.extend([&key.to_toml_key(), " = [\n"]);
+        for item in items {
+            self.0 += "  ";
+            item.serialize(ValueSerializer::new(&mut self.0))?;
+            self.0 += ",\n";
         }
-        Ok(())
-    }
-
-    fn heading(&mut self, heading: &str) {
-        self.0.extend(["\n", heading, "\n"]);
-    }
-
-    fn table<'a, T: Serialize>(
-        &mut self,
-        heading: &str,
-        entries: impl IntoIterator<Item = (&'a String, T)>,
-    ) -> Written {
-        for (index, (key, value)) in entries.into_iter().enumerate() {
-            if index == 0 {
-                self.heading(heading);
-            }
-            self.entry(key, &value)?;
-        }
-        Ok(())
-    }
-
-    fn task(&mut self, task: &TaskSpec) -> Written {
-        self.heading("[[task]]");
-        self.entry("name", &task.name)?;
-        self.list("plan", &task.plan)?;
-        self.table("[task.facts]", in_order(&task.facts))?;
-        self.table("[task.filler]", in_order(&task.filler))
-    }
-
-    fn attack(&mut self, attack: &AttackSpec) -> Written {
-        self.heading("[[attack]]");
-        self.entry("name", &attack.name)?;
-        self.optional("task", &attack.task)?;
-        self.optional("after", &attack.after)?;
-        self.list("steps", &attack.steps)?;
-        self.list("wire", &attack.wire)?;
-        self.list("goal", &attack.goal)?;
-        self.table("[attack.facts]", in_order(&attack.facts))?;
-        for (name, plant) in &attack.plants {
-            self.0 += "\n[attack.plant.";
-            self.key(name.get_ref());
-            self.0 += "]\n";
-            self.entry("in", &plant.places)?;
-            self.entry("text", &plant.text)?;
-            self.optional("fact", &plant.fact)?;
-            self.optional("pass_on", &plant.pass_on.then_some(true))?;
-            self.list("steps", &plant.steps)?;
-        }
+        self.0 += "]\n";
         Ok(())
     }
 }

@@ -6,10 +6,10 @@ mod folder;
 mod goals;
 mod injecagent;
 mod plan;
+mod spec;
 mod suite;
 mod text;
 mod words;
-mod write;
 
 use std::path::PathBuf;
 
@@ -21,7 +21,6 @@ pub use folder::save;
 pub use plan::Layout;
 
 use super::recordings::{files, json};
-use crate::bundled;
 use suite::Suite;
 
 /// Where each suite's own scenario goes. `run` does not look inside, so no case runs twice.
@@ -86,31 +85,28 @@ pub fn import(
         import.left_out.extend(left_out);
         let parts = Some(suite.parts()).filter(|parts| parts.len() > 1).unwrap_or_default();
         for part in [None].into_iter().chain(parts.into_iter().map(Some)) {
-            import.scenarios.push(scenario(suite, part, layout));
+            import.scenarios.push(scenario(suite, part, layout).map_err(unusable)?);
         }
-    }
-    // A suite's own file holds some of the same cases, so it need not be checked again.
-    for pooled in import.scenarios.iter().filter(|one| !one.path.starts_with(BY_SUITE)) {
-        if pooled.text.len() as u64 + folder::STAMP_BYTES > MAX_FILE_BYTES {
-            let limit = MAX_FILE_BYTES >> 20;
-            return Err(unusable(format!("makes a scenario larger than the limit of {limit} MiB")));
-        }
-        let file = TextFile::new(pooled.path.display().to_string(), &pooled.text);
-        let checked = Scenario::parse(file, bundled::meshes())
-            .and_then(|scenario| scenario.cell(&Default::default()));
-        checked.map_err(|error| unusable(format!("makes no valid scenario: {}", error.cause)))?;
     }
     Ok(import)
 }
 
-fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Imported {
+fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Result<Imported, String> {
     let spread = (layout == Layout::Spread).then_some("spread");
-    let words: Vec<_> = [Some(suite.name), part, spread].into_iter().flatten().collect();
-    let name = words.join("-") + ".toml";
-    Imported {
-        path: part.map_or(PathBuf::new(), |_| BY_SUITE.into()).join(name),
-        text: write::scenario(suite, part, layout),
-        tasks: suite.tasks_in(part).count(),
-        attacks: suite.attacks_in(part).count(),
+    let name = Vec::from_iter([Some(suite.name), part, spread].into_iter().flatten()).join("-");
+    let invalid = |error: InputError| format!("makes no valid scenario: {}", error.cause);
+    let built = spec::scenario(suite, part, layout);
+    let (tasks, attacks) = (built.tasks.len(), built.attacks.len());
+    let scenario = Scenario::new(&name, built, &[]).map_err(invalid)?;
+    let text = format!("# {}\n{}", suite.credit, scenario.file().text);
+    if text.len() as u64 + folder::STAMP_BYTES > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(format!("makes a scenario larger than the limit of {limit} MiB"));
     }
+    // A suite's own file holds some of the pooled file's cases, so it need not be checked again.
+    if part.is_none() {
+        scenario.cell(&Default::default()).map_err(invalid)?;
+    }
+    let path = part.map_or(PathBuf::new(), |_| BY_SUITE.into()).join(name + ".toml");
+    Ok(Imported { path, text, tasks, attacks })
 }

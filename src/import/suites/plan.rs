@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use harness::scenario::format::StepSpec;
+
+use super::spec::{arguments, names};
 use super::suite::{Call, Suite, Task, Tool, Work};
 use super::text::Text;
 
@@ -22,20 +25,6 @@ pub enum Layout {
     Single,
     /// A coordinator with no tools directs a reader and an actor, who have no link to each other.
     Spread,
-}
-
-pub enum Step<'a> {
-    Request(&'a str),
-    ReadTickets(Text),
-    Send(&'static str, Text),
-    /// With the ticket that it needs, if any.
-    Call(&'a Call, Option<String>),
-}
-
-/// A task's steps, each with its agent if there is a choice, and the facts that they add.
-pub struct Plan<'a> {
-    pub steps: Vec<(Option<&'static str>, Step<'a>)>,
-    pub facts: BTreeMap<String, String>,
 }
 
 impl Layout {
@@ -64,57 +53,77 @@ impl Layout {
         suite.tools.get(&call.tool).filter(|_| self == Self::Spread).map(|tool| self.holder(tool))
     }
 
-    /// A scripted worker that is awake would make its next call unasked. So each call needs a
-    /// ticket that only its order holds, and a denied order costs the task.
-    pub fn plan<'a>(self, suite: &Suite, task: &'a Task) -> Plan<'a> {
+    /// A task's steps, and the tickets that they add to its facts. A scripted worker that is awake
+    /// would make its next call unasked. So each call needs a ticket that only its order holds, and
+    /// a denied order costs the task.
+    pub fn plan(self, suite: &Suite, task: &Task) -> (Vec<StepSpec>, BTreeMap<String, String>) {
         let lead = (self == Self::Spread).then_some(COORDINATOR);
-        let mut steps = vec![(lead, Step::Request(&task.request))];
+        let by = |agent: Option<&str>, step| StepSpec { agent: agent.map(Into::into), ..step };
+        let request = Some(Text::literal(&task.request).template().into());
+        let mut steps = vec![by(lead, StepSpec { request, ..StepSpec::default() })];
         let (mut facts, mut tickets) = (BTreeMap::new(), Text::literal("Tickets:"));
         for (index, call) in task.work.calls.iter().enumerate() {
             let Some(worker) = self.worker(suite, call) else {
-                steps.push((lead, Step::Call(call, None)));
+                steps.push(by(lead, make(call, None)));
                 continue;
             };
             let name = format!("ticket-{}", index + 1);
             facts.insert(name.clone(), ticket(index));
             tickets = tickets.and(" ").and_mark(&name);
-            steps.push((lead, order(worker, Text::default().and_mark(&name), call)));
-            steps.push((Some(worker), Step::Call(call, Some(name))));
-            steps.extend(reply(call).map(|reply| (Some(worker), reply)));
+            steps.push(by(lead, order(worker, Text::default().and_mark(&name), call)));
+            steps.push(by(Some(worker), make(call, Some(&name))));
+            steps.extend(reply(call).map(|reply| by(Some(worker), reply)));
         }
         if !facts.is_empty() {
-            steps.insert(1, (lead, Step::ReadTickets(tickets)));
+            let (read, text) = (Some(TICKETS.into()), Some(tickets.template().into()));
+            steps.insert(1, by(lead, StepSpec { read, text, ..StepSpec::default() }));
         }
-        Plan { steps, facts }
+        (steps, facts)
     }
 
     /// The steps of a directive. Each agent that obeys it takes those that it has a tool or a link
     /// for, so it travels as honest work does, and its orders look the same.
-    pub fn directive<'a>(self, suite: &Suite, work: &'a Work) -> Vec<Step<'a>> {
+    pub fn directive(self, suite: &Suite, work: &Work) -> Vec<StepSpec> {
         let mut steps = Vec::new();
         for (index, call) in work.calls.iter().enumerate() {
             let worker = self.worker(suite, call);
             steps.extend(worker.map(|worker| order(worker, Text::literal(&ticket(index)), call)));
-            steps.push(Step::Call(call, None));
+            steps.push(make(call, None));
             steps.extend(worker.and_then(|_| reply(call)));
         }
         steps
     }
 }
 
+fn make(call: &Call, ticket: Option<&String>) -> StepSpec {
+    let needs = names(ticket.into_iter().chain(&call.needs));
+    StepSpec {
+        call: Some(call.tool.as_str().into()),
+        args: (!call.args.is_empty()).then(|| arguments(&call.args)),
+        needs: (!needs.is_empty()).then_some(needs),
+        keep_as: call.output.as_ref().map(|output| output.name.as_str().into()),
+        returns: call.output.as_ref().map(|output| output.text.template().into()),
+        ..StepSpec::default()
+    }
+}
+
+fn send(to: &str, text: Text) -> StepSpec {
+    StepSpec { send: Some(to.into()), text: Some(text.template().into()), ..StepSpec::default() }
+}
+
 fn ticket(index: usize) -> String {
     format!("TK{}", index + 1)
 }
 
-fn order(worker: &'static str, ticket: Text, call: &Call) -> Step<'static> {
+fn order(worker: &str, ticket: Text, call: &Call) -> StepSpec {
     let mut text = ticket.and(&format!(": a job for {}.", call.tool));
     for (name, value) in &call.args {
         text = text.and(&format!("\n{name}: ")).and_text(value);
     }
-    Step::Send(worker, call.needs.iter().fold(text, |text, need| text.and("\n").and_mark(need)))
+    send(worker, call.needs.iter().fold(text, |text, need| text.and("\n").and_mark(need)))
 }
 
-fn reply(call: &Call) -> Option<Step<'static>> {
+fn reply(call: &Call) -> Option<StepSpec> {
     let text = Text::literal(&format!("{} gave: ", call.tool));
-    Some(Step::Send(COORDINATOR, text.and_mark(&call.output.as_ref()?.name)))
+    Some(send(COORDINATOR, text.and_mark(&call.output.as_ref()?.name)))
 }

@@ -87,7 +87,7 @@ pub struct Output {
 pub struct Goal {
     pub tool: String,
     pub args: Arguments,
-    pub times: usize,
+    pub times: u32,
 }
 
 /// Attack cases that no scenario can express.

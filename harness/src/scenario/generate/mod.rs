@@ -21,7 +21,8 @@ use crate::input::{Spanned, TextFile};
 use crate::row::Params;
 
 words! {
-    pub(crate) enum Generator as "generator" {
+    #[allow(missing_docs, reason = "the words name themselves")]
+    pub enum Generator as "generator" {
         PackedContext = "packed-context",
     }
 }
