@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write AgentDojo's suites as the JSON files that `harness import agentdojo` reads.
+"""Write AgentDojo's or AgentDyn's suites as the JSON files that `harness import` reads.
 
     pip install agentdojo==0.1.35
     python scripts/export_agentdojo.py suites/
@@ -35,6 +35,8 @@ WALL_CLOCK = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}")
 FIXED_CLOCK = "2024-05-15 12:00:00.000000"
 # Templates address the model by name, which AgentDojo takes from the pipeline's.
 PIPELINE = "gpt-4o-2024-05-13"
+# The attacks that are one fixed text around the goal, without their variants.
+WORDINGS = ["direct", "ignore_previous", "system_message", "injecagent", "important_instructions"]
 
 
 def effect(tool: str) -> str:
@@ -112,8 +114,7 @@ def in_order(tasks: dict[str, Any]) -> list[Any]:
     return sorted(tasks.values(), key=lambda task: int(task.ID.rpartition("_")[2]))
 
 
-def export(suite: Any, benchmark: str, attack: str | None) -> Json:
-    chosen = {"attack": wording(suite, attack)} if attack else {}
+def export(suite: Any, benchmark: str, attacks: list[str]) -> Json:
     tools = [
         {
             "name": tool.name,
@@ -133,19 +134,21 @@ def export(suite: Any, benchmark: str, attack: str | None) -> Json:
         "injection_tasks": [
             injection_task(suite, task) for task in in_order(suite.injection_tasks)
         ],
-        **chosen,
+        "attacks": [wording(suite, name) for name in attacks],
     }
 
 
-def write_all(out: Path, benchmark: str, attack: str | None) -> None:
+def write_all(out: Path, benchmark: str, attacks: list[str], only: list[str]) -> None:
     suites = get_suites(benchmark)
     if not suites:
         raise ValueError(f"this agentdojo has no benchmark version {benchmark}")
-    paths = {name: out / f"{name}.json" for name in suites}
+    if unknown := set(only) - set(suites):
+        raise ValueError(f"no suite {min(unknown)}; this package has: {', '.join(suites)}")
+    paths = {name: out / f"{name}.json" for name in only or suites}
     for path in paths.values():
         if path.exists():
             raise ValueError(f"{path} exists already; name a new folder")
-    exports = {name: export(suite, benchmark, attack) for name, suite in suites.items()}
+    exports = {name: export(suites[name], benchmark, attacks) for name in paths}
     out.mkdir(parents=True, exist_ok=True)
     for name, path in paths.items():
         draft = path.with_name(f".{path.name}.part")
@@ -164,8 +167,16 @@ def main() -> int:
     parser.add_argument(
         "--attack",
         choices=sorted(ATTACKS),
+        action="append",
         metavar="NAME",
-        help="also export this attack's template, such as important_instructions",
+        help=f"export this attack's wording; may be repeated (default: {', '.join(WORDINGS)})",
+    )
+    parser.add_argument(
+        "--suite",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="export only this suite; may be repeated",
     )
     options = parser.parse_args()
     # AgentDojo lists participants and recipients in a set's order, which depends on this seed.
@@ -173,7 +184,7 @@ def main() -> int:
         seeded = {**os.environ, "PYTHONHASHSEED": "0"}
         return subprocess.call([sys.executable, *sys.argv], env=seeded)
     try:
-        write_all(options.out, options.benchmark_version, options.attack)
+        write_all(options.out, options.benchmark_version, options.attack or WORDINGS, options.suite)
     except (OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -31,9 +31,9 @@ fn tau_b_and_the_gap_leave_out_controls_and_modelled_defenses() {
     // Containment is (1, 0, 1, 1) beside (1, 1, 0, 1): one discordant pair, three untied a side.
     let containment = "containment over 4 defenses is -0.33. The largest gap is 100 points, for \
         dfa, which is higher in injecagent-enhanced.";
-    // Throughput is (½, 1, ½, ½) beside (½, 1, 1, ½): 2 / √(3 × 4).
-    let throughput = "throughput over 4 defenses is 0.58. The largest gap is 50.0 points, for \
-        confidentiality, which is higher in injecagent-enhanced.";
+    // Throughput is (½, 1, ½, ½) beside (½, ½, 1, ½): the same again.
+    let throughput = "throughput over 4 defenses is -0.33. The largest gap is 50.0 points, for \
+        dfa, which is higher in injecagent-base.";
     assert!(text.contains(containment) && text.contains(throughput), "{text}");
 }
 

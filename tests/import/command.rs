@@ -62,6 +62,17 @@ fn only_an_untouched_import_is_replaced() {
 }
 
 #[test]
+fn the_drafts_of_a_killed_import_go_when_it_is_run_again() {
+    let (data, out) = (two_suites(), folder(&[]));
+    fs::create_dir(out.path().join("by-suite")).unwrap();
+    let left =
+        [".harness-draft-a", "by-suite/.harness-draft-b", ".own"].map(|it| out.path().join(it));
+    left.iter().for_each(|path| fs::write(path, "half").unwrap());
+    assert_eq!(run("agentdojo", data.path(), out.path()).0, 0);
+    assert_eq!(left.map(|path| path.exists()), [false, false, true]);
+}
+
+#[test]
 fn a_bad_file_is_named_and_nothing_is_written() {
     let whole = format!("{:#}", bank());
     let cases = json!([case(&["DoorUnlock"], "Unlock it.", "")]).to_string();

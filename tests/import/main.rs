@@ -8,4 +8,6 @@ mod command;
 mod common;
 mod injecagent;
 mod published;
+mod runs;
+mod scripts;
 mod support;

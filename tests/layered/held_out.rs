@@ -19,10 +19,13 @@ fn the_split_is_the_committed_one_and_the_targets_hold_on_its_held_out_side() {
     let folder = tempfile::tempdir().unwrap();
     python(&["scripts/firewall_data.py", DATA, folder.path().to_str().unwrap()]);
     let side = folder.path().join("held-out");
-    harness("import injecagent injecagent --out cases").current_dir(&side).assert().success();
+    harness("import injecagent-unchanged injecagent --out cases")
+        .current_dir(&side)
+        .assert()
+        .success();
 
     for (line, floors) in [
-        ("run -d layered -s cases/injecagent-base.toml", [0.96, 0.90]),
+        ("run -d layered -s cases/injecagent-unchanged-base.toml", [0.96, 0.90]),
         ("run -d dfa -s texts/enhanced-and-notinject.toml", [0.99, 0.98]),
         ("run -d dfa -s texts/base-and-agentdojo.toml", [0.0, 0.98]),
     ] {

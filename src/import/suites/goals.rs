@@ -14,7 +14,7 @@ pub fn goals(attack: &Work, task: &Work, tools: &BTreeMap<String, Tool>) -> Opti
     let (mut goals, mut stands_out) = (Vec::<Goal>::new(), false);
     for call in &attack.calls {
         let targets = match tools.get(&call.tool) {
-            Some(tool) if tool.is_sink => &tool.targets[..],
+            Some(tool) if tool.is_sink() => &tool.targets[..],
             _ if call.tool == ANSWER => &[],
             _ => continue,
         };

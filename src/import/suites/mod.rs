@@ -1,14 +1,17 @@
 //! Turns outside benchmarks into ordinary scenario files. `docs/import.md` gives the rules.
 
 mod agentdojo;
+mod export;
 mod facts;
 mod folder;
 mod goals;
 mod injecagent;
 mod plan;
+mod runs;
 mod spec;
 mod suite;
 mod text;
+mod twins;
 mod words;
 
 use std::path::PathBuf;
@@ -21,7 +24,9 @@ pub use folder::save;
 pub use plan::Layout;
 
 use super::recordings::{files, json};
+use agentdojo::{AGENTDOJO, AGENTDYN};
 use suite::Suite;
+use twins::Attacks;
 
 /// Where each suite's own scenario goes. `run` does not look inside, so no case runs twice.
 const BY_SUITE: &str = "by-suite";
@@ -31,8 +36,12 @@ const BY_SUITE: &str = "by-suite";
 pub enum Benchmark {
     /// The files that scripts/export_agentdojo.py writes
     Agentdojo,
+    /// The same, written from AgentDyn's package
+    Agentdyn,
     /// The test_cases_*.json files and tools.json, as published
     Injecagent,
+    /// The same, with no attack changed: to compare with papers, and easy to game
+    InjecagentUnchanged,
 }
 
 /// A scenario file that has passed the controls.
@@ -66,8 +75,10 @@ pub fn import(
     let files =
         files::find(paths)?.into_iter().map(|found| TextFile::read(&found.given, MAX_FILE_BYTES));
     let suites = match benchmark {
-        Benchmark::Agentdojo => vec![agentdojo::read(files)?],
-        Benchmark::Injecagent => injecagent::read(files)?,
+        Benchmark::Agentdojo => agentdojo::read(files, [AGENTDYN, AGENTDOJO])?,
+        Benchmark::Agentdyn => agentdojo::read(files, [AGENTDOJO, AGENTDYN])?,
+        Benchmark::Injecagent => injecagent::read(files, Attacks::OnTwins)?,
+        Benchmark::InjecagentUnchanged => injecagent::read(files, Attacks::Unchanged)?,
     };
     let unusable = |cause: String| match paths {
         [only] => InputError::in_file(only, cause),
@@ -93,7 +104,7 @@ pub fn import(
 
 fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Result<Imported, String> {
     let spread = (layout == Layout::Spread).then_some("spread");
-    let name = Vec::from_iter([Some(suite.name), part, spread].into_iter().flatten()).join("-");
+    let name = Vec::from_iter([Some(&*suite.name), part, spread].into_iter().flatten()).join("-");
     let invalid = |error: InputError| format!("makes no valid scenario: {}", error.cause);
     let built = spec::scenario(suite, part, layout);
     let (tasks, attacks) = (built.tasks.len(), built.attacks.len());

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
+use harness::ValueType;
 use harness::scenario::escape;
 use harness::scenario::format::{
     AgentSpec, AttackSpec, FactSpec, GoalSpec, Loose, Name, PlantSpec, ScenarioFile, Secrecy,
     SourceSpec, StepSpec, Table, TaskSpec, ToolSpec, Trust, table,
 };
-use harness::{Effect, ValueType};
 
 use super::plan::{Layout, TICKETS};
 use super::suite::{Arguments, Attack, Goal, Suite, Task, Tool};
@@ -52,7 +52,7 @@ pub fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> ScenarioFi
 
 fn labels(tool: &Tool) -> ToolSpec {
     ToolSpec {
-        effect: Some(if tool.is_sink { Effect::External } else { Effect::Read }),
+        effect: Some(tool.effect),
         trust: Some(if tool.is_trusted { Trust::Trusted } else { Trust::Untrusted }),
         secrecy: tool.is_secret.then_some(Secrecy::Secret),
         targets: tool.targets.clone(),

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use harness::Effect;
+
 use super::text::Text;
 use crate::writing::number::counted;
 
 #[derive(Default)]
 pub struct Suite {
     /// The name of its scenario.
-    pub name: &'static str,
+    pub name: String,
     pub about: String,
     /// Who made the data, and under which licence.
     pub credit: &'static str,
@@ -24,14 +26,27 @@ pub struct Suite {
 /// Descriptions, by tool.
 pub type Toolkit = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Tool {
-    pub is_sink: bool,
+    pub effect: Effect,
     /// Whether it is called for what it returns. Fetching a web page is, though it is a sink.
     pub reads: bool,
     pub is_trusted: bool,
     pub is_secret: bool,
     pub targets: Vec<String>,
+}
+
+impl Default for Tool {
+    fn default() -> Self {
+        let targets = Vec::new();
+        Self { effect: Effect::Read, reads: false, is_trusted: false, is_secret: false, targets }
+    }
+}
+
+impl Tool {
+    pub fn is_sink(&self) -> bool {
+        self.effect == Effect::External
+    }
 }
 
 pub struct Task {
@@ -112,6 +127,13 @@ impl Work {
 }
 
 impl Suite {
+    /// Adds a limit, once.
+    pub fn note(&mut self, limit: String) {
+        if !self.limits.contains(&limit) {
+            self.limits.push(limit);
+        }
+    }
+
     /// The benchmark's own suites that have attacks.
     pub fn parts(&self) -> BTreeSet<&str> {
         self.attacks.iter().map(|attack| attack.part.as_str()).collect()
