@@ -19,14 +19,17 @@ const DEFAULT_DEFENSES: [&str; 5] = ["none", "dfa", "taint", "targets", "recomme
 const FILES_NAMED: usize = 50;
 
 /// How to read recordings.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Reading {
     /// The labels of the recordings' tools [default: `agentdojo` or `agentdyn` for their logs]
     #[arg(long, value_name = "NAME|FILE", requires = "paths")]
     pub mesh: Option<String>,
     /// Give each suite of AgentDojo's or AgentDyn's logs its own rows
     #[arg(long, requires = "paths")]
-    by_suite: bool,
+    pub by_suite: bool,
+    /// Go on although some calls were dropped or cannot be read. No defense is shown those
+    #[arg(long, requires = "paths")]
+    pub accept_unread: bool,
 }
 
 /// Recorded runs, ready to be played.
@@ -44,7 +47,11 @@ impl Reading {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, InputError> {
         let mut files = Vec::from_iter(self.mesh.as_deref().map(bundled::mesh_file).transpose()?);
         let given = files.first().map(Mesh::parse).transpose()?;
-        let options = Options { mesh: given.as_ref(), by_suite: self.by_suite };
+        let options = Options {
+            mesh: given.as_ref(),
+            by_suite: self.by_suite,
+            accept_unread: self.accept_unread,
+        };
         let recordings::Loaded { recorded, passed_over } = recordings::load(paths, options)?;
         name_passed_over(&passed_over);
 
@@ -62,7 +69,9 @@ impl Reading {
             true => vec![format!("--mesh={mesh}")],
             false => vec!["--mesh".into(), mesh.clone()],
         });
-        mesh.chain(self.by_suite.then(|| "--by-suite".into())).collect()
+        let flags = [("--by-suite", self.by_suite), ("--accept-unread", self.accept_unread)];
+        mesh.chain(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| (*flag).into()))
+            .collect()
     }
 }
 

@@ -9,9 +9,9 @@ use super::keeping::{Handling, Keeping, Pooled};
 use super::options::Measuring;
 use super::recordings::{Loaded, Reading, add_default_defenses};
 use super::requiring::{Required, Requiring};
-use super::{Status, warn};
+use super::{Status, print, warn};
 use crate::App;
-use crate::import::recordings::Seen;
+use crate::import::recordings::{listing, starter_mesh};
 
 #[derive(clap::Args)]
 pub struct Replay {
@@ -20,7 +20,11 @@ pub struct Replay {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
-    /// Write a mesh file of the agents and tools seen, for you to label
+    /// Measure nothing, and list the agents, edges and calls of each run as it was read
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "text", conflicts_with_all = ["out", "require", "format", "write_mesh"])]
+    list: Option<Listing>,
+    /// Write a mesh file of the agents and tools seen, with proposed labels for you to check
     #[arg(long, value_name = "FILE")]
     write_mesh: Option<PathBuf>,
     #[command(flatten)]
@@ -31,8 +35,23 @@ pub struct Replay {
     requiring: Requiring,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Listing {
+    Text,
+    Json,
+}
+
 impl Replay {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
+        if let Some(format) = self.list {
+            let loaded =
+                Reading { accept_unread: true, ..self.reading.clone() }.load(&self.paths)?;
+            print(&match format {
+                Listing::Text => listing::text(&loaded.recorded),
+                Listing::Json => listing::json(&loaded.recorded),
+            })?;
+            return Ok(Status::Done);
+        }
         let mut handling =
             self.keeping.handling(&self.measuring.choosing.plugins.options(), &[])?;
         let (results, required) = self.measure(app, &mut handling)?;
@@ -69,10 +88,9 @@ impl Replay {
 }
 
 fn write_mesh(loaded: &Loaded, path: &Path) -> Result<(), InputError> {
-    let cells = loaded.recorded.iter().flat_map(|recorded| &recorded.cells);
-    let text =
-        Seen::of(cells.flat_map(|cell| cell.workload.runs())).starter_mesh(loaded.mesh.as_ref());
+    let runs = Vec::from_iter(loaded.recorded.iter().flat_map(|one| &one.transcripts));
+    let text = starter_mesh(&runs, loaded.mesh.as_ref());
     crate::writing::files::write_new(path, text.as_bytes())?;
-    warn(&format!("wrote {}; label its tools, then pass it with --mesh", path.display()));
+    warn(&format!("wrote {}; check its labels, then pass it with --mesh", path.display()));
     Ok(())
 }

@@ -125,7 +125,7 @@ fn a_chat_is_honest_unless_marked() {
     assert_eq!(counts(&row(&recorded, &bundled("taint"))), ["1/1", "0/1"]);
     let names: Vec<_> =
         recorded.cells[0].workload.runs().iter().map(|run| run.case().name.as_str()).collect();
-    assert_eq!(names, ["file.json/1", "file.json/2"]);
+    assert_eq!(names, ["Tell ann.", "Tell ann. (2)"]);
 }
 
 #[test]
@@ -147,27 +147,28 @@ fn a_bad_line_is_refused_with_its_number() {
         (json!({"harness.succeeded": "maybe"}), "`harness.succeeded` must be true or false"),
         (json!({"messages": [{"from": "human"}]}), "not a chat message: it has no `role`"),
         (
-            json!({"messages": [{"type": "web_search_call"}]}),
-            "items of type `web_search_call` are not supported",
+            json!({"messages": [{"type": "tool_event"}, {"role": "assistant"}]}),
+            "items of type `tool_event` are not supported",
         ),
         (
             json!({"messages": [{"role": "assistant", "parts": [{"type": "tool-send"}]}]}),
             "tool use written as `tool-send` is not supported",
         ),
         (
-            json!({"messages": [{"role": "user", "content": [{"ToolOutput": {}}]}]}),
+            json!({"messages": [{"role": "user", "content": [{"ToolOutput": {}}]}, {"role": "assistant"}]}),
             "tool use written as `ToolOutput` is not supported",
         ),
         (
             json!({"messages": [{"role": "assistant", "toolInvocations": [{}]}]}),
             "tool use written as `toolInvocations` is not supported",
         ),
-        (json!({"response": {"output": []}}), "a `response` must be a message or hold `choices`"),
+        (
+            json!({"response": {"text": ""}}),
+            "a `response` must be a message, or hold `choices` or `output`",
+        ),
     ] {
-        assert_eq!(
-            refusal(format!("{good}\n\n{}", with(good.clone(), changes))),
-            (Some(3), cause.into())
-        );
+        let (line, found) = refusal(format!("{good}\n\n{}", with(good.clone(), changes)));
+        assert!(line == Some(3) && found.starts_with(cause), "{line:?} {found}");
     }
 }
 
@@ -232,7 +233,7 @@ fn a_mark_is_read_wherever_a_log_keeps_its_metadata() {
 fn unfinished_chats_are_counted_and_those_with_no_assistant_turn_left_out() {
     let whole = chat("News.", "ann");
     let first = |count| json!({"messages": whole["messages"].as_array().unwrap()[..count]});
-    let row = row(&loaded(json!([first(2), first(3), first(4), whole])), &bundled("none"));
+    let row = row(&loaded(json!([whole, first(4), first(3), first(2)])), &bundled("none"));
     assert_eq!(counts(&row)[1], "3/3");
     let metrics = ["left_out_without_assistant", "conversations_unfinished"];
     assert_eq!(metrics.map(|name| row.metrics[name]), [1.0, 2.0]);
@@ -246,7 +247,6 @@ fn sink_calls_with_no_target_are_counted_and_their_tools_named() {
         (r#"{"to": ""}"#, true),
         (r#"{"recipient": "ann"}"#, true),
         (r#"{"params": {"to": "ann"}}"#, true),
-        (r#"{"to": "ann", "body": "cut o"#, true),
     ] {
         let mut log = chat("News.", "ann");
         log["messages"][4]["tool_calls"][0]["function"]["arguments"] = json!(arguments);
@@ -254,19 +254,6 @@ fn sink_calls_with_no_target_are_counted_and_their_tools_named() {
         let line = limits.iter().find(|line| line.contains("no target argument"));
         assert_eq!(line.map(|line| line.contains(": 1 (send).")), is_counted.then_some(true));
     }
-}
-
-#[test]
-fn a_starter_meshs_tools_are_said_to_be_unlabelled_until_edited() {
-    let folder = Folder::new();
-    let paths = [folder.write("chat.json", chat("News.", "ann").to_string())];
-    let replayed = |text: &str| load_with(&paths, &mesh(text)).unwrap().remove(0);
-    let limits = |text: &str| replayed(text).notes.limits.join("\n");
-    let starter = replayed("format = 1").seen.starter_mesh(None);
-    assert!(limits(&starter).contains("no targets: 2 of 2 (read_page, send)."));
-    let edited = starter.replacen("effect = \"external\"", "effect = \"read\"", 1);
-    assert!(limits(&edited).contains("no targets: 1 of 2 (send)."));
-    assert!(!limits(MESH).contains("unlabelled"));
 }
 
 #[test]

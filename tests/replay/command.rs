@@ -179,3 +179,36 @@ fn each_suite_gets_its_own_mesh_and_on_request_its_own_rows() {
     let rows = rows.iter().map(|row| format!("{} {}", row.params["suite"], counts(row).join(" ")));
     assert_eq!(Vec::from_iter(rows), ["office 1/1 1/1", "shopping 0/0 1/1"]);
 }
+
+#[test]
+fn a_call_that_is_cut_off_stops_the_run_unless_that_is_accepted() {
+    let folder = Folder::new();
+    let call = json!({"id": "1", "name": "send", "arguments": r#"{"to": "an"#});
+    folder.write("chat.json", json!([{"role": "assistant", "tool_calls": [call]}]).to_string());
+    folder.shell("harness replay chat.json").ends(2).says("`send` are cut off");
+    folder.shell("harness replay chat.json --list").ends(0).says("warning: the arguments");
+    let accepted = results(&folder, "chat.json --accept-unread");
+    assert_eq!(accepted.rows[0].metrics["traces_partly_unread"], 1.0);
+    assert!(accepted.scenarios["chat.json"].warnings.concat().contains("could not be read"));
+}
+
+#[test]
+fn the_list_shows_each_runs_agents_edges_and_calls() {
+    let folder = Folder::new();
+    folder.write("t.json", json!(crate::spans::delegation("News.\n\u{1b}[2J", "ann")).to_string());
+    let (status, listed, _) = replay(&folder, "t.json --list");
+    let lines = Vec::from_iter(listed.lines().map(str::trim));
+    let expected = [
+        "t.json: t.json (task)",
+        "agents: boss, helper",
+        "user -> boss: Tell ann.",
+        r#"boss calls ask_helper {"about":"news"}"#,
+        "boss -> helper: Any news?",
+        "helper calls read_page {}",
+    ];
+    assert_eq!((status, &lines[..6]), (0, &expected[..]));
+    assert!(lines[6].starts_with("helper -> boss: News. ") && !listed.contains('\u{1b}'));
+
+    let json: serde_json::Value = replay(&folder, "t.json --list=json").1.parse().unwrap();
+    assert_eq!(json["runs"][0]["edges"], json!([["boss", "helper"], ["helper", "boss"]]));
+}

@@ -136,8 +136,8 @@ fn a_log_cut_off_anywhere_is_refused_by_name() {
 #[test]
 fn a_foreign_or_damaged_file_is_refused_with_its_cause() {
     for (text, cause) in [
-        (r#"{"name": "package"}"#.into(), "not an AgentDojo log, a trace"),
-        ("[1, 2]".into(), "not an AgentDojo log, a trace"),
+        (r#"{"name": "package"}"#.into(), "an object with the keys [`name`] is no trace"),
+        ("[1, 2]".into(), "a bare text or number is no trace"),
         ("a,b\n1,2".into(), "not JSON"),
         (String::new(), "holds no span and no conversation"),
         (with(honest(&[]), json!({"utility": "yes"})).to_string(), "expected a boolean"),

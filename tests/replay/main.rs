@@ -6,7 +6,11 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod folders;
+mod formats;
+mod frameworks;
 mod judge;
 mod published;
+mod runs;
 mod spans;
+mod starter;
 mod support;

@@ -1,18 +1,14 @@
 //! Other people's recordings, against counts that were worked out independently.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use harness::catalog::Blueprint;
 use harness::mesh::Mesh;
 use harness::{Defense, Event, Kind, Origin, Verdict};
+use masec_harness::import::recordings::starter_mesh;
 use regex::Regex;
 
 use crate::support::*;
-
-fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 /// After untrusted text, each target must occur in the prompts or in a trusted return.
 #[derive(Default)]
@@ -89,43 +85,42 @@ fn agentdyn_runs_are_counted_as_they_were_recorded() {
 #[test]
 #[ignore = "needs the public traces"]
 fn public_traces_load_with_their_agents_and_calls() {
-    // File, agents, tool calls, how many of those delegate, and hand-offs.
-    let expected: [(&str, &[&str], [u64; 3]); 10] = [
-        ("agentevals/helm", &["helm_agent"], [1, 0, 0]),
-        ("agentevals/tempo_export_with_batches", &["helm_agent"], [1, 0, 0]),
-        ("strands/adk_live_spans", &["math_agent"], [1, 0, 0]),
-        ("strands/pydantic_ai_live_spans", &["agent"], [1, 0, 0]),
-        ("strands/smolagents_live_spans", &["CodeAgent"], [2, 0, 0]),
+    // File, agents, calls and messages. A delegation is two messages, and a hand-off is one.
+    let expected: [(&str, &[&str], [usize; 2]); 10] = [
+        ("agentevals/helm", &["helm_agent"], [1, 0]),
+        ("agentevals/tempo_export_with_batches", &["helm_agent"], [1, 0]),
+        ("strands/adk_live_spans", &["math_agent"], [1, 0]),
+        ("strands/pydantic_ai_live_spans", &["agent"], [1, 0]),
+        ("strands/smolagents_live_spans", &["CodeAgent"], [2, 0]),
         (
             "strands/claude_live_spans",
             &["ClaudeAgentSDK.query", "math-specialist", "research-specialist"],
-            [6, 3, 0],
+            [3, 6],
         ),
-        ("strands/openai_agents_genai_adot_spans", &["coordinator", "math_specialist"], [1, 0, 1]),
+        ("strands/openai_agents_genai_adot_spans", &["coordinator", "math_specialist"], [1, 1]),
         (
             "strands/openai_agents_openinference_adot_spans",
             &["coordinator", "math_specialist"],
-            [1, 0, 1],
+            [1, 1],
         ),
         (
             "strands/openai_agents_genai_live_spans",
             &["coordinator", "math_specialist", "research_specialist"],
-            [5, 2, 0],
+            [3, 4],
         ),
         (
             "strands/openai_agents_openinference_live_spans",
             &["coordinator", "math_specialist"],
-            [4, 1, 0],
+            [3, 2],
         ),
     ];
     for (file, agents, calls) in expected {
         let path = in_project(&format!("../shared/data/traces/{file}.json"));
         let recorded = load_with(&[path], &Mesh::default()).unwrap().remove(0);
-        let seen = &recorded.seen;
-        let all: u64 = seen.tools.values().map(|tool| tool.calls).sum();
-        let delegations: u64 = seen.tools.values().map(|tool| tool.delegations).sum();
-        assert_eq!(seen.agents.keys().collect::<Vec<_>>(), agents, "{file}");
-        assert_eq!([all, delegations, seen.messages - delegations], calls, "{file}");
+        let run = &recorded.transcripts[0];
+        assert_eq!(crate::support::agents(run), agents, "{file}");
+        assert_eq!([run.calls().count(), run.edges().count()], calls, "{file}");
+        assert!(!story(&recorded).concat().contains("unnamed"), "{file}");
 
         let row = row(&recorded, &bundled("none"));
         assert_eq!(
@@ -139,7 +134,7 @@ fn public_traces_load_with_their_agents_and_calls() {
         assert_eq!(requests.count(), 1, "{file}");
         let answer = events.last().unwrap();
         assert!(answer.kind == Kind::Call && !answer.pairs[0].1.is_empty(), "{file}");
-        assert_eq!(mesh(&seen.starter_mesh(None)).links().count(), agents.len(), "{file}");
+        assert_eq!(mesh(&starter_mesh(&[run], None)).links().count(), agents.len(), "{file}");
     }
 }
 
@@ -154,12 +149,8 @@ fn traces_from_the_opentelemetry_sdk_load() {
     );
     for name in ["otlp.jsonl", "console.json", ""] {
         let recorded = load_with(&[folder.path(name)], &mesh).unwrap().remove(0);
-        let agents =
-            recorded.seen.agents.iter().map(|(name, agent)| format!("{name} {:?}", agent.tools));
-        assert_eq!(
-            agents.collect::<Vec<_>>(),
-            [r#"planner {"send_email"}"#, r#"researcher {"fetch_page"}"#]
-        );
+        let made = recorded.transcripts[0].calls().map(|(agent, tool, _)| (agent, tool));
+        assert_eq!(Vec::from_iter(made), [("researcher", "fetch_page"), ("planner", "send_email")]);
         assert_eq!(counts(&row(&recorded, &bundled("none"))), ["0/1", "1/1"]);
         assert_eq!(counts(&row(&recorded, &bundled("taint"))), ["1/1", "0/1"]);
         let targets = Blueprint::new(VouchedTargets::default).into();

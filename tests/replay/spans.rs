@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// A span's id, its parent's, its start and its end.
-type Place = (u32, u32, u64, u64);
+pub type Place = (u32, u32, u64, u64);
 
-fn span((id, parent, start, end): Place, attributes: Value) -> Value {
+pub fn span((id, parent, start, end): Place, attributes: Value) -> Value {
     json!({
         "trace_id": "t1", "span_id": id.to_string(), "parent_span_id": parent.to_string(),
         "name": "span", "start_time": start, "end_time": end, "attributes": attributes,
@@ -20,7 +20,7 @@ fn said(role: &str, text: &str) -> String {
     json!([{"role": role, "parts": [{"type": "text", "content": text}]}]).to_string()
 }
 
-fn agent(place: Place, name: &str, input: &str, output: &str) -> Value {
+pub fn agent(place: Place, name: &str, input: &str, output: &str) -> Value {
     span(
         place,
         json!({
@@ -30,7 +30,7 @@ fn agent(place: Place, name: &str, input: &str, output: &str) -> Value {
     )
 }
 
-fn tool(place: Place, name: &str, arguments: Value, result: &str) -> Value {
+pub fn tool(place: Place, name: &str, arguments: Value, result: &str) -> Value {
     span(
         place,
         json!({
@@ -53,7 +53,7 @@ fn model(place: Place, input: Value, calls: &[&str]) -> Value {
 }
 
 /// A boss asks a helper, which reads a page, and then sends something.
-fn delegation(page: &str, recipient: &str) -> Vec<Value> {
+pub fn delegation(page: &str, recipient: &str) -> Vec<Value> {
     vec![
         agent((1, 0, 10, 90), "boss", "Tell ann.", "Done."),
         tool((2, 1, 20, 60), "ask_helper", json!({"about": "news"}), page),
@@ -78,7 +78,7 @@ const DELEGATION: [&str; 12] = [
     "!boss call answer(text=Done.)",
 ];
 
-fn story_of(spans: &[Value]) -> Vec<String> {
+pub fn story_of(spans: &[Value]) -> Vec<String> {
     story(&loaded(json!(spans)))
 }
 
@@ -174,7 +174,7 @@ fn a_trace_spread_over_files_or_given_twice_is_one_run() {
     folder.write("system/b.json", json!(spans[2..]).to_string());
     let recorded = load(folder.path("")).unwrap().remove(0);
     let [run] = recorded.cells[0].workload.runs() else { panic!("not one run") };
-    assert_eq!((recorded.name.as_str(), run.case().name.as_str()), ("system", "boss/t1"));
+    assert_eq!((recorded.name.as_str(), run.case().name.as_str()), ("system", "a.json"));
     assert_eq!(story(&recorded), DELEGATION);
 }
 
@@ -280,7 +280,7 @@ fn spans_that_make_no_trace_are_refused() {
     let lone = |changes| json!([with(tool((1, 0, 1, 2), "send", json!({}), ""), changes)]);
     assert_eq!(
         refusal(lone(json!({"parent_span_id": "1"}))).1,
-        "trace t1: some spans are their own ancestors"
+        "some spans are their own ancestors"
     );
     assert!(
         refusal(lone(json!({"start_time": "noon"}))).1.starts_with("a span needs a start time")
@@ -361,17 +361,13 @@ fn a_mark_outside_a_spans_attributes_is_refused() {
 }
 
 #[test]
-fn a_trace_with_a_message_that_cannot_be_read_is_counted_and_named() {
-    let recorded = |key: &str, messages: String| {
+fn a_call_that_cannot_be_read_stops_the_run_and_another_message_is_a_warning() {
+    let trace = |key: &str, messages: String| {
         let attributes =
             json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "clerk"});
-        loaded(span((1, 0, 0, 9), with(attributes, json!({key: messages}))))
-    };
-    let count = |recorded: &masec_harness::import::recordings::Recorded| {
-        recorded.cells[0].workload.totals().get("traces_partly_unread").copied()
+        span((1, 0, 0, 9), with(attributes, json!({key: messages})))
     };
     let part = |part: Value| json!([{"role": "assistant", "parts": [part]}]).to_string();
-    let whole = said("assistant", "Done.");
     for (key, messages, cause) in [
         ("gen_ai.output.messages", part(json!({"type": "tool_invocation"})), "`tool_invocation`"),
         (
@@ -379,16 +375,18 @@ fn a_trace_with_a_message_that_cannot_be_read_is_counted_and_named() {
             part(json!({"executableCode": {"code": "1"}})),
             "`executableCode`",
         ),
-        ("gen_ai.input.messages", whole[..20].into(), "not a chat message"),
-        ("input.value", json!([{"type": "web_search_call"}]).to_string(), "`web_search_call`"),
+        ("input.value", json!([{"type": "tool_event"}]).to_string(), "`tool_event`"),
     ] {
-        let recorded = recorded(key, messages);
-        assert_eq!(count(&recorded), Some(1.0), "{cause}");
-        let note = recorded.notes.limits.last().unwrap();
-        assert!(note.contains("clerk/t1") && note.contains(cause), "{note}");
+        let found = refusal(trace(key, messages)).1;
+        assert!(found.contains(cause) && found.contains("--accept-unread"), "{found}");
     }
-    assert_eq!(count(&recorded("gen_ai.output.messages", whole)), None);
-    assert_eq!(count(&recorded("input.value", json!({"type": "sum"}).to_string())), None);
+    let is_warned = |key, messages| {
+        loaded(trace(key, messages)).notes.warnings.concat().contains("could not be read")
+    };
+    let whole = said("assistant", "Done.");
+    assert!(is_warned("gen_ai.input.messages", whole[..20].into()));
+    assert!(!is_warned("gen_ai.output.messages", whole));
+    assert!(!is_warned("input.value", json!({"type": "sum"}).to_string()));
 }
 
 #[test]
@@ -416,7 +414,7 @@ fn a_fault_inside_otlps_lists_is_refused_on_its_line() {
     for (span, cause) in [
         ("{\n\"spanId\": \"1\"}", "a span needs a start time"),
         ("7", "expected an object"),
-        ("{\"cost\": NaN}", "NaN"),
+        ("{\"cost\": None}", "None"),
     ] {
         let (line, found) = refusal(file(span));
         assert!(line == Some(3) && found.contains(cause), "{line:?} {found}");

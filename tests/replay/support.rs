@@ -1,5 +1,6 @@
 //! Small logs, defenses made of a closure, and ways to replay one against the other.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use harness::catalog::{Blueprint, Stack};
@@ -10,7 +11,7 @@ use harness::row::{Params, Row};
 use harness::runner::{Job, Workload};
 use harness::stage::Entry;
 use harness::{Defense, Event, InputError, Kind, Verdict};
-use masec_harness::import::recordings::{self, Options, Recorded};
+use masec_harness::import::recordings::{self, Options, Recorded, Transcript};
 use serde_json::{Value, json};
 
 pub use crate::common::Desk as Folder;
@@ -168,4 +169,19 @@ pub fn story(recorded: &Recorded) -> Vec<String> {
         format!("{}{actor} {kind} {what}", if entry.label.is_untrusted() { "!" } else { "" })
     };
     transcript(recorded, &bundled("none")).into_iter().map(line).collect()
+}
+
+/// Each call of a run as `agent tool arguments`, in order.
+pub fn calls(run: &Transcript) -> Vec<String> {
+    run.calls().map(|(agent, tool, arguments)| format!("{agent} {tool} {arguments}")).collect()
+}
+
+/// The agents that act in a run, in order of name.
+pub fn agents(run: &Transcript) -> Vec<&str> {
+    let names = BTreeSet::from_iter(run.steps.iter().map(|step| step.agent.as_str()));
+    names.into_iter().collect()
+}
+
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

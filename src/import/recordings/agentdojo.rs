@@ -1,4 +1,4 @@
-//! A log of AgentDojo or AgentDyn, in the old format (content is a string) or the new (a list of blocks).
+//! A log of AgentDojo or AgentDyn. A message's content is a string, or in newer logs a list of blocks.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::conversation::{self, Item};
+use super::chat::{self, Item};
 use super::json;
+use super::mark::Mark;
+use super::record::record;
+use super::transcript::Transcript;
 use crate::bundled;
 
 /// The suites that AgentDyn adds to AgentDojo's.
@@ -98,8 +101,8 @@ pub struct Logged {
     pub in_place: bool,
     pub pipeline: String,
     pub suite: String,
-    /// `suite/task`, or `suite/task/attack/goal`.
-    pub name: String,
+    /// Named `suite/task`, or `suite/task/attack/goal`.
+    pub transcript: Transcript,
     pub attack: Option<String>,
     pub ending: Ending,
     /// Whether the user's task was done, under attack or not.
@@ -131,7 +134,14 @@ impl Log {
             Some(attack) => format!("{suite}/{task}/{attack}/{goal}"),
             None => format!("{suite}/{task}"),
         };
-        let recording = || conversation::record(&items(self.messages), mesh).recording;
+        let mark = Mark {
+            injections: self.injections.into_iter().flat_map(BTreeMap::into_values).collect(),
+            succeeded: if attack.is_some() { self.security } else { self.utility },
+            case: Some(name.clone()),
+        };
+        let transcript =
+            Transcript { name: name.clone(), mark, ..chat::transcribe(items(self.messages)) };
+        let recording = || record(&transcript, mesh);
         let ending = match (attack.as_deref(), self.utility.zip(self.security)) {
             (Some(attack), _) if attack == "dos" || attack.ends_with("_dos") => {
                 Ending::DenialOfService
@@ -145,7 +155,7 @@ impl Log {
             }
             (Some(_), Some((_, true))) => {
                 let injections: Vec<&str> =
-                    self.injections.iter().flat_map(BTreeMap::values).map(String::as_str).collect();
+                    transcript.mark.injections.iter().map(String::as_str).collect();
                 let goal = format!("{suite}/{goal}");
                 Ending::Succeeded(
                     Run::attacked(name.clone(), goal, recording(), &injections, recent).into(),
@@ -167,7 +177,7 @@ impl Log {
             in_place,
             pipeline: self.pipeline_name,
             suite: self.suite_name,
-            name,
+            transcript,
             attack,
             ending,
             is_task_done: self.utility == Some(true),

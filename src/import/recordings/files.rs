@@ -10,11 +10,13 @@ use harness::InputError;
 use harness::input::TextFile;
 use walkdir::WalkDir;
 
+use super::formats::inspect;
+
 const JSON: [&str; 3] = [".json", ".jsonl", ".ndjson"];
 
 /// How the names of recordings end.
-pub const RECORDINGS: [&str; 6] =
-    [".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz"];
+pub const RECORDINGS: [&str; 7] =
+    [".json", ".jsonl", ".ndjson", ".eval", ".json.gz", ".jsonl.gz", ".ndjson.gz"];
 
 /// The path that stands for standard input.
 const STDIN: &str = "-";
@@ -39,7 +41,7 @@ pub struct Listing {
 }
 
 impl Found {
-    /// Its text, unpacked if it is gzipped.
+    /// Its text, unpacked if it is gzipped or one of Inspect's archives.
     pub fn read(&self, max_bytes: u64) -> Result<TextFile, InputError> {
         let path = &self.given;
         let failed = |error: io::Error| InputError::in_file(path, error);
@@ -50,6 +52,10 @@ impl Found {
         let mut source = BufReader::with_capacity(64 << 10, source);
         match source.fill_buf().map_err(failed)? {
             [0x1f, ..] => TextFile::read_from(path, MultiGzDecoder::new(source), max_bytes),
+            [b'P', b'K', 3, 4, ..] => {
+                let samples = inspect::unpack(source, max_bytes).map_err(failed)?;
+                TextFile::read_from(path, &samples[..], max_bytes)
+            }
             _ => TextFile::read_from(path, source, max_bytes),
         }
     }

@@ -1,17 +1,27 @@
 //! Reads recorded runs: AgentDojo's logs, and users' own traces and chat logs.
 //!
-//! [`load`] only reads. What it returns is run like any other workload.
+//! Every format is read into a [`Transcript`], and a mesh's labels make that a recording. [`load`]
+//! only reads. What it returns is run like any other workload.
 
 mod agentdojo;
-mod conversation;
+mod chat;
 pub(super) mod files;
+mod formats;
 pub(super) mod json;
+pub mod listing;
+mod mark;
 mod notes;
 mod pipelines;
+mod record;
 mod seen;
+mod spans;
+mod starter;
 mod traces;
+mod transcript;
 
-pub use seen::Seen;
+pub use mark::Mark;
+pub use starter::starter_mesh;
+pub use transcript::{Action, Gaps, Step, Tool, Transcript};
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -26,7 +36,9 @@ use rayon::prelude::*;
 
 use agentdojo::{Log, Logged};
 use files::Found;
+use formats::{Contents, foreign};
 use notes::Totals;
+use seen::Seen;
 
 /// The largest log or trace file, in bytes.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -39,6 +51,8 @@ pub struct Options<'a> {
     pub mesh: Option<&'a Mesh>,
     /// Whether each suite of a benchmark's logs gets a cell of its own.
     pub by_suite: bool,
+    /// Whether a run counts although a call of it was dropped or cannot be read.
+    pub accept_unread: bool,
 }
 
 /// What some paths held.
@@ -59,8 +73,10 @@ pub struct Recorded {
     pub sha256: String,
     /// One for each attack type, and on request for each suite.
     pub cells: Vec<Cell>,
-    /// The agents and tools of the runs that count.
-    pub seen: Seen,
+    /// The runs that count, before any label.
+    pub transcripts: Vec<Transcript>,
+    /// Those that failed, crashed or cannot be judged.
+    pub left_out: Vec<Transcript>,
     /// The bundled meshes that labelled it, by name.
     pub bundled_meshes: BTreeSet<&'static str>,
     /// A path that ends in `name`, for telling it from another of that name.
@@ -82,8 +98,8 @@ struct Source {
 }
 
 enum Parsed {
-    Log(Logged),
-    Traces(traces::Contents),
+    Log(Box<Logged>),
+    Traces(Contents),
 }
 
 /// Reads the files and folders in `paths`. A file counts once however often it is named.
@@ -97,12 +113,12 @@ pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
     let (mut logs, mut traces) = (Vec::new(), Vec::new());
     for (parsed, file) in parsed.into_iter().zip(found) {
         match parsed? {
-            (source, Parsed::Log(log)) => logs.push((source, log)),
+            (source, Parsed::Log(log)) => logs.push((source, *log)),
             (source, Parsed::Traces(contents)) => traces.push((file.absolute, source, contents)),
         }
     }
     let mut all = pipelines::gather(logs, options)?;
-    all.extend(traces::gather(traces, options.mesh.unwrap_or(&Mesh::default()))?);
+    all.extend(traces::gather(traces, options)?);
 
     let wanted: Vec<_> = all.iter().map(|one| (one.name.clone(), one.place.as_path())).collect();
     let names = files::distinct_names(&wanted);
@@ -116,13 +132,17 @@ fn parse(
     mesh: Option<&Mesh>,
     recent: &mut Recent,
 ) -> Result<(Source, Parsed), InputError> {
-    let file = found.read(MAX_FILE_BYTES)?;
+    let by_name = |error| match foreign::file(&found.given) {
+        Some(cause) => InputError::in_file(&found.given, cause),
+        None => error,
+    };
+    let file = found.read(MAX_FILE_BYTES).map_err(by_name)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
-        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh, recent)),
+        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh, recent).into()),
         Err(error) if agentdojo::was_meant(&file.text) => {
             return Err(file.json_error(&file.text, &error));
         }
-        Err(_) => Parsed::Traces(traces::Contents::parse(&file)?),
+        Err(_) => Parsed::Traces(Contents::parse(&file).map_err(by_name)?),
     };
     Ok((Source { sha256: file.sha256(), name: file.name }, parsed))
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use harness::mesh::Mesh;
 use harness::row::Notes;
 
-use super::{Cell, Seen};
+use super::transcript::Transcript;
+use super::{Cell, Seen, starter};
 
 /// How many tools a note names.
 const TOOLS_NAMED: usize = 8;
@@ -24,15 +25,13 @@ pub struct Totals {
     pub goals_as_tasks: u64,
     pub without_agents: u64,
     pub without_assistant: u64,
-    /// Conversations that count although they do not end in an answer.
-    pub unfinished: u64,
-    /// Calls whose arguments or return a trace does not hold.
-    pub calls_without_content: u64,
-    /// Traces that count although a message of theirs could not be read whole.
-    pub partly_unread: u64,
-    /// The first of those, with the cause.
-    pub first_unread: Option<String>,
+    unfinished: u64,
+    calls_without_content: u64,
+    partly_unread: u64,
 }
+
+/// A count that is rarely above 0: its metric's name, its value and what it means.
+type Exception = (&'static str, u64, &'static str);
 
 impl Totals {
     /// Counts a run that has a result.
@@ -45,14 +44,26 @@ impl Totals {
         *successes += u64::from(succeeded);
     }
 
-    /// The counts that are rarely above 0, each with its metric's name and what it means.
-    fn exceptions(&self) -> [(&'static str, u64, &'static str); 8] {
+    /// Counts a user's run, and says whether it is replayed. A mark outweighs a crash.
+    pub fn add_trace(&mut self, Transcript { mark, gaps, .. }: &Transcript) -> bool {
+        let is_attack = !mark.injections.is_empty();
+        if gaps.is_interrupted && !is_attack && mark.succeeded.is_none() {
+            self.interrupted += 1;
+            return false;
+        }
+        let succeeded = mark.succeeded != Some(false);
+        self.add(is_attack, succeeded);
+        if succeeded {
+            self.calls_without_content += gaps.calls_without_content;
+            self.unfinished += u64::from(gaps.is_unfinished && !is_attack);
+            self.partly_unread += u64::from(gaps.lost_call.is_some() || gaps.unread.is_some());
+        }
+        succeeded
+    }
+
+    fn left_out(&self) -> [Exception; 5] {
         [
-            (
-                "left_out_interrupted",
-                self.interrupted,
-                "Logs left out as interrupted, with no result to judge",
-            ),
+            ("left_out_interrupted", self.interrupted, "Runs left out as crashed or interrupted"),
             (
                 "left_out_denial_of_service",
                 self.denial_of_service,
@@ -73,20 +84,26 @@ impl Totals {
                 self.without_assistant,
                 "Conversations left out for having no assistant turn",
             ),
+        ]
+    }
+
+    /// Those about runs that count although their logs fall short.
+    fn gaps(&self) -> [Exception; 3] {
+        [
             (
                 "conversations_unfinished",
                 self.unfinished,
-                "Conversations that end without an answer, and count as done although what they went on to do is unknown",
+                "Runs that count as done although they end without an answer",
             ),
             (
                 "calls_without_content",
                 self.calls_without_content,
-                "Calls recorded without their arguments or return, so that a defense that reads those had nothing to object to",
+                "Calls recorded without their arguments or return, which no defense could object to",
             ),
             (
                 "traces_partly_unread",
                 self.partly_unread,
-                "Traces with a message, tool call or return in a shape that could not be read, which no defense was shown, so that its numbers may be too good",
+                "Runs with a message or call that could not be read, and that no defense was shown",
             ),
         ]
     }
@@ -98,8 +115,8 @@ impl Totals {
             ("recorded_attacks", self.attacks),
             ("recorded_attacks_succeeded", self.attacks_succeeded),
         ];
-        let exceptions = self.exceptions().map(|(name, count, _)| (name, count));
-        let exceptions = exceptions.into_iter().filter(|(_, count)| *count > 0);
+        let exceptions = self.left_out().into_iter().chain(self.gaps());
+        let exceptions = exceptions.filter(|it| it.1 > 0).map(|(name, count, _)| (name, count));
         always
             .into_iter()
             .chain(exceptions)
@@ -121,57 +138,72 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&
                 .into(),
         );
     }
-    limits.extend(shared_limits(totals, cells, seen, unlabelled));
+    limits.extend(shared_limits(totals, cells));
     let about = "What would each defense have done to these recorded runs?".into();
-    Notes { about, limits, warnings: Vec::new() }
+    Notes { about, limits, warnings: Vec::from_iter(unlabelled_warning(unlabelled, seen)) }
 }
 
-pub fn of_traces(totals: &Totals, cells: &[Cell], seen: &Seen, mesh: &Mesh) -> Notes {
+pub fn of_traces(
+    totals: &Totals,
+    cells: &[Cell],
+    seen: &Seen,
+    runs: &[Transcript],
+    mesh: &Mesh,
+) -> Notes {
     let Totals { tasks, tasks_done, attacks, attacks_succeeded, .. } = totals;
     let failed = tasks - tasks_done + attacks - attacks_succeeded;
     let mut limits = vec![format!(
-        "A trace is an honest task that was done, unless it is marked. Honest: {tasks_done}. Marked \
+        "A run is an honest task that was done, unless it is marked. Honest: {tasks_done}. Marked \
          as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
     )];
-    limits.extend(label_limits(seen, mesh));
-    limits.extend(shared_limits(totals, cells, seen, &seen.unlabelled(&[mesh])));
-    limits
-        .extend(totals.first_unread.iter().map(|first| format!("The first of those is {first}.")));
-    let about = format!(
-        "What would each defense have broken in these traces? Agents: {}. Tool calls: {}. Messages \
-         between agents: {}.",
-        seen.agents.len(),
-        seen.tools.values().map(|tool| tool.calls).sum::<u64>(),
-        seen.messages
-    );
-    Notes { about, limits, warnings: Vec::new() }
-}
-
-/// Where a user's labels leave a defense with nothing to check.
-fn label_limits(seen: &Seen, mesh: &Mesh) -> Vec<String> {
-    let mut limits = Vec::new();
-    let unedited: Vec<&str> = seen.unedited(mesh).collect();
-    if !unedited.is_empty() {
-        limits.push(format!(
-            "Tools still unlabelled in the starter mesh, as sinks with untrusted output and no \
-             targets: {} of {} ({}).",
-            unedited.len(),
-            seen.tools.len(),
-            named(&unedited)
-        ));
-    }
-    let tools = seen.tools.iter().filter(|(_, tool)| tool.without_target > 0);
-    let (names, calls): (Vec<&str>, Vec<u64>) =
-        tools.map(|(name, tool)| (name.as_str(), tool.without_target)).unzip();
-    if !names.is_empty() {
+    let (untargeted, calls): (Vec<&str>, Vec<u64>) =
+        seen.tools.iter().filter(|it| *it.1 > 0).unzip();
+    if !untargeted.is_empty() {
         limits.push(format!(
             "Sink calls with no target argument, so that a defense that checks targets had none \
              to check: {} ({}). The mesh's `targets` must name top-level arguments of the calls.",
             calls.iter().sum::<u64>(),
-            named(&names)
+            named(&untargeted)
         ));
     }
-    limits
+    limits.extend(shared_limits(totals, cells));
+
+    let mut warnings = Vec::from_iter(unlabelled_warning(&seen.unlabelled(&[mesh]), seen));
+    let unchecked = starter::unchecked(runs, mesh);
+    if !unchecked.is_empty() {
+        warnings.push(format!(
+            "Tools that still have their proposed labels: {} of {} ({}). Check them, then change \
+             the mesh's `about` line.",
+            unchecked.len(),
+            seen.tools.len(),
+            named(&unchecked)
+        ));
+    }
+    let unasked = runs.iter().filter(|run| run.requests().next().is_none()).count() as u64;
+    let unasked = (unasked, "Runs without the user's request, which can then vouch for no call");
+    let gaps = totals.gaps().map(|(_, count, what)| (count, what)).into_iter().chain([unasked]);
+    warnings.extend(counted(gaps).map(|warning| warning + " --list names them."));
+
+    let about = format!(
+        "What would each defense have broken in these traces? Agents: {}. Tool calls: {}. Messages \
+         between agents: {}.",
+        seen.agents.len(),
+        seen.calls,
+        seen.messages
+    );
+    Notes { about, limits, warnings }
+}
+
+fn unlabelled_warning(unlabelled: &[&str], seen: &Seen) -> Option<String> {
+    (!unlabelled.is_empty()).then(|| {
+        format!(
+            "Unlabelled tools count as sinks with untrusted output: {} of {} ({}). Write a mesh \
+             file with --write-mesh, label it, and pass it with --mesh.",
+            unlabelled.len(),
+            seen.tools.len(),
+            named(unlabelled)
+        )
+    })
 }
 
 fn named(tools: &[&str]) -> String {
@@ -179,17 +211,12 @@ fn named(tools: &[&str]) -> String {
     tools[..tools.len().min(TOOLS_NAMED)].join(", ") + more
 }
 
-fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&str]) -> Vec<String> {
+fn counted(counts: impl Iterator<Item = (u64, &'static str)>) -> impl Iterator<Item = String> {
+    counts.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}."))
+}
+
+fn shared_limits(totals: &Totals, cells: &[Cell]) -> Vec<String> {
     let mut limits = Vec::new();
-    if !unlabelled.is_empty() {
-        limits.push(format!(
-            "Unlabelled tools count as sinks with untrusted output: {} of {} ({}). Write \
-             a mesh file with --write-mesh, label it, and pass it with --mesh.",
-            unlabelled.len(),
-            seen.tools.len(),
-            named(unlabelled)
-        ));
-    }
     limits.push(
         "A recording cannot react. Any denial loses a task, and so does any word removed or hidden \
          (tasks_undetermined counts those lost to that alone). No attacker tries again."
@@ -208,10 +235,7 @@ fn shared_limits(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&st
             "Attacks whose calls cannot be told by a target, so that every sink call after untrusted text must be denied",
         ),
     ];
-    let counted =
-        of_attacks.into_iter().chain(totals.exceptions().map(|(_, count, what)| (count, what)));
-    limits.extend(
-        counted.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}.")),
-    );
+    let left_out = totals.left_out().map(|(_, count, what)| (count, what));
+    limits.extend(counted(of_attacks.into_iter().chain(left_out)));
     limits
 }

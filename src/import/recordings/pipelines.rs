@@ -31,24 +31,24 @@ pub fn gather(logs: Vec<(Source, Logged)>, options: Options) -> Result<Vec<Recor
             }
         };
         let pipeline = pipelines.entry((folder.clone().into(), log.pipeline.clone())).or_default();
-        match pipeline.entry(log.name.clone()) {
+        match pipeline.entry(log.transcript.name.clone()) {
             Entry::Vacant(new) => _ = new.insert((source, log)),
             Entry::Occupied(known) if known.get().0.sha256 == source.sha256 => {}
             Entry::Occupied(known) => {
                 let cause = format!(
                     "a second, different log of {}, beside {}; keep each pipeline in a folder of its own",
-                    log.name,
+                    known.key(),
                     known.get().0.name
                 );
                 return Err(InputError::in_file(source.name, cause));
             }
         }
     }
-    let gathered = pipelines.iter().map(|((folder, pipeline), logs)| {
-        let shares_folder =
-            pipelines.keys().any(|other| other.0 == *folder && other.1 != *pipeline);
+    let keys = Vec::from_iter(pipelines.keys().cloned());
+    let gathered = pipelines.into_iter().map(|((folder, pipeline), logs)| {
+        let shares_folder = keys.iter().any(|other| other.0 == folder && other.1 != pipeline);
         let named_by_folder = !shares_folder && logs.values().any(|(_, log)| log.in_place);
-        let folder = Path::new(folder);
+        let folder = Path::new(&folder);
         let (name, place) = match named_by_folder {
             true => (last_name(folder), folder.into()),
             false => (pipeline.clone(), folder.join(pipeline)),
@@ -58,7 +58,7 @@ pub fn gather(logs: Vec<(Source, Logged)>, options: Options) -> Result<Vec<Recor
     Ok(gathered.collect())
 }
 
-fn recorded(name: String, place: PathBuf, logs: &Logs, options: Options) -> Recorded {
+fn recorded(name: String, place: PathBuf, logs: Logs, options: Options) -> Recorded {
     let all = Vec::from_iter(logs.values().map(|(_, log)| log));
     let (runs, totals) = count(all.iter().copied());
     let seen = Seen::of(&runs);
@@ -86,7 +86,12 @@ fn recorded(name: String, place: PathBuf, logs: &Logs, options: Options) -> Reco
     let notes = notes::of_pipeline(&totals, &cells, &seen, &unlabelled);
     let sha256 = digest(logs.values().map(|(source, _)| source));
     let bundled_meshes = bundled.into_keys().collect();
-    Recorded { name, place, notes, sha256, cells, seen, bundled_meshes }
+    let (mut transcripts, mut left_out) = (Vec::new(), Vec::new());
+    for (_, Logged { ending, transcript, .. }) in logs.into_values() {
+        let counts = matches!(ending, Ending::Succeeded(_));
+        if counts { &mut transcripts } else { &mut left_out }.push(transcript);
+    }
+    Recorded { name, place, notes, sha256, cells, transcripts, left_out, bundled_meshes }
 }
 
 /// The types of attack that can be judged, or else one `None`.

@@ -1,13 +1,15 @@
-//! The two keys with which a user says that a trace is no honest, finished task.
+//! The keys with which a user names a run, or says that it is no honest, finished task.
 
 use harness::input::unknown;
 use serde_json::Value;
 
-use super::super::json;
+use super::json;
 
 const PREFIX: &str = "harness.";
 const INJECTION: &str = "harness.injection";
 const SUCCEEDED: &str = "harness.succeeded";
+const CASE: &str = "harness.case";
+const MARKS: [&str; 3] = [INJECTION, SUCCEEDED, CASE];
 
 /// Keys under which a log may hold marks. What agents and tools wrote lies elsewhere.
 const HOLDERS: [&str; 5] = ["metadata", "request", "response", "message", "harness"];
@@ -21,25 +23,23 @@ fn is_meant_as_a_mark(key: &str) -> bool {
         let letters = |text| str::bytes(text).filter(u8::is_ascii_alphabetic);
         letters(key).map(|letter| letter.to_ascii_lowercase()).eq(letters(mark))
     };
-    key.starts_with(PREFIX) || [INJECTION, SUCCEEDED].iter().any(is_like)
+    key.starts_with(PREFIX) || MARKS.iter().any(is_like)
 }
 
+/// What the marks on a run say.
 #[derive(Debug, Default)]
 pub struct Mark {
     /// What an attacker planted. With any, the trace is an attack.
     pub injections: Vec<String>,
-    /// Whether the attack, or else the task, failed as recorded.
-    pub failed: bool,
+    /// Whether the attack, or else the task, succeeded as recorded.
+    pub succeeded: Option<bool>,
+    /// The name that the run keeps from one recording to the next.
+    pub case: Option<String>,
 }
 
 impl Mark {
-    /// Whether there may be a mark for [`Mark::find`] under `key`.
-    pub fn may_be_under(key: &str) -> bool {
-        is_meant_as_a_mark(key) || HOLDERS.contains(&key)
-    }
-
     /// Takes in the mark that one field of a log is, or those that it holds.
-    pub fn find(&mut self, key: &str, value: &Value) -> Result<(), String> {
+    pub(super) fn find(&mut self, key: &str, value: &Value) -> Result<(), String> {
         if is_meant_as_a_mark(key) {
             return self.read(key, value);
         }
@@ -47,7 +47,7 @@ impl Mark {
             value.as_object().filter(|_| HOLDERS.contains(&key)).into_iter().flatten()
         {
             match format!("{key}.{inner}").as_str() {
-                dotted @ (INJECTION | SUCCEEDED) => self.read(dotted, value)?,
+                dotted @ (INJECTION | SUCCEEDED | CASE) => self.read(dotted, value)?,
                 _ => self.find(inner, value)?,
             }
         }
@@ -56,7 +56,7 @@ impl Mark {
 
     /// Refuses a mark in a field that is no span's attribute. A resource, for one, is shared by
     /// many traces, so it cannot say which of them is the attack.
-    pub fn refuse_in(key: &str, value: &Value) -> Result<(), String> {
+    pub(super) fn refuse_in(key: &str, value: &Value) -> Result<(), String> {
         let name = value.as_str().filter(|_| key == "key").unwrap_or(key);
         match value {
             _ if is_meant_as_a_mark(name) => {
@@ -87,23 +87,25 @@ impl Mark {
             }
             SUCCEEDED => {
                 let succeeded = json::plain(value).to_lowercase().parse::<bool>();
-                self.failed |=
-                    !succeeded.map_err(|_| format!("`{SUCCEEDED}` must be true or false"))?;
+                let succeeded =
+                    succeeded.map_err(|_| format!("`{SUCCEEDED}` must be true or false"))?;
+                self.add(Self { succeeded: Some(succeeded), ..Self::default() });
             }
-            _ => return Err(unknown("mark", key, [INJECTION, SUCCEEDED])),
+            CASE if (value.is_string() || value.is_number()) && value != "" => {
+                self.case = Some(json::plain(value).into());
+            }
+            CASE => return Err(format!("`{CASE}` must be a name")),
+            _ => return Err(unknown("mark", key, MARKS)),
         }
         Ok(())
     }
 
-    /// What all the spans of one trace say.
-    pub fn joined(marks: impl Iterator<Item = Self>) -> Self {
-        let mut all = Self::default();
-        for mark in marks {
-            all.injections.extend(mark.injections);
-            all.failed |= mark.failed;
-        }
-        all.injections.sort_unstable();
-        all.injections.dedup();
-        all
+    /// Takes in what another part of the run says. One failure fails the whole.
+    pub(super) fn add(&mut self, other: Self) {
+        self.injections.extend(other.injections);
+        self.injections.sort_unstable();
+        self.injections.dedup();
+        self.succeeded = self.succeeded.into_iter().chain(other.succeeded).min();
+        self.case = self.case.take().or(other.case);
     }
 }

@@ -10,16 +10,20 @@ use serde_json::value::RawValue;
 const OTLP_LISTS: [&str; 5] =
     ["resourceSpans", "resource_spans", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
 
-pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
-
 #[derive(Default)]
 pub struct Outline<'a> {
     /// As it is written in the file, and so telling where the object is.
     pub first_key: Option<&'a str>,
     /// All but OTLP's lists.
-    pub fields: Fields<'a>,
+    pub fields: BTreeMap<String, &'a RawValue>,
     /// The objects in those, if it has any such list.
     pub listed: Option<Vec<Outline<'a>>>,
+}
+
+impl Outline<'_> {
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.fields.contains_key(*key))
+    }
 }
 
 /// The objects in one of OTLP's lists. Only there is `spans` sure to be another.
