@@ -9,6 +9,7 @@ use regex::Regex;
 use crate::Fallible;
 use crate::bench::Bench;
 use crate::inputs::LICENCE;
+use crate::process::command;
 use crate::table::Target;
 use crate::timing::{Effort, Job};
 
@@ -24,7 +25,8 @@ pub fn time(bench: &mut Bench) {
     let bytes = bench.options.scaled(1 << 20);
     let filled = |text: &str| text.repeat(bytes.div_ceil(text.len()));
     // Without its indentation, which only the side that normalises would have to read.
-    let prose = filled(&Vec::from_iter(LICENCE.lines().map(str::trim)).join("\n"));
+    let licence = Vec::from_iter(LICENCE.lines().map(str::trim)).join("\n");
+    let prose = filled(&licence);
     let messages = prose.as_bytes().chunks(MESSAGE_BYTES);
     let messages = messages.map(|bytes| String::from_utf8_lossy(bytes).into()).collect();
     for (corpus, target, texts) in [
@@ -42,6 +44,18 @@ pub fn time(bench: &mut Bench) {
             ])
         });
     }
+    let against = ("separate passes", Target::SpeedAtLeast(2.0));
+    let bytes = bench.options.scaled(40_000_000);
+    bench.compare("dfa/`scan -d dfa`: 40 MB of prose", against, || {
+        let (prose, passes) = (licence.repeat(bytes.div_ceil(licence.len())), build_passes()?);
+        std::fs::write("licences.txt", &prose)?;
+        Ok([
+            command("scan -d dfa licences.txt")?,
+            scan(vec![normalise(&prose)], move |text| {
+                passes.iter().any(|pass| pass.is_match(text))
+            }),
+        ])
+    });
     bench.compare("dfa/Building it", ("compiling those", Target::SpeedAtLeast(1.0)), || {
         Ok([Job::call(build_scanner), Job::call(build_passes)])
     });

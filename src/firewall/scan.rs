@@ -52,7 +52,7 @@ pub struct Scanned {
     pub findings: Vec<Finding>,
     /// `None` if no layer with a weight had anything to judge.
     pub score: Option<Score>,
-    /// The parts of an injection that the text has.
+    /// The parts of an injection that the text has. It is empty unless a layer objects.
     pub anatomy: Anatomy,
 }
 
@@ -117,7 +117,9 @@ impl Scanner {
             let reading = Some(objection(stage, &strings));
             findings.push(Finding { layer: name.clone(), weight: 0.0, reading });
         }
-        Ok(Scanned { score: Score::of(&findings), findings, anatomy: Anatomy::of(text) })
+        let is_flagged = findings.iter().any(Finding::is_flagged);
+        let anatomy = if is_flagged { Anatomy::of(text) } else { Anatomy::default() };
+        Ok(Scanned { score: Score::of(&findings), findings, anatomy })
     }
 }
 

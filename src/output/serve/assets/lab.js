@@ -50,8 +50,7 @@ function findingsOf(text, found) {
     html("h3", {}, "Layers"),
     table("Layers", ["layer", "verdict", "risk", "reason"], found.layers.map(layer), { class: "layers" }),
     html("p", { class: "quiet" }, "Layers that need a model or fitting run once harness serve is started with their settings."),
-    html("h3", {}, "Anatomy"),
-    html("div", { class: "anatomy" }, PARTS.map(part)),
+    ...found.flagged ? [html("h3", {}, "Anatomy"), html("div", { class: "anatomy" }, PARTS.map(part))] : [],
   ];
 }
 
