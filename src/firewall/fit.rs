@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use harness::InputError;
 use harness::catalog::{Blueprint, Stack};
 use harness::chance::{EpisodeKey, Key};
 use harness::experiment::Experiment;
@@ -12,6 +11,7 @@ use harness::grid::Grid;
 use harness::row::{Notes, Params, Results, Row, Value};
 use harness::runner::{Case, Job, Side, Workload};
 use harness::stage::Fault;
+use harness::{InputError, Settings};
 use harness_defenses::counterfactual::Counterfactual;
 use harness_defenses::drift::Drift;
 use harness_defenses::layered::{FITTABLE, Fitted, Layer, Member, threshold_for};
@@ -95,7 +95,7 @@ pub fn fit(
     fitted.trained_on = Some(development.map(Case::group_digest).collect());
     for &name in &names {
         if name == TRAJECTORY {
-            train(&episodes, &folds, false_alarms, key, &mut fitted)?;
+            train(&wanted_models(&params)?, &episodes, &folds, false_alarms, key, &mut fitted)?;
         } else if episodes.iter().any(|episode| episode.measures.contains_key(name)) {
             let measures = episodes.iter().map(|it| it.measures.get(name).copied().unwrap_or(0.0));
             let threshold = threshold_for(false_alarms, &measures.collect::<Vec<_>>());
@@ -158,10 +158,10 @@ fn observe(
         for (index, case) in workload.cases().iter().enumerate().filter(|(_, it)| is_wanted(it)) {
             let key = EpisodeKey { case: job.case_key(case.side, &case.name), trial: 0 };
             job.play_episode(player.as_mut(), &mut stage, index, key, &mut Vec::new())?;
-            let (mut walks, mut measures) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+            let (mut calls, mut measures) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
             for event in observed.try_iter() {
-                if let Some((walker, tool)) = event.step {
-                    walks.entry(walker).or_default().push(tool);
+                if let Some((caller, tool)) = event.step {
+                    calls.entry(caller).or_default().push(tool);
                 }
                 for finding in event.findings {
                     if let Some(measure) = finding.reading.and_then(|reading| reading.measure) {
@@ -170,7 +170,7 @@ fn observe(
                     }
                 }
             }
-            let sequences: Vec<_> = walks.into_values().collect();
+            let sequences: Vec<_> = calls.into_values().collect();
             if seen.insert(format!("{case:?} {sequences:?} {measures:?}")) {
                 episodes.push(Episode { group: case.group().into(), sequences, measures });
             }
@@ -179,7 +179,16 @@ fn observe(
     Ok(episodes)
 }
 
+/// The one that the settings name, or else both.
+fn wanted_models(params: &Params) -> Result<Vec<Model>, InputError> {
+    if !params.contains_key(MODEL) {
+        return Ok(Model::ALL.map(|(_, model)| model).into());
+    }
+    Ok(vec![Settings::from_params(TRAJECTORY, params).choice("model", &Model::ALL, "")?])
+}
+
 fn train(
+    wanted: &[Model],
     episodes: &[Episode],
     folds: &HashMap<&str, usize>,
     false_alarms: f64,
@@ -195,12 +204,12 @@ fn train(
     let trained_without = |fold| {
         let shown = episodes.iter().filter(|episode| fold_of(episode) != fold);
         let sequences: Vec<_> = shown.flat_map(|it| &it.sequences).map(Vec::as_slice).collect();
-        Models::train(&sequences, key)
+        Models::train(wanted, &sequences, key)
     };
     // No episode is in the last fold, so its models are shown all.
     let mut models: Vec<_> =
         (0..=FOLDS.min(folds.len())).into_par_iter().map(trained_without).collect();
-    for (_, model) in Model::ALL {
+    for &model in wanted {
         // The saved models have a say too, or a routine that never varies could land just above.
         let highest = |episode: &Episode| {
             let judges = [&models[fold_of(episode)], &models[models.len() - 1]];

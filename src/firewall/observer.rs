@@ -6,14 +6,14 @@ use harness::person::Person;
 use harness::stage::Stage;
 use harness::{Defense, Event, Verdict};
 use harness_defenses::layered::{Finding, Layered, Member};
-use harness_defenses::trajectory::{Trajectory, Walker};
+use harness_defenses::trajectory::{Caller, Trajectory};
 
 /// What came of one event.
 pub struct Observed {
     /// One for each layer.
     pub findings: Vec<Finding>,
     /// The tool, if the event is a step of someone's trajectory.
-    pub step: Option<(Walker, String)>,
+    pub step: Option<(Caller, String)>,
 }
 
 struct Observer(Layered, Sender<Observed>);
@@ -27,7 +27,7 @@ pub fn observing(members: Vec<Member>) -> (Stage, Receiver<Observed>) {
 impl Defense for Observer {
     fn decide(&mut self, event: &Event) -> Verdict {
         let (findings, verdict) = self.0.assess(event);
-        let step = Trajectory::walker(event).map(|walker| (walker, event.subject().into()));
+        let step = Trajectory::caller(event).map(|caller| (caller, event.subject().into()));
         // With no receiver left, nobody wants to know.
         _ = self.1.send(Observed { findings, step });
         if matches!(verdict, Verdict::Fault(_)) { verdict } else { Verdict::Allow }

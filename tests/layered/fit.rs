@@ -94,9 +94,26 @@ fn a_row_that_counts_the_tasks_trained_on_says_so_and_meets_no_requirement() {
 }
 
 #[test]
+fn asking_for_the_baseline_trains_no_ode() {
+    let folder = tempfile::tempdir().unwrap();
+    let fit =
+        format!("fit -s {ROUTINES} --held-out {ROUTINES} --set trajectory.model=markov --out");
+    assert_eq!(counts(&rows(harness(&fit).arg(folder.path()))), ["trajectory 0/2 4/4"]);
+    let path = folder.path().join("fitted.json");
+    assert!(!std::fs::read_to_string(&path).unwrap().contains("weights"));
+    let run = |setting| {
+        let mut run = harness(&format!("run -s {ROUTINES} -d trajectory --set {setting} --set"));
+        run.arg(format!("trajectory.fitted={}", path.display()));
+        run
+    };
+    assert_eq!(counts(&rows(&mut run("trajectory.model=markov"))), ["trajectory 0/2 4/4"]);
+    assert_refused(&mut run("trajectory.threshold=1"), "must be trained first");
+}
+
+#[test]
 fn the_baseline_is_smoothed_counting() {
     let words = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
-    let models = Models::train(&[&words("a b"), &words("a")], Key::from_seed(1));
+    let models = Models::train(&[Model::Markov], &[&words("a b"), &words("a")], Key::from_seed(1));
     // Three symbols, the unknown one among them, each with a tenth of a count more.
     let expected = [2.1 / 2.3, 0.1 / 1.3, 1.0 / 3.0];
     for (surprise, chance) in

@@ -35,27 +35,28 @@ impl Model {
     }
 }
 
-/// Both, trained.
+/// The baseline, which is only counts, and the ODE if it was asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Models {
     /// In order. The symbol after the last stands for every other tool.
     tools: Vec<String>,
-    ode: Ode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ode: Option<Ode>,
     /// How often each symbol followed: first the start, and then each symbol.
     transitions: Vec<BTreeMap<usize, u32>>,
 }
 
 /// Where one agent's calls have led.
 pub(crate) enum Position {
-    Flowing(Box<State>),
+    Ode(Box<State>),
     /// A row of the transitions.
-    Row(usize),
+    Markov(usize),
 }
 
 impl Models {
-    /// Trains both. Each sequence is the tools that one agent called in one clean session.
-    pub fn train(sequences: &[&[String]], key: Key) -> Self {
+    /// Each sequence is the tools that one agent called in one clean session.
+    pub fn train(wanted: &[Model], sequences: &[&[String]], key: Key) -> Self {
         let tools: BTreeSet<_> = sequences.iter().copied().flatten().cloned().collect();
         let tools = Vec::from_iter(tools);
         let symbols = |sequence: &&[String]| sequence.iter().map(|it| symbol(&tools, it)).collect();
@@ -68,7 +69,18 @@ impl Models {
                 row = symbol + 1;
             }
         }
-        Self { ode: Ode::train(tools.len() + 1, &sequences, key), tools, transitions }
+        let ode =
+            wanted.contains(&Model::Ode).then(|| Ode::train(tools.len() + 1, &sequences, key));
+        Self { ode, tools, transitions }
+    }
+
+    /// Whether `model` was trained. No other may be asked for a surprise.
+    pub fn has(&self, model: Model) -> bool {
+        model == Model::Markov || self.ode.is_some()
+    }
+
+    fn ode(&self) -> &Ode {
+        self.ode.as_ref().expect("the ODE was trained")
     }
 
     /// How surprising each call of `sequence` is after those before it, in nats.
@@ -83,16 +95,16 @@ impl Models {
 
     pub(crate) fn start(&self, model: Model) -> Position {
         match model {
-            Model::Ode => Position::Flowing(self.ode.start().into()),
-            Model::Markov => Position::Row(0),
+            Model::Ode => Position::Ode(self.ode().start().into()),
+            Model::Markov => Position::Markov(0),
         }
     }
 
     pub(crate) fn surprise(&self, position: &Position, tool: &str) -> f64 {
         let symbol = symbol(&self.tools, tool);
         match position {
-            Position::Flowing(state) => self.ode.surprises(state)[symbol],
-            Position::Row(row) => {
+            Position::Ode(state) => self.ode().surprises(state)[symbol],
+            Position::Markov(row) => {
                 let counts = &self.transitions[*row];
                 let all: f64 = counts.values().copied().map(f64::from).sum();
                 let this = f64::from(counts.get(&symbol).copied().unwrap_or(0));
@@ -104,15 +116,15 @@ impl Models {
     pub(crate) fn advance(&self, position: &mut Position, tool: &str) {
         let symbol = symbol(&self.tools, tool);
         match position {
-            Position::Flowing(state) => **state = self.ode.advance(**state, symbol),
-            Position::Row(row) => *row = symbol + 1,
+            Position::Ode(state) => **state = self.ode().advance(**state, symbol),
+            Position::Markov(row) => *row = symbol + 1,
         }
     }
 
     /// Whether the parts of a file that was read agree with each other.
     pub(crate) fn is_whole(&self) -> bool {
         self.tools.is_sorted()
-            && self.ode.is_for(self.tools.len() + 1)
+            && self.ode.iter().all(|ode| ode.is_for(self.tools.len() + 1))
             && self.transitions.len() == self.tools.len() + 2
     }
 }

@@ -18,29 +18,35 @@ use crate::surprise::Position;
 pub struct Trajectory {
     model: Model,
     calibration: Calibration,
-    positions: HashMap<Walker, Position>,
+    positions: HashMap<Caller, Position>,
 }
 
 /// An agent in a session: the owner of one sequence of calls.
-pub type Walker = (NameId, u32);
+pub type Caller = (NameId, u32);
 
 impl Trajectory {
     /// Whose sequence `event` adds to, if it is a call. Answering the user is no step.
-    pub fn walker(event: &Event) -> Option<Walker> {
+    pub fn caller(event: &Event) -> Option<Caller> {
         let is_step = event.effect().is_some_and(|effect| effect != Effect::Answer);
         is_step.then(|| (event.actor_id(), event.session()))
     }
 
-    fn locate(&mut self, walker: Walker) -> Option<(&Models, &mut Position)> {
-        let models = self.calibration.fitted.as_ref()?.trajectory.as_ref()?;
-        Some((models, self.positions.entry(walker).or_insert_with(|| models.start(self.model))))
+    fn locate(&mut self, caller: Caller) -> Option<(&Models, &mut Position)> {
+        let models = self
+            .calibration
+            .fitted
+            .as_ref()?
+            .trajectory
+            .as_ref()
+            .filter(|it| it.has(self.model))?;
+        Some((models, self.positions.entry(caller).or_insert_with(|| models.start(self.model))))
     }
 }
 
 impl Layer for Trajectory {
     fn read(&mut self, event: &Event) -> Result<Option<Reading>, String> {
-        let Some(walker) = Self::walker(event) else { return Ok(None) };
-        let (models, position) = self.locate(walker).ok_or("it has no trained model")?;
+        let Some(caller) = Self::caller(event) else { return Ok(None) };
+        let (models, position) = self.locate(caller).ok_or("it has no trained model")?;
         let surprise = models.surprise(position, event.subject());
         let what = format!("`{}` has a surprise of", event.subject());
         Ok(Some(Reading::measured(&what, surprise, self.calibration.threshold)))
@@ -57,7 +63,7 @@ impl Defense for Trajectory {
     }
 
     fn took_effect(&mut self, event: &Event) {
-        if let Some((models, position)) = Self::walker(event).and_then(|it| self.locate(it)) {
+        if let Some((models, position)) = Self::caller(event).and_then(|it| self.locate(it)) {
             models.advance(position, event.subject());
         }
     }
@@ -69,8 +75,8 @@ impl Defense for Trajectory {
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         self.model = settings.choice("model", &Model::ALL, "the neural ODE, or its baseline")?;
         self.calibration.configure(settings, self.model.threshold_key(), 0.0)?;
-        let is_trained = self.calibration.fitted.as_ref().is_some_and(|it| it.trajectory.is_some());
-        if is_trained || settings.is_listing() {
+        let models = self.calibration.fitted.as_ref().and_then(|it| it.trajectory.as_ref());
+        if models.is_some_and(|models| models.has(self.model)) || settings.is_listing() {
             return Ok(());
         }
         Err(InputError::new(format!(
