@@ -13,7 +13,6 @@ pub(super) struct AnyOf<T>(pub Vec<T>);
 
 impl<T> AnyOf<T> {
     /// Whether the key was left out, or one of its values passes.
-    #[inline]
     pub fn admits(&self, test: impl Fn(&T) -> bool) -> bool {
         self.is_empty() || self.iter().any(test)
     }

@@ -62,7 +62,6 @@ impl Reach {
     }
 
     /// The best step that ends at `event`, and whether it comes from the actor's own context.
-    #[inline]
     fn extend(&self, event: &Event, search: Search) -> Option<(Step, bool)> {
         let Search { rule, from, view } = search;
         let id = event.id();

@@ -22,7 +22,6 @@ pub(super) struct Selector {
 }
 
 impl Selector {
-    #[inline]
     pub fn matches(&self, event: &Event) -> bool {
         let boundary = event.boundary();
         self.trust.is_none_or(|trust| (trust == Trust::Untrusted) == boundary.is_untrusted())

@@ -68,7 +68,6 @@ impl Member {
     }
 
     /// Its reading, and any seal or release that it gives. An error is a fault.
-    #[inline]
     pub(super) fn judge(&mut self, event: &Event) -> Result<(Option<Reading>, Verdict), String> {
         Ok(match &mut self.role {
             Role::Measures(layer, _) => (layer.read(event)?, Verdict::Allow),
