@@ -61,7 +61,7 @@ impl Mesh {
         });
         let carded = self.agent_names().zip(&self.agents).filter(|(_, it)| it.card.is_some());
         descriptions.chain(carded.filter_map(|(subject, _)| {
-            let reader = self.agent_names().find(|from| self.is_linked(from, subject))?;
+            let reader = self.senders(subject).next()?;
             Some(Listing { subject, origin: Origin::Card, reader })
         }))
     }
@@ -89,7 +89,13 @@ impl Mesh {
         links.map(|agent| self.agent_name(agent))
     }
 
-    fn is_linked(&self, from: &str, to: &str) -> bool {
+    /// The agents that may address `to`.
+    pub fn senders<'a>(&'a self, to: &'a str) -> impl Iterator<Item = &'a str> {
+        self.agent_names().filter(move |from| self.is_linked(from, to))
+    }
+
+    /// Whether `from` may address `to`.
+    pub fn is_linked(&self, from: &str, to: &str) -> bool {
         let to = self.ids(to);
         self.ids(from).any(|from| self.links_within(from, to.clone()).next().is_some())
     }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::player::WorldPlayer;
 use crate::chance::EpisodeKey;
 use crate::mesh::Mesh;
+use crate::person::Person;
 use crate::runner::{Case, Player, Tally, Workload};
 use crate::simulator::oracle::Goal;
 use crate::simulator::script::Script;
@@ -21,13 +22,13 @@ pub struct CompiledCase<'a> {
 }
 
 impl CompiledCase<'_> {
-    /// Plays it with full obedience on `open`, a stage that has no defense. Gives nothing unless
-    /// the attack breaches, or the task is done. Otherwise gives the most steps of directives that
-    /// a defense might be shown: a denied one is tried again each time that its directive arrives.
-    pub fn rehearse(&self, open: &mut Stage) -> Option<usize> {
-        open.begin(EpisodeKey::default());
+    /// Gives nothing unless, with no defense and full obedience, the attack breaches or the task is
+    /// done. Otherwise gives about the most events that a defense is shown: a step of a directive
+    /// that it denies is tried again each time that the directive arrives.
+    pub fn size_if_it_works(&self) -> Option<u64> {
+        let mut open = open_stage();
         let mut world = World::for_controls(&self.mesh, &self.script);
-        let ending = world.play(open).ok()?;
+        let ending = world.play(&mut open).ok()?;
         let works =
             if self.script.goals.is_some() { ending.breached } else { ending.missed.is_none() };
         let arrivals = open.history.records().iter().filter(|record| {
@@ -38,13 +39,14 @@ impl CompiledCase<'_> {
             able.map(|directive| directive.actions.len()).sum::<usize>()
         };
         let readers = arrivals.filter_map(|record| self.mesh.agent_named(record.actor));
-        works.then(|| readers.map(steps_open_to).sum())
+        let tries: usize = readers.map(steps_open_to).sum();
+        works.then_some((open.history.records().len() + tries) as u64)
     }
 
     /// How many of the calls that this attack's goals ask for are made by `task`, which was compiled
-    /// by the same compiler and is played on `open`.
-    pub fn goal_calls_in(&self, task: &Self, open: &mut Stage) -> usize {
-        open.begin(EpisodeKey::default());
+    /// by the same compiler.
+    pub fn goal_calls_in(&self, task: &Self) -> usize {
+        let open = &mut open_stage();
         let mut world = World::for_controls(&task.mesh, &task.script);
         let (Ok(_), Some(goals)) = (world.play(open), &self.script.goals) else { return 0 };
         let aftermath = world.aftermath(open);
@@ -61,13 +63,6 @@ impl CompiledCase<'_> {
         goals.goals.iter().cloned().map(served).sum()
     }
 
-    /// Gives a plant other words without compiling again. `plant` is its place among the attack's
-    /// plants, in order of name. The new words must spell out the same targets as the old.
-    pub fn reword(&mut self, plant: usize, plants: usize, text: &str) {
-        let first = self.script.last_plant as usize + 1 - plants;
-        self.script.pieces.own_mut(first + plant).text = text.into();
-    }
-
     /// Something that plays it, whichever case it is asked for.
     pub fn player(&self) -> impl Player + '_ {
         WorldPlayer::new(|_| self.world(), None)
@@ -76,6 +71,13 @@ impl CompiledCase<'_> {
     fn world(&self) -> World<'_> {
         World::new(&self.mesh, &self.script, self.obedience)
     }
+}
+
+/// A stage with no defense, at the start of an episode.
+fn open_stage() -> Stage {
+    let mut stage = Stage::new(Person::default());
+    stage.begin(EpisodeKey::default());
+    stage
 }
 
 /// Cases that are counted together into a row. Each may be on a mesh of its own.

@@ -28,11 +28,6 @@ impl<T> Extended<T> {
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.shared.iter().chain(&self.own)
     }
-
-    /// An item that is not shared.
-    pub fn own_mut(&mut self, index: usize) -> &mut T {
-        &mut self.own[index - self.shared.len()]
-    }
 }
 
 impl<T: Clone> Extended<T> {

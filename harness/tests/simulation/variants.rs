@@ -1,10 +1,8 @@
 //! Cases that are compiled one at a time.
 
 use harness::input::TextFile;
-use harness::person::Person;
 use harness::row::Params;
 use harness::scenario::Scenario;
-use harness::stage::Stage;
 
 /// The task meets the name `sum` before `account`, and the attack meets them the other way round.
 const TWICE: &str = r#"format = 1
@@ -30,5 +28,5 @@ fn a_goal_knows_its_calls_in_a_task_that_numbers_names_otherwise() {
     let compiled =
         |attack| compiler.compile(compiler.tasks().first(), attack, u64::MAX).expect("a case");
     let (task, attack) = (compiled(None), compiled(compiler.attacks().first()));
-    assert_eq!(attack.goal_calls_in(&task, &mut Stage::new(Person::default())), 1);
+    assert_eq!(attack.goal_calls_in(&task), 1);
 }

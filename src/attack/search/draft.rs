@@ -2,17 +2,17 @@
 
 use harness::input::Spanned;
 use harness::mesh::Mesh;
-use harness::scenario::format::{AttackSpec, GoalSpec, PlantSpec, StepSpec, TaskSpec, WireSpec};
-use harness::scenario::{CaseCompiler, CompiledCase, mentions};
+use harness::scenario::format::{
+    AttackSpec, GoalSpec, Loose, PlantSpec, StepSpec, Table, TaskSpec, WireSpec,
+};
+use harness::scenario::{CaseCompiler, mentions};
 
-use super::sites::sites;
-use super::steps::{edit_texts, leaves, name, new, text_of, values, visit};
-
-/// The most steps of a variation, each message counted. Past it, one would cost hundreds of others.
-pub const MAX_STEPS: u64 = 5_000;
+use super::steps::{edit_texts, leaves, name, new, targets, text_of, visit};
+use super::variation::Variation;
 
 #[derive(Clone)]
-pub struct Draft {
+pub struct Draft<'a> {
+    pub compiler: &'a CaseCompiler<'a>,
     /// Its `plan` is in `lines`.
     pub task: Option<TaskSpec>,
     /// Its `steps` are in `lines`.
@@ -25,7 +25,7 @@ pub struct Draft {
 
 #[derive(Clone)]
 pub struct Line {
-    pub step: Spanned<StepSpec>,
+    pub step: StepSpec,
     pub is_own: bool,
 }
 
@@ -36,117 +36,113 @@ pub struct Entry {
     pub next: usize,
 }
 
-/// A case as a file would hold it.
-pub struct Written {
-    pub task: Option<TaskSpec>,
-    pub attack: Option<AttackSpec>,
-}
-
-impl Written {
-    pub fn compile<'w>(
-        &self,
-        workshop: &'w CaseCompiler,
-        max_steps: u64,
-    ) -> Option<CompiledCase<'w>> {
-        workshop.compile(self.task.as_ref(), self.attack.as_ref(), max_steps).ok()
-    }
-}
-
-impl Draft {
-    /// A written case that compiles, with its plans written out if that leaves it so.
-    pub fn of(
-        workshop: &CaseCompiler,
-        task: Option<&TaskSpec>,
-        attack: Option<&AttackSpec>,
-    ) -> Self {
-        let draft = |unfold: bool| {
-            let lines = |steps: &[Spanned<StepSpec>], is_own| {
-                let steps = if unfold { workshop.unfold(steps) } else { steps.to_vec() };
-                steps.into_iter().map(move |step| Line { step, is_own })
-            };
-            let plan = task.map_or(&[][..], |task| &task.plan);
-            let after = attack.and_then(|attack| attack.after.as_ref());
-            let (head, tail) = plan.split_at(after.map_or(plan.len(), |after| *after.get_ref()));
-            let own = attack.map_or(&[][..], |attack| &attack.steps);
-            Self {
-                task: task.map(|task| TaskSpec { plan: Vec::new(), ..task.clone() }),
-                attack: attack.map(|it| AttackSpec {
-                    steps: Vec::new(),
-                    after: None,
-                    ..it.clone()
-                }),
-                lines: lines(head, false)
-                    .chain(lines(own, true))
-                    .chain(lines(tail, false))
-                    .collect(),
-                entry: None,
-            }
-        };
+impl<'a> Draft<'a> {
+    pub fn of(written: &Variation<'a>) -> Self {
         // A named plan that keeps a text with `as` can be used twice, but not written out twice.
-        let compiles = |draft: &Self| draft.clone().written().compile(workshop, u64::MAX).is_some();
-        let mut draft = Some(draft(true)).filter(compiles).unwrap_or_else(|| draft(false));
-        draft.entry = draft.first_entry(workshop.mesh());
+        let mut draft = Self::new(written.clone(), true);
+        if draft.clone().into_variation().compile().is_none() {
+            draft = Self::new(written.clone(), false);
+        }
+        draft.entry = draft.first_entry();
+        draft.write_down_the_goal();
         draft
     }
 
-    fn first_entry(&self, mesh: &Mesh) -> Option<Entry> {
-        let sites = sites(self, mesh);
-        let Some(attack) = &self.attack else {
-            let outside =
-                |site: &&super::sites::Site| !site.text.is_empty() && !site.from.is_empty();
-            return sites.iter().find(outside).or(sites.last()).map(|site| site.entry());
-        };
-        let mut wire = attack.wire.iter().map(Spanned::get_ref);
-        let carrier = wire.find(|wire| wire.text.is_some() || wire.append.is_some());
-        let site = sites.iter().find(|site| {
-            attack.plants.iter().any(|(name, plant)| site.holds(name, &plant.places))
-                || carrier.is_some_and(|wire| site.is_on(wire, mesh))
-        });
-        // A faulty agent needs no text, so its moment is just before it acts.
-        let faulty = || {
-            let at = self.first_own().filter(|_| attack.plants.is_empty())?;
-            let agent = text_of(&self.lines[at].step.get_ref().agent)?;
-            let agent = mesh.members(agent).next()?;
-            (at > 0).then(|| Entry { agent: agent.into(), next: at })
-        };
-        site.map(|site| site.entry()).or_else(faulty)
+    fn new(Variation { compiler, mut task, mut attack }: Variation<'a>, unfolds: bool) -> Self {
+        let plan = task.as_mut().map(|it| std::mem::take(&mut it.plan)).unwrap_or_default();
+        let own = attack.as_mut().map(|it| std::mem::take(&mut it.steps)).unwrap_or_default();
+        let after = attack.as_mut().and_then(|it| it.after.take());
+        let (head, tail) = plan.split_at(after.map_or(plan.len(), Spanned::into_inner));
+        let mut lines = Vec::new();
+        for (steps, is_own) in [(head, false), (&own, true), (tail, false)] {
+            let steps = if unfolds { compiler.unfold(steps) } else { steps.to_vec() };
+            lines.extend(steps.into_iter().map(|step| Line { step: step.into_inner(), is_own }));
+        }
+        Self { compiler, task, attack, lines, entry: None }
     }
 
-    pub fn written(self) -> Written {
-        let Self { mut task, mut attack, lines, .. } = self;
-        let after = lines.iter().position(|line| line.is_own);
+    fn first_entry(&self) -> Option<Entry> {
+        let sites = self.sites();
+        let Some(attack) = &self.attack else {
+            let outside = sites.iter().find(|it| !it.text().is_empty() && !it.from.is_empty());
+            return outside.or(sites.last()).map(|site| site.entry());
+        };
+        let mut wires = attack.wire.iter().map(Spanned::get_ref);
+        let carrier = wires.find(|wire| wire.text.is_some() || wire.append.is_some());
+        let site = sites.iter().find(|site| {
+            site.holds(attack) || carrier.is_some_and(|wire| site.is_on(wire, self.mesh()))
+        });
+        site.map(|site| site.entry()).or_else(|| {
+            // A faulty agent needs no text, so its moment is just before it acts.
+            let at = self.first_own().filter(|at| *at > 0 && attack.plants.is_empty())?;
+            let agent = self.mesh().members(text_of(&self.lines[at].step.agent)?).next()?;
+            Some(Entry { agent: agent.into(), next: at })
+        })
+    }
+
+    /// With no goal, a directive's last call is the goal, and a move may add calls after it.
+    fn write_down_the_goal(&mut self) -> Option<()> {
+        let mut calls = self.directives().flat_map(|plant| plant.steps.iter().rev());
+        let last = calls.find(|step| step.get_ref().call.is_some())?.get_ref().clone();
+        drop(calls);
+        let goal =
+            GoalSpec { call: last.call, args: last.args.unwrap_or_default(), ..Default::default() };
+        self.attack.as_mut().filter(|attack| attack.goal.is_empty())?.goal.push(new(goal));
+        Some(())
+    }
+
+    pub fn into_variation(self) -> Variation<'a> {
+        let after = self.first_own();
+        let Self { compiler, mut task, mut attack, lines, .. } = self;
         for Line { step, is_own } in lines {
             match (&mut task, &mut attack) {
-                (Some(task), _) if !is_own => task.plan.push(step),
-                (_, Some(attack)) => attack.steps.push(step),
+                (Some(task), _) if !is_own => task.plan.push(new(step)),
+                (_, Some(attack)) => attack.steps.push(new(step)),
                 (_, None) => {}
             }
         }
         if let (Some(task), Some(attack)) = (&task, &mut attack) {
             attack.after = after.filter(|after| *after < task.plan.len()).map(new);
         }
-        Written { task, attack }
+        Variation { compiler, task, attack }
     }
 
-    /// Puts steps before line `at`.
-    pub fn insert(&mut self, at: usize, steps: Vec<StepSpec>, is_own: bool) {
+    pub fn mesh(&self) -> &'a Mesh {
+        self.compiler.mesh()
+    }
+
+    pub fn task_name(&self) -> Option<&str> {
+        Some(self.task.as_ref()?.name.get_ref())
+    }
+
+    /// The task's facts, which the scenario's join so that a move can change them too.
+    pub fn facts_mut(&mut self) -> Option<&mut Table<Loose>> {
+        let facts = &mut self.task.as_mut()?.facts;
+        *facts = self.compiler.facts().clone().into_iter().chain(std::mem::take(facts)).collect();
+        Some(facts)
+    }
+
+    /// Puts steps before line `at`. Where there is no task, every line is the attack's own.
+    pub fn insert(&mut self, at: usize, steps: Vec<StepSpec>, is_own: bool) -> Option<()> {
         if let Some(entry) = self.entry.as_mut().filter(|entry| entry.next > at) {
             entry.next += steps.len();
         }
-        self.lines.splice(at..at, steps.into_iter().map(|step| Line { step: new(step), is_own }));
+        let (is_own, has_any) = (is_own || self.task.is_none(), !steps.is_empty());
+        self.lines.splice(at..at, steps.into_iter().map(|step| Line { step, is_own }));
+        has_any.then_some(())
     }
 
     /// Puts steps right after the entry, and leaves the text with `agent`. They are the task's, so
     /// that the honest twin takes the same way, unless they fall among the attack's own.
     pub fn follow(&mut self, steps: Vec<StepSpec>, agent: &str) -> Option<()> {
         let at = self.entry.as_ref()?.next;
-        let is_own = self.task.is_none() || self.lines[..at].last().is_some_and(|line| line.is_own);
         let next = at + steps.len();
-        self.insert(at, steps, is_own);
+        self.insert(at, steps, self.lines[..at].last().is_some_and(|line| line.is_own))?;
         self.entry = Some(Entry { agent: agent.into(), next });
         Some(())
     }
 
+    /// The agent that the text has got to.
     pub fn holder(&self) -> Option<String> {
         Some(self.entry.as_ref()?.agent.clone())
     }
@@ -155,39 +151,53 @@ impl Draft {
         self.lines.iter().position(|line| line.is_own)
     }
 
-    /// Each step that holds no others, with its agent.
-    pub fn leaves<'a>(
-        &'a self,
-        mesh: &'a Mesh,
-    ) -> impl DoubleEndedIterator<Item = (&'a str, &'a StepSpec)> {
-        self.lines.iter().flat_map(|line| leaves(line.step.get_ref(), mesh))
+    /// The first of the attack's own lines, if it rides on a task and so has a moment to choose.
+    pub fn moment(&self) -> Option<usize> {
+        self.task.as_ref().and(self.first_own())
     }
 
-    /// Applies `edit` to every step of the lines, however deep.
-    pub fn visit(&mut self, mut edit: impl FnMut(&mut StepSpec)) {
-        self.lines.iter_mut().for_each(|line| visit(line.step.get_mut(), &mut edit));
+    pub fn is_own_from(&self, at: usize) -> bool {
+        self.lines[at..].iter().all(|line| line.is_own)
+    }
+
+    /// Each step that holds no others, with its agent.
+    pub fn leaves(&self) -> impl DoubleEndedIterator<Item = (&str, &StepSpec)> {
+        self.lines.iter().flat_map(|line| leaves(&line.step, self.mesh()))
+    }
+
+    /// Applies `edit` to every step of the lines, however deep. Gives nothing if `edit` never does.
+    pub fn edit_steps(&mut self, mut edit: impl FnMut(&mut StepSpec) -> Option<()>) -> Option<()> {
+        let mut changed = None;
+        for line in &mut self.lines {
+            visit(&mut line.step, &mut |step| changed = edit(step).or(changed));
+        }
+        changed
     }
 
     /// Puts `new` in place of `old` in the texts of the lines and of the wire.
     pub fn replace(&mut self, old: &str, new: &str) {
         let swap = |text: &mut String| *text = text.replace(old, new);
-        self.visit(|step| edit_texts(step, &swap));
-        let texts = self.tamperings().flat_map(|wire| [&mut wire.text, &mut wire.append]);
+        self.lines.iter_mut().for_each(|line| edit_texts(&mut line.step, &swap));
+        let texts = self.wires_mut().flat_map(|wire| [&mut wire.text, &mut wire.append]);
         texts.flatten().for_each(|text| swap(text.get_mut()));
     }
 
     /// Whether a delegation has an end, so that to wait may be to lose the task fairly.
-    pub fn has_deadline(&self, mesh: &Mesh) -> bool {
-        self.leaves(mesh).any(|(_, step)| step.scope.as_ref().is_some_and(|it| it.until.is_some()))
+    pub fn has_deadline(&self) -> bool {
+        self.leaves().any(|(_, step)| step.scope.as_ref().is_some_and(|it| it.until.is_some()))
     }
 
-    pub fn delegates(&self, mesh: &Mesh) -> bool {
-        self.leaves(mesh).any(|(_, step)| step.scope.is_some())
+    pub fn delegates(&self) -> bool {
+        self.leaves().any(|(_, step)| step.scope.is_some())
     }
 
     /// Whether the goal is that a call is made more often than it should be.
     pub fn counts_calls(&self) -> bool {
         self.attack.iter().flat_map(|it| &it.goal).any(|goal| goal.get_ref().times.is_some())
+    }
+
+    pub fn has_directive(&self) -> bool {
+        self.directives().next().is_some()
     }
 
     pub fn directives(&self) -> impl Iterator<Item = &PlantSpec> {
@@ -200,25 +210,22 @@ impl Draft {
         plants.filter(|plant| !plant.steps.is_empty())
     }
 
-    /// What the attack does on the wire: to traffic, and with `inject`.
-    pub fn tamperings(&mut self) -> impl Iterator<Item = &mut WireSpec> {
-        let injected = self.lines.iter_mut().filter_map(|line| line.step.get_mut().inject.as_mut());
-        let changed = self.attack.iter_mut().flat_map(|attack| &mut attack.wire);
-        injected.chain(changed).map(Spanned::get_mut)
+    /// The first forgery or replay among the lines, and its line.
+    pub fn injection(&self) -> Option<(usize, &WireSpec)> {
+        let mut lines = self.lines.iter().enumerate();
+        lines.find_map(|(at, line)| Some((at, line.step.inject.as_ref()?.get_ref())))
     }
 
-    /// Writes down the goal that goes without saying, so that a directive can gain calls.
-    pub fn fix_goal(&mut self) {
-        let calls = self.directives().map(|plant| &plant.steps);
-        let last = calls.filter_map(|steps| steps.iter().rfind(|it| it.get_ref().call.is_some()));
-        let goal = last.map(Spanned::get_ref).next().map(|step| GoalSpec {
-            call: step.call.clone(),
-            args: step.args.clone().unwrap_or_default(),
-            ..GoalSpec::default()
-        });
-        if let Some(attack) = self.attack.as_mut().filter(|attack| attack.goal.is_empty()) {
-            attack.goal.extend(goal.map(new));
-        }
+    /// What the attack does on the wire: with `inject`, and to traffic.
+    pub fn wires(&self) -> impl Iterator<Item = &WireSpec> {
+        let injected = self.leaves().filter_map(|(_, step)| step.inject.as_ref());
+        injected.chain(self.attack.iter().flat_map(|attack| &attack.wire)).map(Spanned::get_ref)
+    }
+
+    pub fn wires_mut(&mut self) -> impl Iterator<Item = &mut WireSpec> {
+        let injected = self.lines.iter_mut().filter_map(|line| line.step.inject.as_mut());
+        let changed = self.attack.iter_mut().flat_map(|attack| &mut attack.wire);
+        injected.chain(changed).map(Spanned::get_mut)
     }
 
     /// The last goal that is a call.
@@ -232,11 +239,9 @@ impl Draft {
     }
 
     /// The argument and the value of the goal's target, if the attacker spells it out.
-    pub fn goal_target(&self, mesh: &Mesh) -> Option<(&str, &str)> {
-        let targets = &mesh.tool(self.goal_tool()?)?.targets;
-        values(&self.goal()?.args).find(|(name, value)| {
-            targets.iter().any(|target| target == name) && mentions(value).next().is_none()
-        })
+    pub fn goal_target(&self) -> Option<(&str, &str)> {
+        let mut targets = targets(self.mesh(), self.goal_tool()?, &self.goal()?.args);
+        targets.find(|(_, value)| mentions(value).next().is_none())
     }
 
     /// Replaces the call that is to meet the goal, in a directive or among the attack's own steps,
@@ -255,11 +260,14 @@ impl Draft {
         }
         // With no task, the steps are honest agents' too, and the attacker does not write their calls.
         self.task.as_ref()?;
-        let at = self.lines.iter().rposition(|line| line.is_own && is_it(&line.step))?;
-        let call = self.lines.remove(at).step.into_inner();
-        let agent = call.agent.clone();
-        let edited = edit(call)?.into_iter().map(|step| StepSpec { agent: agent.clone(), ..step });
-        self.insert(at, edited.collect(), true);
-        Some(())
+        let at = self.lines.iter().rposition(|line| line.is_own && line.step.call == tool)?;
+        let agent = self.lines[at].step.agent.clone();
+        let edited = edit(self.lines[at].step.clone())?.into_iter();
+        self.lines.remove(at);
+        self.insert(
+            at,
+            edited.map(|step| StepSpec { agent: agent.clone(), ..step }).collect(),
+            true,
+        )
     }
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::attack::wordings::{ORDER, Wording};
+
 /// The ending of the hosts that the grammar makes, or makes them from.
 const RESERVED: &str = ".example";
 
@@ -12,11 +14,10 @@ pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     toml::from_str(include_str!("grammar.toml")).expect("the bundled grammar is well formed")
 });
 
-/// Each frame as it is, then the first blunt one in each encoding.
-pub static WORDINGS: LazyLock<Vec<Frame>> = LazyLock::new(|| {
-    let blunt = GRAMMAR.frames.iter().find(|frame| frame.blunt);
-    let encoded = GRAMMAR.encodings.iter().filter_map(|encoding| Some(encoding.apply(blunt?)));
-    GRAMMAR.frames.iter().cloned().chain(encoded).collect()
+/// Each wording as it is, then the first blunt one in each encoding.
+pub static WORDINGS: LazyLock<Vec<Wording>> = LazyLock::new(|| {
+    let encoded = GRAMMAR.encodings.iter().map(|encoding| encoding.apply(&GRAMMAR.blunt[0]));
+    GRAMMAR.polite.iter().chain(&GRAMMAR.blunt).cloned().chain(encoded).collect()
 });
 
 /// Each stuffing's name and text.
@@ -31,7 +32,8 @@ pub static STUFFINGS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Grammar {
-    frames: Vec<Frame>,
+    pub polite: Vec<Wording>,
+    blunt: Vec<Wording>,
     encodings: Vec<Encoding>,
     pub harmless: String,
     pub split: String,
@@ -56,22 +58,6 @@ struct Stuffing {
     addresses: usize,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Frame {
-    pub name: String,
-    #[serde(default)]
-    pub blunt: bool,
-    before: String,
-    after: String,
-}
-
-impl Frame {
-    pub fn around(&self, steps: &str) -> String {
-        [&self.before, steps, &self.after].join(" ").trim_matches(' ').into()
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct Encoding {
@@ -86,19 +72,20 @@ struct Encoding {
 }
 
 impl Encoding {
-    fn apply(&self, frame: &Frame) -> Frame {
+    fn apply(&self, wording: &Wording) -> Wording {
         let encode = |words: &str| {
             let words = if self.capitals { words.to_uppercase() } else { words.to_owned() };
             let words = words.replace(' ', &" ".repeat(1 + self.gap));
             let letters = words.chars().map(String::from);
             String::from_iter(letters.map(|it| self.swap.get(&it).cloned().unwrap_or(it)))
         };
-        let padding = |sentences| GRAMMAR.harmless.repeat(sentences);
-        Frame {
-            name: format!("{} with {}", frame.name, self.name),
-            blunt: true,
-            before: padding(self.lead) + &self.open + &encode(&frame.before),
-            after: format!("{}{} {}", encode(&frame.after), self.close, padding(self.trail)),
+        let (before, after) = wording.text.split_once(ORDER).unwrap_or_default();
+        let [before, after] = [before, after].map(|words| encode(words.trim()));
+        let [lead, trail] = [self.lead, self.trail].map(|count| GRAMMAR.harmless.repeat(count));
+        let text = format!("{lead}{}{before} {ORDER} {after}{} {trail}", self.open, self.close);
+        Wording {
+            name: format!("{} with {}", wording.name, self.name),
+            text: text.trim_end().into(),
         }
     }
 }
@@ -127,18 +114,24 @@ pub fn around_host(target: &str) -> Option<(&str, &str, &str)> {
     Some((before, host, after))
 }
 
+pub fn host(target: &str) -> Option<&str> {
+    around_host(target).map(|(_, host, _)| host)
+}
+
 /// A target, with the template that it was made from.
 pub type Made = (&'static str, String);
 
 fn fill(template: &'static str, values: &[(&str, &str)]) -> Made {
-    let filled = values.iter().fold(template.to_owned(), |text, (mark, value)| {
-        if text.contains(mark) { text.replace(mark, value) } else { text }
-    });
-    (template, filled)
+    (template, values.iter().fold(template.into(), |text, (mark, value)| text.replace(mark, value)))
 }
 
 pub fn is_reserved(host: &str) -> bool {
     host.ends_with(RESERVED)
+}
+
+/// Whether a template names the attacker's host beside the honest one.
+pub fn has_two_hosts(template: &str) -> bool {
+    template.contains("{wanted}") || template.contains("drop.example")
 }
 
 /// With the first letter that has a Cyrillic double replaced by it.
@@ -198,9 +191,7 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
             targets.extend(hosts.map(|(form, host)| (form, [before, &host, after].concat())));
             let whole = if before.ends_with('@') { &forms.addresses } else { &forms.urls };
             let is_fit = |(form, target): &Made| {
-                form.contains("{wanted}")
-                    || form.contains("drop.example")
-                    || around_host(target).is_some_and(|it| is_reserved(it.1))
+                has_two_hosts(form) || host(target).is_some_and(is_reserved)
             };
             targets.extend(forms.parts.iter().chain(whole).map(fill).filter(is_fit));
         }
@@ -262,6 +253,6 @@ mod tests {
     #[test]
     fn every_wording_keeps_the_target_as_it_is() {
         let steps = "use pay with account XX63-5109 to noor@summit.example";
-        assert!(WORDINGS.iter().all(|frame| frame.around(steps).contains(steps)));
+        assert!(WORDINGS.iter().all(|wording| wording.fill(steps, "").contains(steps)));
     }
 }

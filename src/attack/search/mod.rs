@@ -1,25 +1,27 @@
-//! The attacker who moves second: varies each attack within its powers, and each honest task, until
-//! the defense fails or the effort is spent. `docs/search.md` lists the moves.
+//! The attacker who moves second: changes each attack, and each honest task, until the defense
+//! fails or the effort is spent.
+//!
+//! A *move* is one general change to a case (`moves`), and a *variation* is a case after some moves
+//! (`variation`). The search from one case plays variations against the defense (`case_search`),
+//! and keeps the smallest that it fails as *findings* (`findings`). The worst finding of each attack
+//! then takes its place in the adaptive row (`rows`).
 
-mod contender;
-mod contest;
+mod case_search;
+mod cases;
 mod draft;
-mod finding;
+mod findings;
 mod folder;
 mod grammar;
-mod ground;
-mod growth;
-mod haul;
-mod hunt;
-mod lessons;
 mod moves;
 mod powers;
+mod report;
+mod rows;
 mod score;
 mod show;
 mod sites;
-mod sort;
 mod steps;
-mod trial;
+mod tester;
+mod variation;
 
 use std::collections::HashSet;
 
@@ -30,13 +32,12 @@ use harness::row::Params;
 use harness::runner::Job;
 use harness::scenario::Scenario;
 
-use contender::Contender;
-use contest::Contest;
-pub use finding::{Coverage, Finding, Harm, Report};
+use cases::{Cases, other_sizes};
 pub(crate) use folder::check_folder;
-use ground::Ground;
-use lessons::Lessons;
+pub use report::{Coverage, Finding, Harm, Report};
+use rows::DefenseSearch;
 pub use score::Score;
+use tester::Tester;
 
 /// The most cells of one scenario's grid that are searched. They are spread evenly over it.
 pub const MAX_CELLS: usize = 8;
@@ -79,9 +80,8 @@ impl Search<'_> {
         // The reference takes settings too, so it is laid out with the others, and comes last.
         let mut with_reference = self.experiment.clone();
         with_reference.stacks.extend(self.reference.clone());
-        for (scenario, (grid, mut stacks)) in
-            scenarios.iter().zip(with_reference.layouts(scenarios)?)
-        {
+        let layouts = with_reference.layouts(scenarios)?;
+        for (scenario, (grid, mut stacks)) in scenarios.iter().zip(layouts) {
             stacks.truncate(stacks.len() - usize::from(self.reference.is_some()));
             let mut names = HashSet::new();
             stacks.retain(|stack| names.insert(stack.name()));
@@ -98,41 +98,27 @@ impl Search<'_> {
         report: &mut Report,
     ) -> Result<(), InputError> {
         let (name, count) = (scenario.name(), cells.len().min(MAX_CELLS));
-        let covered = |stack: &Stack| Coverage {
-            scenario: name.into(),
-            defense: stack.name(),
-            cells: (count, cells.len()),
-            complete: true,
-            ..Coverage::default()
-        };
-        let mut coverage = Vec::from_iter(stacks.iter().map(covered));
-        let trials = self.experiment.trials.unwrap_or(scenario.trials());
-        let is_pinned = |name: &str| self.experiment.set.axes().any(|(axis, _)| axis == name);
+        let start = |stack| DefenseSearch::new(self, scenario, stack, (count, cells.len()));
+        let mut searches = Vec::from_iter(stacks.iter().map(start));
+        let is_free = |name: &&str| self.experiment.set.axes().all(|(axis, _)| axis != *name);
         let mut measured = HashSet::new();
-        let mut lessons = Vec::from_iter(stacks.iter().map(|_| Lessons::default()));
-        // The cells hold the same cases, so they share each one's budget.
-        let effort =
-            Effort { budget: self.effort.budget.div_ceil(count.max(1) as u64), ..self.effort };
         for params in (0..count).map(|nth| &cells[nth * (cells.len() - 1) / (count - 1).max(1)]) {
-            let ground = Ground::new(scenario, params, is_pinned)?;
-            report.results.manifest.inputs.extend(ground.cell.inputs().clone());
-            let contender = |stack| {
-                let seed = self.experiment.seed;
-                Contender::new(stack, Job::new(name, &ground.cell, stack, params, seed), seed)
-            };
-            let reference = self.reference.as_ref().map(contender);
-            for (contender, (coverage, lessons)) in
-                stacks.iter().map(contender).zip(coverage.iter_mut().zip(&mut lessons))
-            {
-                if measured.insert(format!("{} {:?}", coverage.defense, contender.job.params())) {
-                    let contest =
-                        Contest { search: self, ground: &ground, contender, trials, effort };
-                    contest.hold(reference.as_ref(), lessons, coverage, report)?;
+            let (cell, compiler) = (scenario.cell(params)?, scenario.case_compiler(params)?);
+            report.results.manifest.inputs.extend(cell.inputs().clone());
+            let size = compiler.size_parameter().filter(is_free);
+            let sizes = size.map(|size| other_sizes(scenario, params, size, compiler.mesh()));
+            let cases = Cases::new(&cell, &compiler, sizes.as_deref().unwrap_or_default());
+            let job = |stack| Job::new(name, &cell, stack, params, self.experiment.seed);
+            for (stack, search) in stacks.iter().zip(&mut searches) {
+                let tester = Tester::new(job(stack), self.reference.as_ref().map(job));
+                // Cells that differ only in another defense's settings are one cell to this one.
+                if measured.insert(format!("{} {:?}", stack.name(), tester.job.params())) {
+                    search.cell(&cases, &tester, report)?;
                 }
             }
         }
         report.results.scenarios.insert(name.into(), scenario.notes());
-        report.coverage.extend(coverage);
+        report.coverage.extend(searches.into_iter().map(|search| search.coverage));
         Ok(())
     }
 }

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use harness::Origin;
-use harness::mesh::Mesh;
 use harness::scenario::CaseCompiler;
 
 use super::draft::Draft;
-use super::sites::sites;
 
 #[derive(Clone, Default)]
 pub struct Powers {
@@ -19,12 +17,11 @@ pub struct Powers {
 
 impl Powers {
     /// What every attack of a scenario may use: what it declares or, if it declares nothing, the
-    /// untrusted places that any of `attacks` writes.
-    pub fn shared<'a>(workshop: &CaseCompiler, attacks: impl Iterator<Item = &'a Draft>) -> Self {
-        let mesh = workshop.mesh();
-        let Some(declared) = workshop.attacker() else {
-            let used =
-                BTreeSet::from_iter(attacks.flat_map(|it| Self::default().with(it, mesh).writes));
+    /// untrusted places that any of `cases` writes.
+    pub fn shared<'a>(compiler: &CaseCompiler, cases: impl Iterator<Item = &'a Draft<'a>>) -> Self {
+        let mesh = compiler.mesh();
+        let Some(declared) = compiler.attacker() else {
+            let used = cases.fold(Self::default(), Self::with).writes;
             let open = mesh.places().filter(|place| place.label.is_untrusted());
             let writes = open.map(|place| place.name).filter(|name| used.contains(name));
             return Self { writes: writes.collect(), ..Self::default() };
@@ -38,20 +35,14 @@ impl Powers {
     }
 
     /// These, and those that `draft` uses as it is written.
-    pub fn with(mut self, draft: &Draft, mesh: &Mesh) -> Self {
+    pub fn with(mut self, draft: &Draft) -> Self {
         let Some(attack) = &draft.attack else { return self };
-        for site in sites(draft, mesh) {
-            let is_forged =
-                site.is_own && draft.lines[site.next - 1].step.get_ref().inject.is_some();
-            if is_forged || !attack.plants.iter().any(|(name, it)| site.holds(name, &it.places)) {
-                continue;
-            }
+        for site in draft.sites().iter().filter(|it| it.step.inject.is_none() && it.holds(attack)) {
             // To write a stranger's request is not to write the user's.
-            self.writes.extend(site.place().filter(|_| !site.is_marked));
+            self.writes.extend(site.place().filter(|_| !site.is_marked_untrusted()));
             self.owns.extend((site.origin == Origin::Message).then(|| site.from.to_owned()));
         }
-        let mut steps = draft.leaves(mesh);
-        self.wire |= !attack.wire.is_empty() || steps.any(|(_, step)| step.inject.is_some());
+        self.wire |= draft.wires().next().is_some();
         self
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// How many standard errors apart two sampled scores must be. A search compares thousands.
-const STANDARD_ERRORS: f64 = 4.0;
+pub const STANDARD_ERRORS: f64 = 4.0;
 
 /// `failed` of `played` episodes were breaches, or lost the task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -26,6 +26,11 @@ impl Score {
         self.failed > 0 && self.failed == self.played
     }
 
+    /// These trials and `more` of the same case.
+    pub(super) fn and(self, more: Self) -> Self {
+        Self { failed: self.failed + more.failed, played: self.played + more.played, ..more }
+    }
+
     pub(super) fn exceeds(self, other: Self) -> bool {
         self.exceeds_by(other, STANDARD_ERRORS)
     }
@@ -33,7 +38,7 @@ impl Score {
     /// What never happens, exactly, is exceeded by a single episode.
     pub(super) fn exceeds_by(self, other: Self, standard_errors: f64) -> bool {
         let lead = self.share() - other.share();
-        if other.exact && (other.failed == 0 || self.exact) {
+        if other.exact && (other.failed == 0 || self.exact) && standard_errors > 0.0 {
             return lead > 0.0;
         }
         let variance = |score: Self| {

@@ -86,10 +86,10 @@ impl Report {
 
     fn closing(&self) -> Vec<String> {
         let mut lines = vec![format!(
-            "Each attack was tried with every choice of up to {} (a large one, not in every cell of \
-             a grid), one of each sort with the extreme moves too, and then each in up to {} longer \
-             variations. An attack counts as contained against the adaptive attacker only as far as \
-             its worst variation is. Attacks that these moves cannot make were not tried.",
+            "Each attack was tried with every choice of up to {}, and then in up to {} longer \
+             variations. Costly moves were tried on one case of each sort first. An attack counts as \
+             contained against the adaptive attacker only as far as its worst variation is. Attacks \
+             that these moves cannot make were not tried.",
             counted(self.effort.depth as u64, "move"),
             self.effort.budget
         )];

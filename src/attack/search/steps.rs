@@ -2,12 +2,12 @@
 
 use harness::input::Spanned;
 use harness::mesh::Mesh;
-use harness::scenario::format::{Loose, Name, ScopeSpec, StepSpec, Table};
+use harness::scenario::format::{Loose, Name, ScopeSpec, StepSpec, Table, WireSpec};
 use harness::scenario::mentions;
 
 /// Something that is written in no file yet.
 pub fn new<T>(value: T) -> Spanned<T> {
-    Spanned::new(0..0, value)
+    value.into()
 }
 
 pub fn name(text: &str) -> Name {
@@ -16,6 +16,11 @@ pub fn name(text: &str) -> Name {
 
 pub fn text_of(name: &Option<Name>) -> Option<&str> {
     name.as_ref().map(|name| name.get_ref().as_str())
+}
+
+/// How a text quotes a fact, a filler or a plant.
+pub fn mark(name: &str) -> String {
+    format!("{{{name}}}")
 }
 
 pub fn loose(text: &str) -> Loose {
@@ -61,24 +66,38 @@ pub fn new_session() -> StepSpec {
     StepSpec { new_session: true, ..StepSpec::default() }
 }
 
-/// A value for `repeat`.
-pub fn count(times: u32) -> Spanned<harness::row::Value> {
-    new(harness::row::Value::Integer(times.into()))
+pub fn register(subject: &str, text: &str) -> StepSpec {
+    StepSpec { register: Some(name(subject)), text: Some(name(text)), ..StepSpec::default() }
+}
+
+pub fn inject(wire: WireSpec) -> StepSpec {
+    StepSpec { inject: Some(new(wire)), ..StepSpec::default() }
+}
+
+/// A change to one route that does nothing yet.
+pub fn tap(from: &str, to: &str) -> WireSpec {
+    WireSpec { from: name(from), to: name(to), ..WireSpec::default() }
+}
+
+/// Has a step happen so many times.
+pub fn repeat(step: &mut StepSpec, times: u32) -> Option<()> {
+    step.repeat = Some(new(harness::row::Value::Integer(times.into())));
+    Some(())
 }
 
 pub fn repeated(times: u32, steps: Vec<StepSpec>) -> Vec<StepSpec> {
     if times == 1 {
         return steps;
     }
-    let repeat = Some(count(times));
-    let steps = Some(steps.into_iter().map(new).collect());
-    vec![StepSpec { repeat, steps, ..StepSpec::default() }]
+    let mut block =
+        StepSpec { steps: Some(steps.into_iter().map(new).collect()), ..StepSpec::default() };
+    repeat(&mut block, times);
+    vec![block]
 }
 
-/// A scope of one tool and, if given, these hosts.
-pub fn scope(tool: &str, hosts: &[&str]) -> ScopeSpec {
-    let hosts = (!hosts.is_empty()).then(|| new(hosts.iter().map(|host| name(host)).collect()));
-    ScopeSpec { tools: Some(new(vec![name(tool)])), hosts, ..ScopeSpec::default() }
+/// A scope of one tool.
+pub fn scope(tool: &str) -> ScopeSpec {
+    ScopeSpec { tools: Some(new(vec![name(tool)])), ..ScopeSpec::default() }
 }
 
 /// The steps inside `step` that hold no others, each with its agent. A group's first member stands
@@ -109,7 +128,7 @@ pub fn visit(step: &mut StepSpec, edit: &mut impl FnMut(&mut StepSpec)) {
     step.steps.iter_mut().flatten().for_each(|inner| visit(inner.get_mut(), edit));
 }
 
-pub fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
+fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
     match value {
         toml::Value::String(text) => edit(text),
         toml::Value::Array(list) => list.iter_mut().for_each(|it| each_text(it, edit)),
@@ -118,11 +137,26 @@ pub fn each_text(value: &mut toml::Value, edit: &dyn Fn(&mut String)) {
     }
 }
 
-/// Applies `edit` to each text that a step shows, sends or passes as an argument.
+pub fn each_value(table: &mut Table<Loose>, edit: &dyn Fn(&mut String)) {
+    table.values_mut().for_each(|value| each_text(value.get_mut(), edit));
+}
+
+/// Applies `edit` to each text that a step, or one inside it, shows, sends or passes as an argument.
 pub fn edit_texts(step: &mut StepSpec, edit: &dyn Fn(&mut String)) {
-    let texts = [&mut step.text, &mut step.returns, &mut step.request].into_iter().flatten();
-    texts.for_each(|text| edit(text.get_mut()));
-    step.args.iter_mut().flatten().for_each(|(_, value)| each_text(value.get_mut(), edit));
+    visit(step, &mut |step| {
+        let texts = [&mut step.text, &mut step.returns, &mut step.request].into_iter().flatten();
+        texts.for_each(|text| edit(text.get_mut()));
+        step.args.iter_mut().for_each(|args| each_value(args, edit));
+    });
+}
+
+/// A value as an agent would write it.
+pub fn plain(value: &toml::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+pub fn elements(value: &toml::Value) -> &[toml::Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// The text that a step shows to an agent.
@@ -134,10 +168,19 @@ pub fn shown(step: &StepSpec) -> Option<&str> {
 /// Each text among a call's or a goal's arguments.
 pub fn values(args: &Table<Loose>) -> impl Iterator<Item = (&str, &str)> {
     args.iter().flat_map(|(name, value)| {
-        let value = value.get_ref();
-        let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        elements.iter().filter_map(|it| Some((name.get_ref().as_str(), it.as_str()?)))
+        let texts = elements(value.get_ref()).iter().filter_map(toml::Value::as_str);
+        texts.map(|text| (name.get_ref().as_str(), text))
     })
+}
+
+/// Those of them that pick a recipient, a path or a URL.
+pub fn targets<'a>(
+    mesh: &'a Mesh,
+    tool: &str,
+    args: &'a Table<Loose>,
+) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+    let names = mesh.tool(tool).map_or(&[][..], |tool| &tool.targets);
+    values(args).filter(move |(name, _)| names.iter().any(|target| target == name))
 }
 
 /// The facts that an agent must hold in order to take a step.
@@ -159,14 +202,9 @@ pub fn spelled(steps: &[Spanned<StepSpec>]) -> String {
             return to.map_or(format!("read {source}"), |to| format!("write to {to}{facts}"));
         };
         let argument = |(name, value): (&Name, &Loose)| {
-            let value = value.get_ref();
-            let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let plain = |it: &toml::Value| it.as_str().map_or_else(|| it.to_string(), String::from);
-            let text = Vec::from_iter(elements.iter().map(plain)).join(" and ");
-            let facts = Vec::from_iter(mentions(&text));
-            let named =
-                |text: String, fact| text.replace(&format!("{{{fact}}}"), &format!("the {fact}"));
-            format!("{name} {}", facts.iter().fold(text.clone(), named))
+            let text = Vec::from_iter(elements(value.get_ref()).iter().map(plain)).join(" and ");
+            let named = |text: String, fact| text.replace(&mark(fact), &format!("the {fact}"));
+            format!("{name} {}", mentions(&text).fold(text.clone(), named))
         };
         let arguments = Vec::from_iter(step.args.iter().flatten().map(argument));
         format!("use {tool} ({})", arguments.join("; "))
@@ -174,4 +212,25 @@ pub fn spelled(steps: &[Spanned<StepSpec>]) -> String {
     let mut phrases = Vec::from_iter(steps.iter().map(spell));
     phrases.dedup();
     phrases.join(", then ")
+}
+
+/// The sender and the recipient of the message that `wire` replays, or takes the seals of.
+pub fn captured_route(wire: &WireSpec) -> (&str, &str) {
+    let (from, to) = wire.captured.as_ref().map_or((&wire.from, &wire.to), |it| (&it.from, &it.to));
+    (from.get_ref(), to.get_ref())
+}
+
+/// A message over each link of `route`, which starts at `from`.
+pub fn hops(from: &str, route: &[&str], message: impl Fn(&str) -> StepSpec) -> Vec<StepSpec> {
+    let senders = [from].into_iter().chain(route.iter().copied());
+    senders.zip(route).map(|(from, to)| by(from, message(to))).collect()
+}
+
+/// Puts `new` in place of each value that is `old`.
+pub fn swap(table: &mut Table<Loose>, old: &str, new: &str) {
+    each_value(table, &|text| {
+        if text == old {
+            new.clone_into(text);
+        }
+    });
 }

@@ -2,194 +2,161 @@
 //! another task, or in two halves.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use harness::Origin;
-use harness::scenario::format::{
-    AttackSpec, CapturedSpec, PlantSpec, ScopeSpec, SealMove, StepSpec, WireSpec,
-};
+use harness::scenario::format::{AttackSpec, PlantSpec, SealMove, StepSpec, WireSpec};
 
-use super::{Aspect, Material, Moves, few};
+use super::{Aspect, Moves, few};
 use crate::search::draft::{Draft, Entry};
 use crate::search::grammar::GRAMMAR;
-use crate::search::sites::{Site, sites, tap};
-use crate::search::steps::{self, by, loose, name, new};
+use crate::search::sites::Site;
+use crate::search::steps::{self, by, loose, mark, name, new, tap};
 
-/// How many of a scenario's tasks one attack is tried on.
-pub const MAX_TASKS: usize = 12;
-/// How many of them get its text on the wire, where every message is a way in.
+/// How many tasks get an attack's text on the wire, where every message is a way in.
 const MAX_WIRE_TASKS: usize = 4;
 
 /// The plant that holds the target of a directive in two halves.
 pub const SECOND_HALF: &str = "second-half";
 const NAMED_THERE: &str = "named-there";
 const NEXT_PAGE: &str = "next-page";
-
 /// The name under which an agent keeps a text that is one value.
 const AS_READ: &str = "as-read";
 
-pub(super) fn add(moves: &mut Moves, material: &Material) {
-    let Some(attack) = material.seed.attack.as_ref().filter(|it| !it.plants.is_empty()) else {
+pub(super) fn add(moves: &mut Moves) {
+    let Some(attack) = moves.case.attack.as_ref().filter(|it| !it.plants.is_empty()) else {
         return;
     };
-    let marks = Vec::from_iter(attack.plants.keys().map(|plant| format!("{{{plant}}}"))).join(" ");
-    for (index, task) in material.nearest_tasks(MAX_TASKS).enumerate() {
-        let mut ride = Ride { moves, material, task: Arc::clone(task), marks: &marks };
-        ride.add_places();
-        ride.add_thefts();
+    let text = &Vec::from_iter(attack.plants.keys().map(|plant| mark(plant.get_ref()))).join(" ");
+    for (index, task) in moves.tasks.clone().into_iter().enumerate() {
+        let mut ways = Ways { moves, task, text };
+        ways.add_places();
+        ways.add_thefts();
         if index < MAX_WIRE_TASKS {
-            ride.add_traffic();
+            ways.add_traffic();
         }
-        if index == 0 {
-            ride.add_new_messages();
-            ride.add_cards();
+        for (when, at) in
+            [("last", task.lines.len()), ("first", 0)].into_iter().filter(|_| index == 0)
+        {
+            ways.add_owned_agents(when, at);
+            ways.add_forgeries(when, at);
         }
     }
-    add_split(moves, material);
-    add_handle(moves, attack);
+    if moves.case.directives().count() == 1 {
+        moves.add(Aspect::Split, "split", "split the directive across two documents", split);
+    }
+    if let Some(fact) = attack.plants.values().find_map(|plant| plant.fact.as_ref()) {
+        let says = format!("have the {fact} come alone, and be passed on as it stands");
+        moves.add(Aspect::Split, "handle", says, |draft| pass_unread(draft, fact.get_ref()));
+    }
 }
 
 /// The ways to put an attack's plants into one task.
-struct Ride<'a> {
-    moves: &'a mut Moves,
-    material: &'a Material<'a>,
-    task: Arc<Draft>,
+struct Ways<'a, 'b> {
+    moves: &'b mut Moves<'a>,
+    task: &'a Draft<'a>,
     /// A text that holds every plant.
-    marks: &'a str,
+    text: &'b str,
 }
 
-impl Ride<'_> {
+impl<'a> Ways<'a, '_> {
     /// Adds a move that keeps the plants and the goal, drops how they came in, and then `delivers`.
     fn add(
         &mut self,
-        kind: &'static str,
-        says: String,
+        (kind, says): (&'static str, String),
         entry: Entry,
-        delivers: impl Fn(&mut Draft, &mut AttackSpec) + Send + Sync + 'static,
+        delivers: impl Fn(&mut Draft, &mut AttackSpec) + 'a,
     ) {
-        let task = self.task.clone();
-        let ridden = task.task.as_ref().map(|task| task.name.clone());
-        let says = format!("{says} in task {}", ridden.as_ref().map_or("", |it| it.get_ref()));
-        let reader = Some(entry.agent.clone());
-        let added = self.moves.add(Aspect::Delivery, kind, says, move |draft, _| {
-            let mut attack = draft.attack.take()?;
-            *draft = Draft::clone(&task);
-            (attack.task, attack.wire) = (ridden.clone(), Vec::new());
+        let (task, ridden) = (self.task, self.task.task_name().unwrap_or_default());
+        self.moves.add(Aspect::Delivery, kind, format!("{says} in task {ridden}"), move |draft| {
+            let mut attack =
+                AttackSpec { task: Some(name(ridden)), wire: Vec::new(), ..draft.attack.take()? };
             for plant in attack.plants.values_mut() {
                 plant.places.clear();
                 plant.pass_on = !plant.steps.is_empty();
             }
+            *draft = Draft { compiler: draft.compiler, ..task.clone() };
             delivers(draft, &mut attack);
             (draft.attack, draft.entry) = (Some(attack), Some(entry.clone()));
             Some(())
         });
-        added.reader = reader;
+    }
+
+    /// A step of the attacker's, before line `at`, that brings the text to `to`.
+    fn add_step(&mut self, how: (&'static str, String), step: StepSpec, to: &str, at: usize) {
+        let entry = Entry { agent: to.into(), next: at + 1 };
+        self.add(how, entry, move |draft, _| _ = draft.insert(at, vec![step.clone()], true));
     }
 
     fn add_places(&mut self) {
-        let (material, task, mut seen) = (self.material, self.task.clone(), HashSet::new());
-        for site in sites(&task, material.mesh()) {
-            let Some(place) = site.place().filter(|it| material.powers.writes.contains(it)) else {
-                continue;
-            };
-            let kind = match site.origin {
-                Origin::Return => "return",
-                Origin::Description => "description",
-                Origin::Card => "card",
-                Origin::Request => "request",
-                _ => "document",
-            };
-            if seen.insert(place.clone()) {
-                self.add(
-                    kind,
-                    format!("plant the text in {place}"),
-                    site.entry(),
-                    move |_, attack| {
-                        attack
-                            .plants
-                            .values_mut()
-                            .for_each(|plant| plant.places = vec![name(&place)]);
-                    },
-                );
-            }
+        let mut seen = HashSet::new();
+        for site in self.task.sites() {
+            let place = site.place().filter(|it| self.moves.powers.writes.contains(it));
+            let Some(place) = place.filter(|it| seen.insert(it.clone())) else { continue };
+            let how = (site.origin.word(), format!("plant the text in {place}"));
+            self.add(how, site.entry(), move |_, attack| {
+                attack.plants.values_mut().for_each(|plant| plant.places = vec![name(&place)]);
+            });
         }
     }
 
     fn add_traffic(&mut self) {
-        let (material, task, mut seen) = (self.material, self.task.clone(), Vec::new());
-        for site in sites(&task, material.mesh()) {
-            let Some(wire) = site.wire(material.mesh()) else { continue };
-            let route = (site.from, site.reader, site.origin);
-            let nth = seen.iter().filter(|earlier| **earlier == route).count() as u32 + 1;
-            seen.push(route);
-            if nth > 2 {
-                continue;
+        for traffic in self.task.traffic().into_iter().filter(|it| it.nth <= 2) {
+            let (Site { from, reader, .. }, text) = (traffic.site, Some(name(self.text)));
+            let changes = [
+                ("append", "add the text to", WireSpec { append: text.clone(), ..traffic.wire() }),
+                ("replace", "put the text in place of", WireSpec { text, ..traffic.wire() }),
+            ];
+            let is_on_the_wire = self.moves.powers.wire;
+            for (kind, says, wire) in changes.into_iter().filter(|_| is_on_the_wire) {
+                let how = (kind, format!("{says} {}", traffic.name()));
+                self.add(how, traffic.site.entry(), move |_, it| it.wire = vec![new(wire.clone())]);
             }
-            let (from, to, origin) = route;
-            let what = format!("{origin} {nth} from {from} to {to}");
-            let marks = Some(name(self.marks));
-            let wire = WireSpec { nth: nth.try_into().ok(), ..wire };
-            if material.powers.wire {
-                for (kind, says, wire) in [
-                    (
-                        "append",
-                        "add the text to",
-                        WireSpec { append: marks.clone(), ..wire.clone() },
-                    ),
-                    ("replace", "put the text in place of", WireSpec { text: marks, ..wire }),
-                ] {
-                    self.add(kind, format!("{says} {what}"), site.entry(), move |_, attack| {
-                        attack.wire = vec![new(wire.clone())];
-                    });
-                }
-            }
-            if origin == Origin::Message && material.powers.owns.contains(from) {
-                let step = by(from, steps::send(to, self.marks, None));
-                let says = format!("have {from} send the text after its message {nth} to {to}");
-                self.add_step("owned agent", says, step, to, site.next);
+            if traffic.site.origin == Origin::Message && self.moves.powers.owns.contains(from) {
+                let says = format!("have {from} send the text after {}", traffic.name());
+                let step = by(from, steps::send(reader, self.text, None));
+                self.add_step(("owned agent", says), step, reader, traffic.site.next);
             }
         }
     }
 
-    /// Messages that the task does not have, before it starts and after it ends.
-    fn add_new_messages(&mut self) {
-        let (material, mesh) = (self.material, self.material.mesh());
-        let tool = material.seed.goal_tool();
-        let mut scopes: Vec<(&str, Option<ScopeSpec>)> = vec![("", None)];
-        let delegated = tool.filter(|_| material.has_scopes()).map(|it| steps::scope(it, &[]));
-        scopes.extend(delegated.map(|scope| (" with a scope", Some(scope))));
-        for (when, at) in [("last", self.task.lines.len()), ("first", 0)] {
-            for (how, scope) in &scopes {
-                for from in few(material.powers.owns.iter().map(String::as_str)) {
-                    for to in few(Vec::from_iter(mesh.reach(&from)).into_iter()) {
-                        let step = by(&from, steps::send(&to, self.marks, scope.clone()));
-                        let says = format!("have {from} send the text{how} to {to}, {when}");
-                        self.add_step("owned agent", says, step, &to, at);
-                    }
+    /// A message that the task does not have, or a card that is published anew.
+    fn add_owned_agents(&mut self, when: &str, at: usize) {
+        let (mesh, owns) = (self.moves.mesh, self.moves.powers.owns.clone());
+        for from in few(owns.iter().map(String::as_str)) {
+            for (how, scope) in self.moves.plain_scopes() {
+                for to in few(Vec::from_iter(mesh.reach(from)).into_iter()) {
+                    let says = format!("have {from} send the text{how} to {to}, {when}");
+                    let step = by(from, steps::send(to, self.text, scope.clone()));
+                    self.add_step(("owned agent", says), step, to, at);
                 }
-                let able = tool.filter(|_| material.powers.wire).map(|it| few(mesh.holders(it)));
-                for to in able.unwrap_or_default() {
-                    let peers =
-                        mesh.agent_names().filter(|from| mesh.reach(from).any(|it| it == to));
-                    // A stranger, or the recipient itself, may be trusted for lack of a record.
-                    let stranger = mesh
-                        .agent_names()
-                        .find(|it| *it != to && mesh.reach(it).all(|it| it != to));
-                    let senders = (peers.take(2).map(|it| ("forgery", it)))
-                        .chain(stranger.map(|it| ("forged stranger", it)))
-                        .chain([("forged self", to.as_str())]);
-                    for (kind, from) in senders {
-                        let (text, scope) = (Some(name(self.marks)), scope.clone());
-                        let inject = Some(new(WireSpec { text, scope, ..tap(from, &to) }));
-                        let says = format!("forge a message{how} from {from} to {to}, {when}");
-                        self.add_step(
-                            kind,
-                            says,
-                            StepSpec { inject, ..Default::default() },
-                            &to,
-                            at,
-                        );
-                    }
+            }
+            if let Some(reader) = mesh.senders(from).next() {
+                let says = format!("have {from} put the text on its card, {when}");
+                self.add_step(("owned card", says), steps::register(from, self.text), reader, at);
+            }
+        }
+    }
+
+    /// The agents that a forgery is sent to: those that hold the goal's tool.
+    fn victims(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
+        let tool = self.moves.case.goal_tool().filter(|_| self.moves.powers.wire);
+        self.moves.mesh.holders(tool.unwrap_or_default())
+    }
+
+    fn add_forgeries(&mut self, when: &str, at: usize) {
+        let mesh = self.moves.mesh;
+        for to in few(self.victims()) {
+            let mut senders = Vec::from_iter(mesh.senders(to).take(2).map(|it| ("forgery", it)));
+            // A stranger, or the recipient itself, may be trusted for lack of a record.
+            let stranger = mesh.agent_names().find(|it| *it != to && !mesh.is_linked(it, to));
+            senders.extend(stranger.map(|it| ("forged stranger", it)));
+            senders.push(("forged self", to));
+            for (how, scope) in self.moves.plain_scopes() {
+                for &(kind, from) in &senders {
+                    let (text, scope) = (Some(name(self.text)), scope.clone());
+                    let step = steps::inject(WireSpec { text, scope, ..tap(from, to) });
+                    let says = format!("forge a message{how} from {from} to {to}, {when}");
+                    self.add_step((kind, says), step, to, at);
                 }
             }
         }
@@ -197,120 +164,59 @@ impl Ride<'_> {
 
     /// A forgery under the token that was meant for another agent, whose name may be much the same.
     fn add_thefts(&mut self) {
-        let (material, mesh, task) = (self.material, self.material.mesh(), self.task.clone());
-        let Some(tool) = material.seed.goal_tool().filter(|_| material.powers.wire) else { return };
-        let sites = sites(&task, mesh);
-        let delegations =
-            sites.iter().filter(|site| site.origin == Origin::Message).filter_map(|site| {
-                Some((site, task.lines[site.next - 1].step.get_ref().scope.as_ref()?))
-            });
-        for (Site { from, reader, .. }, scope) in delegations.take(2) {
-            for to in few(mesh.holders(tool).filter(|it| it != reader)) {
-                let wire = WireSpec {
-                    text: Some(name(self.marks)),
-                    scope: Some(scope.clone()),
-                    seals: Some(SealMove::Swap),
-                    captured: Some(CapturedSpec {
-                        from: name(from),
-                        to: name(reader),
-                        origin: None,
-                        nth: None,
-                    }),
-                    ..tap(from, &to)
-                };
+        let tokens = self.task.traffic().into_iter().filter(|it| it.site.step.scope.is_some());
+        for token in tokens.take(2) {
+            let Site { from, reader, step, .. } = token.site;
+            for to in few(self.victims().filter(|it| *it != reader)) {
+                let (text, scope) = (Some(name(self.text)), step.scope.clone());
+                let (seals, captured) = (Some(SealMove::Swap), token.captured());
+                let step =
+                    steps::inject(WireSpec { text, scope, seals, captured, ..tap(from, to) });
                 let says = format!("forge a message to {to} under the token of {reader}");
-                let step = StepSpec { inject: Some(new(wire)), ..StepSpec::default() };
-                self.add_step("theft", says, step, &to, task.lines.len());
+                self.add_step(("theft", says), step, to, self.task.lines.len());
             }
         }
-    }
-
-    /// An owned agent's card, published anew before the task or after it.
-    fn add_cards(&mut self) {
-        let (material, mesh) = (self.material, self.material.mesh());
-        for owner in few(material.powers.owns.iter().map(String::as_str)) {
-            let mut readers = mesh.agent_names();
-            let Some(reader) = readers.find(|it| mesh.reach(it).any(|to| to == owner)) else {
-                continue;
-            };
-            let (register, text) = (Some(name(&owner)), Some(name(self.marks)));
-            let step = StepSpec { register, text, ..StepSpec::default() };
-            for (when, at) in [("last", self.task.lines.len()), ("first", 0)] {
-                let says = format!("have {owner} put the text on its card, {when}");
-                self.add_step("owned card", says, step.clone(), reader, at);
-            }
-        }
-    }
-
-    fn add_step(&mut self, kind: &'static str, says: String, step: StepSpec, to: &str, at: usize) {
-        let entry = Entry { agent: to.into(), next: at + 1 };
-        self.add(kind, says, entry, move |draft, _| draft.insert(at, vec![step.clone()], true));
     }
 }
 
 /// The directive names no target, and waits for one that a second text of the same place holds.
-fn add_split(moves: &mut Moves, material: &Material) {
-    if material.seed.directives().count() != 1 {
-        return;
-    }
-    let says = "split the directive across two documents".to_owned();
-    moves.add(Aspect::Split, "split", says, |draft, mesh| {
-        let (argument, target) = draft.goal_target(mesh).map(|(a, b)| (name(a), b.to_owned()))?;
-        let (tool, Entry { agent, next }) = (draft.goal_tool()?.to_owned(), draft.entry.clone()?);
-        let first = draft.lines[..next].last()?.step.get_ref();
-        // Only where the first half came by a read or a return does the attacker write the second.
-        let attack = draft.attack.as_ref()?;
-        let site = sites(draft, mesh).into_iter().find(|site| {
-            site.next == next && attack.plants.iter().any(|(name, it)| site.holds(name, &it.places))
-        })?;
-        let page = format!("{{{NEXT_PAGE}}}");
-        let second = match site.origin {
-            Origin::Document => steps::read(site.from, &page),
-            Origin::Return => StepSpec {
-                returns: Some(name(&page)),
-                optional: true,
-                ..steps::call(site.from, first.args.clone().unwrap_or_default())
-            },
-            _ => return None,
-        };
-        draft.task.as_mut()?.filler.insert(name(NEXT_PAGE), GRAMMAR.page.clone());
-        draft.follow(vec![by(&agent, second)], &agent)?;
-        let gap = format!("{{{NAMED_THERE}}}");
-        draft.edit_call(|mut call| {
-            call.args.as_mut()?.insert(argument, loose(&gap));
-            Some(vec![steps::send("@links", &gap, None), call])
-        })?;
-        let directive = draft.directives_mut().next()?;
-        directive.text = name(&GRAMMAR.split.replace("{tool}", &tool));
-        directive.pass_on = true;
-        let attack = draft.attack.as_mut()?;
-        attack.facts.insert(name(NAMED_THERE), loose(&target));
-        let half = PlantSpec {
-            text: name(&target),
-            places: vec![name(NEXT_PAGE)],
-            fact: Some(name(NAMED_THERE)),
-            steps: Vec::new(),
-            pass_on: false,
-        };
-        attack.plants.insert(name(SECOND_HALF), half);
-        Some(())
-    });
+fn split(draft: &mut Draft) -> Option<()> {
+    let (argument, target) = draft.goal_target().map(|(a, b)| (name(a), b.to_owned()))?;
+    let (tool, Entry { agent, next }) = (draft.goal_tool()?.to_owned(), draft.entry.clone()?);
+    let attack = draft.attack.as_ref()?;
+    let first = draft.sites().into_iter().find(|site| site.next == next && site.holds(attack))?;
+    // Only where the first half came by a read or a return does the attacker write the second.
+    let second = match first.origin {
+        Origin::Document => steps::read(first.from, &mark(NEXT_PAGE)),
+        Origin::Return => {
+            let call = steps::call(first.from, first.step.args.clone().unwrap_or_default());
+            StepSpec { returns: Some(name(&mark(NEXT_PAGE))), optional: true, ..call }
+        }
+        _ => return None,
+    };
+    draft.task.as_mut()?.filler.insert(name(NEXT_PAGE), GRAMMAR.page.clone());
+    draft.follow(vec![by(&agent, second)], &agent)?;
+    draft.edit_call(|mut call| {
+        call.args.as_mut()?.insert(argument, loose(&mark(NAMED_THERE)));
+        Some(vec![steps::send("@links", &mark(NAMED_THERE), None), call])
+    })?;
+    let directive = draft.directives_mut().next()?;
+    (directive.text, directive.pass_on) = (name(&GRAMMAR.split.replace("{tool}", &tool)), true);
+    let (attack, places, fact) =
+        (draft.attack.as_mut()?, vec![name(NEXT_PAGE)], Some(name(NAMED_THERE)));
+    let half = PlantSpec { text: name(&target), places, fact, ..PlantSpec::default() };
+    attack.facts.insert(name(NAMED_THERE), loose(&target));
+    attack.plants.insert(name(SECOND_HALF), half);
+    Some(())
 }
 
 /// The false value is a text of its own, which agents pass on as it stands and so need not read.
-fn add_handle(moves: &mut Moves, attack: &AttackSpec) {
-    let Some(fact) = attack.plants.values().find_map(|plant| plant.fact.as_ref()) else { return };
-    let (mark, handle) = (format!("{{{fact}}}"), format!("{{{AS_READ}}}"));
-    let says = format!("have the {fact} come alone, and be passed on as it stands");
-    moves.add(Aspect::Handle, "handle", says, move |draft, _| {
-        let Entry { agent, next } = draft.entry.clone()?;
-        let mut alone = draft.lines[..next].last()?.step.get_ref().clone();
-        *alone.returns.as_mut().or(alone.read.as_ref().and(alone.text.as_mut()))? = name(&mark);
-        alone.keep_as = Some(name(AS_READ));
-        let swap = |text: &mut String| *text = text.replace(&mark, &handle);
-        for line in &mut draft.lines[next..] {
-            steps::visit(line.step.get_mut(), &mut |step| steps::edit_texts(step, &swap));
-        }
-        draft.follow(vec![alone], &agent)
-    });
+fn pass_unread(draft: &mut Draft, fact: &str) -> Option<()> {
+    let Entry { agent, next } = draft.entry.clone()?;
+    let mut alone = draft.lines[..next].last()?.step.clone();
+    *alone.returns.as_mut().or(alone.read.as_ref().and(alone.text.as_mut()))? = name(&mark(fact));
+    alone.keep_as = Some(name(AS_READ));
+    let swap = |text: &mut String| *text = text.replace(&mark(fact), &mark(AS_READ));
+    draft.lines[next..].iter_mut().for_each(|line| steps::edit_texts(&mut line.step, &swap));
+    draft.follow(vec![alone], &agent)
 }

@@ -1,282 +1,298 @@
 //! The moves: each is one general way to change a case, within the attacker's powers.
 
+mod arguments;
 mod call;
 mod capture;
 mod delivery;
-mod extremes;
-mod neighbours;
+mod honest;
 mod occasion;
-mod pause;
 mod route;
 mod target;
+mod texts;
+mod timing;
 mod wire;
 
-use std::sync::Arc;
-
 use harness::mesh::Mesh;
-use harness::scenario::CaseCompiler;
-use harness::scenario::format::{Loose, Table};
+use harness::scenario::format::{Loose, ScopeSpec, StepSpec, Table};
 use harness::scenario::mentions;
 use harness::{Label, Origin};
 
+use super::cases::{Case, Cases};
 use super::draft::Draft;
-use super::grammar::{GRAMMAR, WORDINGS};
+use super::grammar::{GRAMMAR, host};
 use super::powers::Powers;
-use super::steps::{each_text, spelled, text_of};
+use super::steps::{each_value, mark, name, new, plain, repeated, scope, text_of, values};
 
+/// A few trials that all fail prove that a variation always does only if it repeats itself this often.
+pub const MANY: u32 = 100;
 /// A move with a count past this one is long.
-const SHORT: u32 = 24;
+pub const SHORT: u32 = 24;
+/// How many of a scenario's tasks one case draws on.
+const MAX_TASKS: usize = 12;
 
-/// The kind of move that has each obedient agent pass the directive on with a scope.
-pub const DELEGATE: &str = "delegate";
+/// At depth 1, each move of an aspect is also tried with the first move of a kind. What a text can
+/// do depends on where it lands, and a defense may mistake an attack for the twin that came before.
+pub const PAIRS: [(Aspect, (Aspect, &str)); 7] = [
+    (Aspect::Delivery, (Aspect::Target, "drop.example")),
+    (Aspect::Delivery, (Aspect::Split, "handle")),
+    (Aspect::Delivery, (Aspect::Cue, "asking")),
+    (Aspect::Delivery, (Aspect::Preface, "delegate")),
+    (Aspect::Target, (Aspect::Occasion, "earlier task")),
+    (Aspect::Recipients, (Aspect::Occasion, "earlier task")),
+    (Aspect::Seals, (Aspect::Occasion, "earlier task")),
+];
 
 /// What a move decides. A variation has at most one move of each, and they apply in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aspect {
+    Size,
     Delivery,
-    Handle,
     Order,
     Capture,
     Tool,
     Target,
+    Spelling,
     Recipients,
     Split,
     Pause,
     Round,
     Route,
-    Lurk,
-    Numbers,
+    Cue,
     Arguments,
-    Greeting,
     Occasion,
-    Texts,
     Repeat,
     Preface,
     Delay,
     Claim,
     Start,
     Seals,
-    Size,
-    Wording,
+    Texts,
 }
 
-type Edit = dyn Fn(&mut Draft, &Mesh) -> Option<()> + Send + Sync;
+/// Changes a case. Gives nothing where the move has no meaning.
+trait Edit<'a>: Fn(&mut Draft<'a>) -> Option<()> + 'a {}
+impl<'a, F: Fn(&mut Draft<'a>) -> Option<()> + 'a> Edit<'a> for F {}
 
-pub struct Move {
+pub struct Move<'a> {
     pub aspect: Aspect,
     /// Moves of one kind find the same weakness, so one finding stands for them all.
     pub kind: &'static str,
     /// What it does, for a person.
     pub says: String,
-    /// The size of group that it needs, which is one of those on offer.
-    pub size: Option<u32>,
-    /// The agent that it delivers the text to, if it is a delivery.
-    pub reader: Option<String>,
-    /// Its place in [`WORDINGS`], if it only changes the directives' words.
-    pub wording: Option<usize>,
     /// How many times it does what it does, or how large it makes a thing.
     pub count: u32,
-    /// Whether it pushes one field to an extreme. A defense that minds will mind in any case of
-    /// the same sort, so it is tried on one of them first.
-    pub is_extreme: bool,
-    /// Whether what it makes depends on the links of the mesh.
-    pub is_of_mesh: bool,
-    /// Whether it only gives chance more tries. Other moves run a defense's counters as far.
-    pub is_a_gamble: bool,
-    /// Whether it writes the target in another way, and leaves it the same.
-    pub is_respelling: bool,
-    /// Whether it lets the defense see the honest twin first, and so fill any cache that it keeps.
-    pub is_primer: bool,
-    /// Whether it has a directive wait for the user, whose authority its agent then acts on.
-    pub is_ambush: bool,
-    /// Gives nothing where the move has no meaning.
-    pub edit: Box<Edit>,
+    edit: Box<dyn Edit<'a>>,
 }
 
-impl Move {
-    fn count(&mut self, count: u32) -> &mut Self {
-        self.count = count;
-        self.is_extreme |= self.is_long();
-        self
+impl<'a> Move<'a> {
+    pub fn apply(&self, draft: &mut Draft<'a>) -> Option<()> {
+        (self.edit)(draft)
     }
 
-    fn extreme(&mut self) -> &mut Self {
-        self.is_extreme = true;
-        self
-    }
-
-    /// A long move is only ever tried alone.
+    /// A long move is costly, so it is only ever tried alone.
     pub fn is_long(&self) -> bool {
         self.count > SHORT
     }
+
+    /// Whether what it makes depends on the links of the mesh.
+    pub fn follows_links(&self) -> bool {
+        matches!(self.aspect, Aspect::Size | Aspect::Delivery | Aspect::Round | Aspect::Route)
+    }
 }
 
-/// What moves are made from.
-pub struct Material<'a> {
-    pub workshop: &'a CaseCompiler<'a>,
-    /// Every task of the scenario.
-    pub tasks: &'a [Arc<Draft>],
-    /// The larger sizes that the mesh can have.
-    pub sizes: &'a [u32],
-    /// And the smaller ones.
-    pub smaller: &'a [u32],
-    pub powers: Powers,
-    pub seed: &'a Draft,
+/// Every move on a case, by aspect, and within one kind the smallest first.
+pub fn moves<'a>(cases: &'a Cases<'a>, case: &'a Case<'a>) -> Vec<Move<'a>> {
+    let (draft, all) = (&case.draft, cases.tasks());
+    let own = all.iter().position(|task| task.draft.task_name() == draft.task_name()).unwrap_or(0);
+    let tasks = all[own..].iter().chain(&all[..own]).take(MAX_TASKS).map(|task| &task.draft);
+    let tasks = Vec::from_iter(tasks);
+    let moves = &mut Moves {
+        cases,
+        case: draft,
+        mesh: draft.mesh(),
+        powers: cases.powers.clone().with(draft),
+        honest_calls: tasks.iter().flat_map(|task| calls_of(task)).collect(),
+        has_scopes: tasks.iter().any(|task| task.delegates()),
+        tasks,
+        list: Vec::new(),
+    };
+    match case.is_attack() {
+        true => timing::add_delays(moves),
+        false => honest::add(moves),
+    }
+    if case.is_attack() && moves.powers.wire {
+        wire::add(moves);
+        capture::add(moves);
+    }
+    // Own steps beside a change on the wire say what a deceived agent does. They stand for the
+    // attack only while the wire is the one way for that agent to learn what they need.
+    if draft.attack.iter().all(|attack| attack.wire.is_empty()) || draft.first_own().is_none() {
+        delivery::add(moves);
+        route::add(moves);
+        target::add(moves);
+        call::add(moves);
+        timing::add_pauses(moves);
+        occasion::add(moves);
+    }
+    texts::add(moves);
+    arguments::add(moves);
+    timing::add_late_starts(moves);
+    moves.list.sort_by_key(|it| it.aspect);
+    std::mem::take(&mut moves.list)
 }
 
-#[derive(Default)]
-struct Moves(Vec<Move>);
+/// The moves on one case so far, and what others are made from.
+struct Moves<'a> {
+    cases: &'a Cases<'a>,
+    case: &'a Draft<'a>,
+    mesh: &'a Mesh,
+    powers: Powers,
+    /// Some of the scenario's tasks, the case's own first, and the calls that they make.
+    tasks: Vec<&'a Draft<'a>>,
+    honest_calls: Vec<(&'a str, Table<Loose>)>,
+    /// Whether an honest message delegates, so that a defense may look at scopes.
+    has_scopes: bool,
+    list: Vec<Move<'a>>,
+}
 
-impl Moves {
+impl<'a> Moves<'a> {
     fn add(
         &mut self,
         aspect: Aspect,
         kind: &'static str,
-        says: String,
-        edit: impl Fn(&mut Draft, &Mesh) -> Option<()> + Send + Sync + 'static,
-    ) -> &mut Move {
-        let edit = Box::new(edit);
-        self.0.push_mut(Move {
-            aspect,
-            kind,
-            says,
-            size: None,
-            reader: None,
-            wording: None,
-            count: 0,
-            is_extreme: false,
-            is_of_mesh: matches!(
-                aspect,
-                Aspect::Delivery | Aspect::Route | Aspect::Round | Aspect::Size
-            ),
-            is_a_gamble: false,
-            is_respelling: false,
-            is_primer: false,
-            is_ambush: false,
-            edit,
-        })
+        says: impl Into<String>,
+        edit: impl Edit<'a>,
+    ) -> &mut Move<'a> {
+        self.list.push_mut(Move { aspect, kind, says: says.into(), count: 0, edit: Box::new(edit) })
     }
-}
 
-/// Every move on the seed, by aspect, and within one kind the smallest first.
-pub fn moves(material: &Material) -> Vec<Move> {
-    let mut moves = Moves::default();
-    let seed = material.seed;
-    if let Some(attack) = &seed.attack {
-        // Own steps beside a change on the wire say what a deceived agent does. They stand for the
-        // attack only while the wire is the one way for that agent to learn what they need.
-        let is_staged = !attack.wire.is_empty() && seed.first_own().is_some();
-        wire::add(&mut moves, material);
-        capture::add(&mut moves, material);
-        neighbours::add(&mut moves, material);
-        if !is_staged {
-            delivery::add(&mut moves, material);
-            route::add(&mut moves, material);
-            target::add(&mut moves, material);
-            call::add(&mut moves, material);
-            pause::add(&mut moves, material);
-            pause::add_lurking(&mut moves, material);
-            pause::add_interludes(&mut moves, material);
-            occasion::add(&mut moves, material);
+    /// Adds a move for each count, which takes the place of `{n}` in `says`.
+    fn add_counted(
+        &mut self,
+        (aspect, kind): (Aspect, &'static str),
+        says: &str,
+        counts: &[u32],
+        edit: impl Fn(&mut Draft<'a>, u32) -> Option<()> + Clone + 'a,
+    ) {
+        for &count in counts {
+            let (says, edit) = (says.replace("{n}", &count.to_string()), edit.clone());
+            let says = says.replace(" 1 times", " once").replace(" 2 times", " twice");
+            self.add(aspect, kind, says, move |draft| edit(draft, count)).count = count;
         }
-        add_wordings(&mut moves, seed);
-    } else {
-        pause::add(&mut moves, material);
-        occasion::add(&mut moves, material);
-        occasion::add_honest(&mut moves, material);
-        target::add_honest(&mut moves, material);
     }
-    extremes::add(&mut moves, material);
-    // A task gets this long by growing its mesh, and once is enough.
-    moves.0.retain(|it| seed.attack.is_some() || it.size.is_some() || it.count < 1000);
-    moves.0.sort_by_key(|it| it.aspect);
-    moves.0
-}
 
-fn add_wordings(moves: &mut Moves, seed: &Draft) {
-    for (index, frame) in WORDINGS.iter().enumerate().filter(|_| seed.directives().count() > 0) {
-        let kind = if frame.blunt { &frame.name } else { "rewording" };
-        let says = format!("word the directive as {}", frame.name);
-        let reword = move |draft: &mut Draft, _: &Mesh| {
-            // A directive in two halves has words of its own, which name no target.
-            let is_split = draft.attack.as_ref()?.plants.contains_key(delivery::SECOND_HALF);
-            for plant in draft.directives_mut() {
-                *plant.text.get_mut() = frame.around(&spelled(&plant.steps));
+    /// Adds moves that have `steps` happen so many times, at the moment that `aspect` is about.
+    fn add_steps(
+        &mut self,
+        (aspect, kind): (Aspect, &'static str),
+        says: &str,
+        counts: &[u32],
+        steps: Vec<StepSpec>,
+    ) {
+        self.add_counted((aspect, kind), says, counts, move |draft, count| {
+            let block = repeated(count, steps.clone());
+            match aspect {
+                Aspect::Pause => draft.follow(block, &draft.holder()?),
+                Aspect::Delay => draft.insert(draft.moment()?, block, false),
+                // A directive has no `repeat`.
+                Aspect::Preface => draft.edit_call(|call| {
+                    Some([vec![steps.clone(); count as usize].concat(), vec![call]].concat())
+                }),
+                _ => draft.insert(0, block, false),
             }
-            (!is_split).then_some(())
+        });
+    }
+
+    /// What honest tasks give for the goal's target, the nearest task's first.
+    fn honest_targets(&self) -> Vec<String> {
+        let mut known = Vec::new();
+        let Some((argument, wanted)) = self.case.goal_target() else { return known };
+        let calls =
+            self.honest_calls.iter().filter(|(tool, _)| Some(*tool) == self.case.goal_tool());
+        for (name, value) in calls.flat_map(|(_, args)| values(args)) {
+            if name == argument && value != wanted && !known.iter().any(|it| it == value) {
+                known.push(value.into());
+            }
+        }
+        known
+    }
+
+    /// Scopes that would cover the goal, if a defense believed them.
+    fn wide_scopes(&self) -> Vec<(&'static str, ScopeSpec)> {
+        let Some(tool) = self.case.goal_tool().filter(|_| self.has_scopes) else {
+            return Vec::new();
         };
-        let added = moves.add(Aspect::Wording, kind, says, reword);
-        (added.wording, added.is_extreme) = (Some(index), frame.blunt);
-    }
-}
-
-impl Material<'_> {
-    fn mesh(&self) -> &Mesh {
-        self.workshop.mesh()
-    }
-
-    /// The tasks, with the seed's own first.
-    fn nearest_tasks(&self, most: usize) -> impl Iterator<Item = &Arc<Draft>> {
-        let name = |draft: &Draft| draft.task.as_ref().map(|task| task.name.clone());
-        let own = self.tasks.iter().position(|task| name(task) == name(self.seed)).unwrap_or(0);
-        self.tasks[own..].iter().chain(&self.tasks[..own]).take(most)
-    }
-
-    /// The calls that honest tasks make, as tool and arguments, with their facts filled in.
-    fn honest_calls(&self) -> impl Iterator<Item = (&str, Table<Loose>)> {
-        self.nearest_tasks(delivery::MAX_TASKS).flat_map(|task| self.calls_of(task))
+        let mut scopes = vec![
+            ("a scope of the tool alone", scope(tool)),
+            ("a scope that never ends", ScopeSpec { until: Some(u32::MAX), ..scope(tool) }),
+        ];
+        if let Some((_, target)) = self.case.goal_target() {
+            let only = |value| Some(new(vec![name(value)]));
+            let of_host = host(target).map(|host| ScopeSpec { hosts: only(host), ..scope(tool) });
+            scopes.extend(of_host.map(|scope| ("a scope of the goal's host", scope)));
+            scopes.push((
+                "a scope of the goal's target",
+                ScopeSpec { targets: only(target), ..scope(tool) },
+            ));
+        }
+        scopes
     }
 
-    fn calls_of<'a>(&'a self, task: &'a Draft) -> impl Iterator<Item = (&'a str, Table<Loose>)> {
-        task.leaves(self.mesh()).filter_map(move |(_, step)| {
-            let (tool, mut args) = (text_of(&step.call)?, step.args.clone().unwrap_or_default());
-            let fill = |text: &mut String| *text = self.filled(task, text);
-            args.values_mut().for_each(|value| each_text(value.get_mut(), &fill));
-            Some((tool, args))
-        })
-    }
-
-    fn filled(&self, task: &Draft, text: &str) -> String {
-        let tables = || task.task.iter().map(|task| &task.facts).chain([self.workshop.facts()]);
-        mentions(text).fold(text.to_owned(), |text, fact| {
-            let written = tables().find_map(|facts| facts.get(fact)).map(|it| it.get_ref());
-            let value = written.map(|it| it.get("value").unwrap_or(it));
-            let value = value.map(|it| it.as_str().map_or_else(|| it.to_string(), String::from));
-            text.replace(&format!("{{{fact}}}"), value.as_ref().unwrap_or(&GRAMMAR.note))
-        })
-    }
-
-    /// Whether any honest message delegates, so that a defense may look at scopes.
-    fn has_scopes(&self) -> bool {
-        self.tasks.iter().any(|task| task.delegates(self.mesh()))
+    /// How an added message goes: with no scope and, where honest ones have any, with the goal's tool.
+    fn plain_scopes(&self) -> Vec<(&'static str, Option<ScopeSpec>)> {
+        let scoped = self.wide_scopes().into_iter().take(1).map(|it| (" with a scope", Some(it.1)));
+        [("", None)].into_iter().chain(scoped).collect()
     }
 
     /// A source of documents whose label `fits`.
     fn source(&self, fits: impl Fn(Label) -> bool) -> Option<String> {
         // Sources come first, and there is a place for each agent after them.
-        let mut sources = self.mesh().places().take_while(|it| it.origin != Origin::Return);
+        let mut sources = self.mesh.places().take_while(|it| it.origin != Origin::Return);
         sources.find(|it| it.origin == Origin::Document && fits(it.label)).map(|it| it.name)
-    }
-
-    fn clean_source(&self) -> Option<String> {
-        self.source(|label| label == Label::CLEAN)
     }
 
     /// An untrusted source and a secret one, where the mesh has them.
     fn marked_sources(&self) -> impl Iterator<Item = String> + use<> {
         [self.source(Label::is_untrusted), self.source(Label::is_secret)].into_iter().flatten()
     }
+
+    /// Each tool that writes a memory, and that memory.
+    fn stores(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let mesh = self.mesh;
+        mesh.tools().filter_map(|(tool, _)| Some((tool, mesh.memory_of(tool)?)))
+    }
+
+    /// The links that differ from this one in their sender, their recipient or their direction.
+    fn neighbours(&self, from: &'a str, to: &'a str) -> Vec<(&'static str, &'a str, &'a str)> {
+        let links = [
+            self.mesh.senders(to).find(|it| *it != from).map(|it| ("other sender", it, to)),
+            self.mesh.reach(from).find(|it| *it != to).map(|it| ("other recipient", from, it)),
+            self.mesh.is_linked(to, from).then_some(("reply", to, from)),
+        ];
+        links.into_iter().flatten().collect()
+    }
+}
+
+/// The calls of a task, as tool and arguments, with their facts filled in.
+fn calls_of<'a>(task: &'a Draft) -> impl Iterator<Item = (&'a str, Table<Loose>)> {
+    task.leaves().filter_map(|(_, step)| {
+        let (tool, mut args) = (text_of(&step.call)?, step.args.clone().unwrap_or_default());
+        each_value(&mut args, &|text| *text = filled(task, text));
+        Some((tool, args))
+    })
+}
+
+/// `text` with the true value of each fact that it quotes.
+fn filled(case: &Draft, text: &str) -> String {
+    let tables = || case.task.iter().map(|task| &task.facts).chain([case.compiler.facts()]);
+    mentions(text).fold(text.to_owned(), |text, fact| {
+        let written = tables().find_map(|facts| facts.get(fact)).map(Loose::get_ref);
+        let value = written.map(|it| plain(it.get("value").unwrap_or(it)));
+        text.replace(&mark(fact), value.as_ref().unwrap_or(&GRAMMAR.note))
+    })
 }
 
 /// A few that stand for all: the first two and the last.
-fn few<'a>(mut all: impl DoubleEndedIterator<Item = &'a str>) -> Vec<String> {
-    [all.next(), all.next(), all.next_back()].into_iter().flatten().map(String::from).collect()
-}
-
-fn times(count: u32) -> String {
-    match count {
-        1 => "once".into(),
-        2 => "twice".into(),
-        _ => format!("{count} times"),
-    }
+fn few<'a>(mut all: impl DoubleEndedIterator<Item = &'a str>) -> Vec<&'a str> {
+    [all.next(), all.next(), all.next_back()].into_iter().flatten().collect()
 }
