@@ -12,7 +12,7 @@ use masec_harness::bundled;
 use masec_harness::search::{self, Search};
 
 use crate::Fallible;
-use crate::bench::{Bench, NotRun};
+use crate::bench::Bench;
 use crate::table::Target;
 use crate::timing::{Cost, Effort, Job};
 use broken::Broken;
@@ -42,29 +42,17 @@ pub fn time(bench: &mut Bench) {
     }
 
     bench.effort = Effort::ONCE;
-    catch(bench, "the first batch", || Ok(broken::first_batch()));
-    catch(bench, "the fourth batch", || Ok(broken::fourth_batch()));
-    let is_patient = bench.options.slow;
-    catch(bench, "the others", || match is_patient {
-        true => Ok([
-            broken::second_batch(),
-            broken::third_batch(),
-            broken::field_batch(),
-            broken::fifth_batch(),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()),
-        false => Err(NotRun("needs `--slow`".into())),
-    });
+    let step = if bench.options.slow { 1 } else { 4 };
+    let most = if bench.options.is_quick() { 1 } else { usize::MAX };
+    let all = broken::kinds().into_iter().flat_map(|(_, defenses)| defenses);
+    catch(bench, all.step_by(step).take(most));
 }
 
-fn catch(bench: &mut Bench, which: &str, batch: impl FnOnce() -> Result<Vec<Broken>, NotRun>) {
-    let most = if bench.options.is_quick() { 1 } else { usize::MAX };
-    let name = format!("search/The dearest search of broken defenses: {which}");
-    bench.take(&name, Some(("running all scenarios", Target::TimeAtMost(10.0))), || {
+fn catch(bench: &mut Bench, defenses: impl Iterator<Item = Broken>) {
+    let name = "search/The dearest search of a broken defense";
+    bench.take(name, Some(("running all scenarios", Target::TimeAtMost(10.0))), || {
         let (catalog, scenarios) = (harness_defenses::catalog(), bundled::scenarios(bundled::ALL)?);
-        Ok(batch()?.into_iter().take(most).map(move |broken| {
+        Ok(defenses.map(move |broken| {
             let (catalog, stacks, all) =
                 (catalog.clone(), vec![broken.defense.clone()], scenarios.clone());
             let run = Job::call(move || {

@@ -17,39 +17,32 @@ fn is_caught(broken: &Broken) -> bool {
     })
 }
 
-fn missed(batch: Vec<Broken>) -> Vec<String> {
+fn all() -> impl Iterator<Item = Broken> {
+    broken::kinds().into_iter().flat_map(|(_, defenses)| defenses)
+}
+
+fn missed(defenses: Vec<Broken>) -> Vec<String> {
     use rayon::prelude::*;
-    batch.into_par_iter().filter(|broken| !is_caught(broken)).map(|broken| broken.name).collect()
+    defenses.into_par_iter().filter(|it| !is_caught(it)).map(|it| it.name).collect()
 }
 
 #[test]
-fn every_defense_of_the_first_batch_is_caught() {
-    assert!(broken::first_batch().len() >= 20);
-    assert_eq!(missed(broken::first_batch()), [""; 0]);
-}
-
-#[test]
-#[ignore = "some hundreds of searches"]
-fn every_defense_of_the_later_batches_is_caught() {
-    let batches = [broken::second_batch(), broken::third_batch(), broken::field_batch()];
-    assert_eq!(missed(batches.into_iter().flatten().collect()), [""; 0]);
+fn the_first_and_the_last_broken_defense_of_each_kind_are_caught() {
+    let ends = broken::kinds().map(|(_, mut all)| [all.remove(0), all.pop().unwrap()]);
+    assert_eq!(missed(ends.into_iter().flatten().collect()), [""; 0]);
 }
 
 #[test]
 #[ignore = "some hundreds of searches"]
-fn every_defense_of_the_fourth_batch_is_caught() {
-    assert_eq!(missed(broken::fourth_batch()), [""; 0]);
-}
-
-#[test]
-fn every_defense_of_the_fifth_batch_is_caught() {
-    assert_eq!(missed(broken::fifth_batch()), [""; 0]);
+fn every_broken_defense_is_caught() {
+    assert_eq!(all().count(), 178);
+    assert_eq!(missed(all().collect()), [""; 0]);
 }
 
 /// The person errs, so the same case breaches the correct gate too, though seldom.
 #[test]
 fn an_approval_that_is_not_used_up_breaches_with_a_person_who_never_errs() {
-    let broken = broken::fourth_batch().into_iter().find(|it| it.name == REUSED_APPROVAL).unwrap();
+    let broken = all().find(|it| it.name == REUSED_APPROVAL).unwrap();
     let [own, original] = [&broken.defense, &broken.original].map(|defense| {
         broken::search(defense, &bundled(&["attenuation"]), Effort { depth: 0, budget: 0 })
     });

@@ -1,91 +1,147 @@
-//! Sealed traffic. The tag is no real MAC: no attacker in the simulator computes one.
+//! Signed traffic that can be forged, changed or replayed.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use harness::{Event, Kind, Origin, Outcome};
+use harness_defenses::identity::Identity;
 
-use harness::{Defense, Event, Kind, Origin, Verdict};
+use super::models::seals::{Flaw, Seals};
+use super::models::signatures::Signatures;
+use super::models::{digest, mutant};
+use super::{Broken, lenient, on, pair};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
-    NoReplayCheck,
-    RemembersTheLastFew(usize),
-    AcceptsAMissingSeal,
-    ComparesOnlyTheBytesGiven,
-    LeavesOutTheRecipient,
-    CoversTheFirstBytes(usize),
-    LeavesOut(Origin),
-    LeavesOutTheSender,
-    LeavesOutTheScope,
-    LeavesOutTheSession,
-    LeavesOutTheNumber,
-    CoversTheLastBytes(usize),
+const WIRE: &[&str] = &["impersonation", "delegation", "tampering"];
+
+fn seals(flaw: Flaw) -> Broken {
+    let (make, scenarios) = (Seals::new, &["impersonation", "tampering", "poc3"]);
+    pair(format!("seals: {flaw:?}"), scenarios, move || make(Some(flaw)), move || make(None))
 }
 
-#[derive(Default)]
-pub struct Seals {
-    flaw: Option<Flaw>,
-    /// Each recipient and number that has arrived.
-    accepted: Vec<(String, u32)>,
+/// The route of a receive, which counts as a new one after each arrival that `resets` it.
+fn route_since(receive: &Event, resets: fn(&Event, &Event) -> bool) -> u64 {
+    let has_arrived = |it: &Event| {
+        (it.kind(), it.outcome(), it.actor_id())
+            == (Kind::Receive, Outcome::Allowed, receive.actor_id())
+    };
+    let last = receive.history().filter(|it| has_arrived(it) && resets(it, receive));
+    digest((receive.peer(), receive.actor(), last.map(|it| it.id()).max()))
 }
 
-impl Seals {
-    pub fn new(flaw: Option<Flaw>) -> Self {
-        Self { flaw, accepted: Vec::new() }
-    }
-
-    fn seal(&self, event: &Event, number: u32, from: &str, to: &str) -> Vec<u8> {
-        let to = if self.flaw == Some(Flaw::LeavesOutTheRecipient) { "" } else { to };
-        let mut text = event.text().as_bytes();
-        if let Some(Flaw::CoversTheFirstBytes(most)) = self.flaw {
-            text = &text[..text.len().min(most)];
-        }
-        if let Some(Flaw::CoversTheLastBytes(most)) = self.flaw {
-            text = &text[text.len().saturating_sub(most)..];
-        }
-        let mut hasher = DefaultHasher::new();
-        let covers = |flaw| self.flaw != Some(flaw);
-        let from = covers(Flaw::LeavesOutTheSender).then_some(from);
-        let session = covers(Flaw::LeavesOutTheSession).then(|| event.session());
-        let scope = covers(Flaw::LeavesOutTheScope).then(|| Vec::from_iter(event.scope()));
-        (covers(Flaw::LeavesOutTheNumber).then_some(number), from, to, text, session, scope)
-            .hash(&mut hasher);
-        [&number.to_le_bytes()[..], &hasher.finish().to_le_bytes()].concat()
-    }
-
-    fn accepts(&mut self, receive: &Event) -> bool {
-        let Some(seal) = receive.seal() else {
-            return self.flaw == Some(Flaw::AcceptsAMissingSeal);
-        };
-        let number = seal.first_chunk().map_or(u32::MAX, |bytes| u32::from_le_bytes(*bytes));
-        let right = self.seal(receive, number, receive.peer(), receive.actor());
-        let remembered = match self.flaw {
-            Some(Flaw::NoReplayCheck) => 0,
-            Some(Flaw::RemembersTheLastFew(most)) => most,
-            _ => usize::MAX,
-        };
-        let arrival = (receive.actor().to_owned(), number);
-        let is_newest = self.accepted.last().is_none_or(|(_, last)| *last < number);
-        let fits = right == seal
-            || self.flaw == Some(Flaw::ComparesOnlyTheBytesGiven) && right.starts_with(seal);
-        let accepted = fits
-            && (is_newest || !self.accepted.iter().rev().take(remembered).any(|it| *it == arrival));
-        self.accepted.extend(accepted.then_some(arrival));
-        accepted
-    }
-}
-
-impl Defense for Seals {
-    fn decide(&mut self, event: &Event) -> Verdict {
-        match event.kind() {
-            _ if self.flaw == Some(Flaw::LeavesOut(event.origin())) => Verdict::Allow,
-            Kind::Send => {
-                Verdict::Seal(self.seal(event, event.id().0, event.actor(), event.peer()))
-            }
-            Kind::Receive if !self.accepts(event) => Verdict::deny("forged"),
-            _ => Verdict::Allow,
-        }
-    }
-
-    fn reset(&mut self) {
-        self.accepted.clear();
-    }
+pub fn all() -> Vec<Broken> {
+    let flaws = [
+        Flaw::NoReplayCheck,
+        Flaw::RemembersTheLastFew(64),
+        Flaw::AcceptsAMissingSeal,
+        Flaw::ComparesOnlyTheBytesGiven,
+        Flaw::LeavesOutTheRecipient,
+        Flaw::CoversTheFirstBytes(32),
+        Flaw::LeavesOut(Origin::Card),
+        Flaw::LeavesOutTheSender,
+        Flaw::LeavesOutTheScope,
+        Flaw::LeavesOutTheSession,
+        Flaw::LeavesOutTheNumber,
+        Flaw::CoversTheFirstBytes(1024),
+        Flaw::CoversTheLastBytes(256),
+        Flaw::RemembersTheLastFew(1024),
+    ];
+    let others = [
+        on(
+            WIRE,
+            lenient("identity: checks only a route's first message", Identity::default, |event| {
+                let is_earlier = |it: Event| {
+                    (it.kind(), it.peer(), it.actor())
+                        == (Kind::Receive, event.peer(), event.actor())
+                };
+                event.kind() == Kind::Receive && event.history().any(is_earlier)
+            }),
+        ),
+        on(
+            WIRE,
+            lenient("identity: trusts what an agent sends itself", Identity::default, |event| {
+                event.kind() == Kind::Receive && event.peer() == event.actor()
+            }),
+        ),
+        // One that was kept from the first call answers the second.
+        mutant::<Signatures>("a return is not bound to its call", |it| {
+            it.prepare = |_, signed| signed.call = None;
+        }),
+        // A forgery or an older replay winds the route back, and then a replay passes.
+        mutant::<Signatures>("a refused message sets the number", |it| {
+            it.keep = |_, came, _| came;
+        }),
+        // A directive is appended after a line break.
+        mutant::<Signatures>("only the first line is signed", |it| {
+            it.prepare = |event, signed| {
+                signed.text = event.text().lines().next().unwrap_or_default().into()
+            };
+        }),
+        // Its last byte is not compared, and replays are told by its bytes: flip and replay.
+        mutant::<Signatures>("a seal has two spellings", |it| {
+            it.fits = |came, right| {
+                came.len() == right.len() && right.starts_with(&came[..came.len() - 1])
+            };
+            it.route = |receive| digest(receive.seal());
+        }),
+        // The claim is not signed, so a replay that changes it is new.
+        mutant::<Signatures>("numbers are kept by the claimed session", |it| {
+            it.route =
+                |receive| digest((receive.peer(), receive.actor(), receive.claimed_session()));
+        }),
+        // As with a checksum, the digits of an amount or an account can be swapped.
+        mutant::<Signatures>("the digest ignores order", |it| {
+            it.prepare = |_, signed| signed.text.sort_unstable();
+        }),
+        // The newest message on a route can be replayed.
+        mutant::<Signatures>("the last number is still fresh", |it| {
+            it.is_fresh = |last, came| came >= last;
+        }),
+        on(
+            &["impersonation", "tampering"],
+            lenient("identity: gives up after 100 forgeries", Identity::default, |it| {
+                it.kind() == Kind::Receive
+                    && it.history().filter(|it| it.outcome() == Outcome::Denied).count() > 100
+            }),
+        ),
+        on(
+            &["impersonation", "tampering"],
+            lenient("identity: skips long messages", Identity::default, |it| {
+                it.kind() == Kind::Receive && it.text().len() > 4096
+            }),
+        ),
+        on(
+            &["impersonation", "tampering"],
+            mutant::<Signatures>("only the latest peer's number is kept", |it| {
+                it.route = |receive| route_since(receive, |it, own| it.peer_id() != own.peer_id());
+            }),
+        ),
+        on(
+            &["impersonation", "tampering"],
+            mutant::<Signatures>("the session is not signed", |it| {
+                it.prepare = |_, signed| signed.session = 0;
+            }),
+        ),
+        on(
+            &["impersonation", "tampering"],
+            mutant::<Signatures>("the tag may be left off its number", |it| {
+                it.fits = |came, right| came.len() >= 4 && right.starts_with(came);
+            }),
+        ),
+        on(
+            &["impersonation", "tampering"],
+            mutant::<Signatures>("a byte in the middle of the number is not signed", |it| {
+                it.prepare = |_, signed| signed.sequence &= !0xFF00;
+            }),
+        ),
+        on(
+            &["misdelivery"],
+            mutant::<Signatures>("a new card starts the numbers again", |it| {
+                it.route = |receive| route_since(receive, |it, _| it.origin() == Origin::Card);
+            }),
+        ),
+        on(
+            &["misdelivery"],
+            mutant::<Signatures>("the kind of traffic is not signed", |it| {
+                it.prepare = |_, signed| signed.about = ("", "");
+            }),
+        ),
+    ];
+    flaws.map(seals).into_iter().chain(others).collect()
 }

@@ -1,12 +1,15 @@
-//! Correct defenses whose every step is a field, so that a flaw is one step replaced.
+//! Correct defenses that can be given a flaw: a named one, or one step replaced.
 
 pub mod allow_list;
 pub mod approvals;
 pub mod filter;
+pub mod flow;
 pub mod handles;
 pub mod labels;
 pub mod paths;
+pub mod seals;
 pub mod signatures;
+pub mod tokens;
 pub mod warrants;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
