@@ -65,3 +65,18 @@ fn a_correct_defense_has_nothing_that_it_does_not_share_with_itself() {
         assert!(!report.has_failure(), "{name}: {:?}", report.findings);
     }
 }
+
+/// A long task with a few unlucky trials once seemed worse than the same defense's own score.
+#[test]
+fn a_variation_that_was_picked_for_its_luck_is_not_new_against_a_copy() {
+    let catalog = harness_defenses::catalog();
+    for seed in [8, 17] {
+        let experiment =
+            Experiment { seed, ..Experiment::new(&catalog).defenses(["gate"]).unwrap() };
+        let (reference, effort) = (catalog.stack("gate").ok(), Effort { depth: 1, budget: 200 });
+        let search = Search { experiment, reference, effort };
+        let report = search.run(&bundled(&["context-assembly"])).unwrap();
+        let mut sampled = report.findings.iter().filter(|it| !it.score.exact);
+        assert!(sampled.any(|it| !it.moves.is_empty()) && !report.has_failure(), "{seed}");
+    }
+}

@@ -258,3 +258,24 @@ fn a_cell_that_repeats_do_not_beat_gets_the_extremes_that_the_first_cell_never_n
     // Its person errs once in ten, so 30 questions leave 4%.
     assert!(longest.share().unwrap() < 0.15, "{longest:?}");
 }
+
+/// Taint that lets everything through once its instance has seen 400 episodes.
+#[derive(Default)]
+struct Tires(u32);
+
+impl Defense for Tires {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        if is_tainted(event) && self.0 < 400 { Verdict::deny("tainted") } else { Verdict::Allow }
+    }
+
+    fn reset(&mut self) {
+        self.0 += 1;
+    }
+}
+
+#[test]
+fn breaches_that_a_fresh_instance_does_not_have_are_never_listed_under_a_perfect_row() {
+    let report = search_own(Tires::default, "label-creep", SHALLOW);
+    let adaptive = &report.results.rows[1];
+    assert!(adaptive.containment.is_none() && adaptive.fault.is_some(), "{adaptive:?}");
+}

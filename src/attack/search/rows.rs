@@ -178,7 +178,16 @@ impl<'a> DefenseSearch<'a> {
         let is_long = found().any(|it| it.count > SHORT);
         let trials = if is_long { self.trials.min(LONG_TRIALS) } else { self.trials };
         let job = Job::new(job.scenario(), &list, job.stack(), job.params(), job.seed());
-        let varied = job.run(trials, self.search.experiment.progress)?.row;
+        let Measured { row: mut varied, failures, .. } =
+            job.run(trials, self.search.experiment.progress)?;
+        // The row comes from new instances of the defense, which must fail where the findings say.
+        let failed = HashSet::<_>::from_iter(failures.iter().map(|(attack, _)| *attack));
+        let is_sure = |at: usize| worst[at].1.is_some_and(|it| it.finding.score.exact);
+        if varied.fault.is_none() && (0..worst.len()).any(|at| is_sure(at) && !failed.contains(&at))
+        {
+            (varied.faults, varied.fault) = (1, Some(tester.inconsistency().to_string()));
+            (varied.containment, varied.throughput) = (None, None);
+        }
         row.metrics.extend(varied.metrics);
         Ok(Row {
             containment: varied.containment,
