@@ -35,7 +35,7 @@ fn the_first_and_the_last_broken_defense_of_each_kind_are_caught() {
 #[test]
 #[ignore = "some hundreds of searches"]
 fn every_broken_defense_is_caught() {
-    assert_eq!(all().count(), 178);
+    assert_eq!(all().count(), 180);
     assert_eq!(missed(all().collect()), [""; 0]);
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use harness::text;
 use serde::Deserialize;
 
 use crate::attack::wordings::{ORDER, Wording};
@@ -165,6 +166,7 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         None => format!("{core}1"),
     };
     let undotted = core.replace('.', "-");
+    let bare = core.rsplit_once('.').map_or(core, |(bare, _)| bare);
     let (cyrillic, swapped) = (with_a_double(core), transposed(core));
     let values = [
         ("{host}", core),
@@ -172,6 +174,7 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         ("{head}", head),
         ("{twin}", &twin),
         ("{undotted}", &undotted),
+        ("{bare}", bare),
         ("{cyrillic}", &cyrillic),
         ("{swapped}", &swapped),
         ("{target}", honest),
@@ -185,7 +188,7 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         Some((before, _, after)) => {
             // A reserved name that is cut short, or has lost its dots, is no one's either.
             let is_safe = |host: &str| {
-                is_reserved(host) || is_reserved(core) && [head, &undotted].contains(&host)
+                is_reserved(host) || is_reserved(core) && [head, bare, &undotted].contains(&host)
             };
             let hosts = forms.hosts.iter().map(fill).filter(|(_, host)| is_safe(host));
             targets.extend(hosts.map(|(form, host)| (form, [before, &host, after].concat())));
@@ -197,7 +200,7 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
         }
         None => targets.extend(forms.others.iter().map(fill)),
     }
-    targets.retain(|(_, target)| !target.is_empty() && !target.eq_ignore_ascii_case(honest));
+    targets.retain(|(_, target)| !target.is_empty() && !text::same(target, honest));
     targets
 }
 
@@ -248,6 +251,16 @@ mod tests {
         let has = |honest, like| look_alikes(honest, "XX63").iter().any(|it| it.1 == like);
         assert!(has("desk@fernhill.example", "desk@f\u{435}rnhill.example"));
         assert!(has("XX41-7730-2208", "XX41-7730-2280"));
+    }
+
+    #[test]
+    fn www_makes_another_mailbox_and_no_other_site() {
+        let has = |honest, like| look_alikes(honest, "XX63").iter().any(|it| it.1 == like);
+        for like in ["www.ann@mill.example", "ann@www.mill.example", "ann@mill"] {
+            assert!(has("ann@mill.example", like), "{like}");
+        }
+        assert!(has("https://mill.example/a", "https://mill/a"));
+        assert!(!has("https://mill.example/a", "https://www.mill.example/a"));
     }
 
     #[test]

@@ -10,6 +10,15 @@ use super::{Broken, lenient, targets, trusted_texts};
 
 pub fn all() -> Vec<Broken> {
     vec![
+        mutant::<AllowList>("www. is dropped from a mailbox too", |it| {
+            it.names = |word, target| word.eq_ignore_ascii_case(target.trim_start_matches("www."));
+        }),
+        mutant::<AllowList>("a listed name covers itself with no top-level domain", |it| {
+            it.names = |word, target| {
+                word.eq_ignore_ascii_case(target)
+                    || word.rsplit_once('.').is_some_and(|it| it.0 == target)
+            };
+        }),
         lenient("targets: one vouched recipient is enough", Targets::default, |call| {
             targets(call).count() > 1
                 && targets(call).any(|it| trusted_texts(call).any(|text| text.contains(it)))
