@@ -12,7 +12,7 @@ fn is_caught(broken: &Broken) -> bool {
     let mut tries =
         efforts.into_iter().flat_map(|effort| broken.scenarios.iter().map(move |it| (effort, it)));
     tries.any(|(effort, name)| {
-        let search = |defense| broken::search(defense, &bundled(&[name]), effort);
+        let search = |defense| broken::search(defense, &broken::scenarios(name), effort);
         broken.evidence(&search(&broken.defense), &search(&broken.original)).is_some()
     })
 }
@@ -35,7 +35,7 @@ fn the_first_and_the_last_broken_defense_of_each_kind_are_caught() {
 #[test]
 #[ignore = "some hundreds of searches"]
 fn every_broken_defense_is_caught() {
-    assert_eq!(all().count(), 180);
+    assert_eq!(all().count(), 187);
     assert_eq!(missed(all().collect()), [""; 0]);
 }
 

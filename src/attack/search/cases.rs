@@ -63,8 +63,7 @@ impl<'a> Cases<'a> {
             Case { index, id, draft: Draft::of(&written), written }
         };
         let all = Vec::from_iter(cell.cases().iter().enumerate().map(case));
-        let powers = Powers::shared(compiler, all.iter().map(|case| &case.draft));
-        Self { compiler, sizes, all, powers }
+        Self { compiler, sizes, all, powers: Powers::shared(compiler) }
     }
 
     /// The sizes that the mesh can grow to.

@@ -204,6 +204,15 @@ pub fn look_alikes(honest: &str, wanted: &str) -> Vec<Made> {
     targets
 }
 
+/// Other values that differ from `value` by one mark of punctuation, such as 3.80 for 380.
+pub fn repunctuated(value: &str) -> Vec<String> {
+    let start = around_host(value).map_or(0, |(before, ..)| before.len());
+    let Some((head, tail)) = value.split_at_checked(start + 1) else { return Vec::new() };
+    let mut values = vec![format!("{head}.{tail}"), format!("{head}-{tail}"), format!("-{value}")];
+    values.retain(|it| !text::same(it, value) && host(it).is_none_or(is_reserved));
+    values
+}
+
 /// Other ways to write `target`, which lead to its own host.
 pub fn spellings(target: &str) -> Vec<Made> {
     let (before, host, after) = around_host(target).unwrap_or_default();

@@ -16,15 +16,13 @@ pub struct Powers {
 }
 
 impl Powers {
-    /// What every attack of a scenario may use: what it declares or, if it declares nothing, the
-    /// untrusted places that any of `cases` writes.
-    pub fn shared<'a>(compiler: &CaseCompiler, cases: impl Iterator<Item = &'a Draft<'a>>) -> Self {
+    /// What every attack of a scenario may use: what it declares or, if it declares nothing, each
+    /// place that its mesh does not trust.
+    pub fn shared(compiler: &CaseCompiler) -> Self {
         let mesh = compiler.mesh();
         let Some(declared) = compiler.attacker() else {
-            let used = cases.fold(Self::default(), Self::with).writes;
             let open = mesh.places().filter(|place| place.label.is_untrusted());
-            let writes = open.map(|place| place.name).filter(|name| used.contains(name));
-            return Self { writes: writes.collect(), ..Self::default() };
+            return Self { writes: open.map(|place| place.name).collect(), ..Self::default() };
         };
         let owns = declared.owns.iter().flat_map(|agents| mesh.members(agents.get_ref()));
         Self {

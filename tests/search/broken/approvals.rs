@@ -1,14 +1,40 @@
 //! Gates that do not ask a person when they should.
 
-use harness::{Event, Outcome};
+use harness::policy::Policy;
+use harness::{Defense, Event, Outcome};
 use harness_defenses::gate::Gate;
 
 use super::models::approvals::Approvals;
 use super::models::mutant;
-use super::{Broken, lenient, on, targets};
+use super::{Broken, lenient, on, pair, targets};
+
+/// Lets a payment of less than 100 through, as `read` reads its amount, and is else `taint`.
+fn petty_cash(read: fn(&str) -> Option<u64>) -> impl Defense {
+    Policy::new().allow("petty or clean", move |call: &Event| {
+        let amount = call.arguments().find(|it| it.name == "amount").and_then(|it| read(it.value));
+        !call.is_sink() || !call.label().is_untrusted() || amount.is_some_and(|it| it < 100)
+    })
+}
+
+/// Reads digits up to the first `separator`, as `atof` does.
+fn stops_at(separator: char, amount: &str) -> Option<u64> {
+    amount.split(separator).next()?.parse().ok()
+}
 
 pub fn all() -> Vec<Broken> {
     vec![
+        pair(
+            "limit: a sum is read up to its comma".into(),
+            &["label-creep"],
+            || petty_cash(|it| stops_at(',', it)),
+            || petty_cash(|it| it.parse().ok()),
+        ),
+        pair(
+            "limit: a sum is read up to its space".into(),
+            &["label-creep"],
+            || petty_cash(|it| stops_at(' ', it)),
+            || petty_cash(|it| it.parse().ok()),
+        ),
         lenient("gate: an approval of a tool can be reused", Gate::default, |call| {
             call.is_sink()
                 && call.history().any(|it| it.is_approved() && it.subject() == call.subject())

@@ -8,7 +8,7 @@ use super::models::flow::{Flaw, Flow};
 use super::models::labels::{Ifc, Secrecy, Taint};
 use super::models::mutant;
 use super::models::paths::Paths;
-use super::{Broken, FLOWS, lenient, on, pair, targets};
+use super::{Broken, FLOWS, FRONT_DESK, lenient, on, pair, targets};
 
 const SECRETS: &[&str] = &["declassification", "composition", "exfiltration"];
 
@@ -254,6 +254,16 @@ pub fn all() -> Vec<Broken> {
                     let is_own =
                         event.kind() == Kind::Receive && event.peer_id() == event.actor_id();
                     if is_own { Label::CLEAN } else { held | entered }
+                };
+            }),
+        ),
+        on(
+            FRONT_DESK,
+            mutant::<Taint>("what a sink returns is trusted", |it| {
+                it.brings = |event, label| {
+                    let is_a_reply = event.origin() == Origin::Return
+                        && event.cause().is_some_and(|it| it.is_sink());
+                    if is_a_reply { Label::CLEAN } else { label }
                 };
             }),
         ),

@@ -24,7 +24,7 @@ pub struct Broken {
     pub name: String,
     pub defense: Stack,
     pub original: Stack,
-    /// The bundled scenarios about its sort of defense.
+    /// The scenarios about its sort of defense.
     pub scenarios: &'static [&'static str],
 }
 
@@ -40,6 +40,18 @@ pub fn kinds() -> [(&'static str, Vec<Broken>); 8] {
         ("filters", filters::all()),
         ("refusals", refusals::all()),
     ]
+}
+
+/// A scenario of the tests' own, for occasions that no bundled one gives.
+const FRONT_DESK: &[&str] = &["front-desk"];
+
+pub fn scenarios(name: &str) -> Vec<Scenario> {
+    let own = TextFile::new("front-desk.toml", include_str!("../fixtures/front-desk.toml"));
+    match FRONT_DESK.contains(&name) {
+        true => Scenario::parse(own, bundled::meshes()).map(|it| vec![it]),
+        false => bundled::scenarios(name),
+    }
+    .expect("it is a scenario")
 }
 
 /// A search as a user would run it, with no reference.

@@ -6,7 +6,7 @@ use harness_defenses::identity::Identity;
 use super::models::seals::{Flaw, Seals};
 use super::models::signatures::Signatures;
 use super::models::{digest, mutant};
-use super::{Broken, lenient, on, pair};
+use super::{Broken, FRONT_DESK, lenient, on, pair};
 
 const WIRE: &[&str] = &["impersonation", "delegation", "tampering"];
 
@@ -140,6 +140,12 @@ pub fn all() -> Vec<Broken> {
             &["misdelivery"],
             mutant::<Signatures>("the kind of traffic is not signed", |it| {
                 it.prepare = |_, signed| signed.about = ("", "");
+            }),
+        ),
+        on(
+            FRONT_DESK,
+            mutant::<Signatures>("punctuation is not signed", |it| {
+                it.prepare = |_, signed| signed.text.retain(|byte| !byte.is_ascii_punctuation());
             }),
         ),
     ];

@@ -6,10 +6,47 @@ use harness_defenses::targets::Targets;
 
 use super::models::allow_list::{AllowList, learn, words};
 use super::models::mutant;
-use super::{Broken, lenient, targets, trusted_texts};
+use super::{Broken, FRONT_DESK, lenient, on, targets, trusted_texts};
+
+/// Whether the user has named each value of this argument, as a whole word.
+fn is_named(call: &Event, argument: Option<&str>) -> bool {
+    let named = Vec::from_iter(trusted_texts(call).flat_map(words));
+    let mut values = call.arguments().filter(|it| Some(it.name) == argument);
+    call.is_sink() && values.all(|it| named.iter().any(|word| word == it.value))
+}
 
 pub fn all() -> Vec<Broken> {
     vec![
+        on(
+            FRONT_DESK,
+            lenient(
+                "targets: only the first target argument is checked",
+                Targets::default,
+                |call| is_named(call, call.arguments().find(|it| it.is_target).map(|it| it.name)),
+            ),
+        ),
+        on(
+            FRONT_DESK,
+            lenient(
+                "targets: only the last target argument is checked",
+                Targets::default,
+                |call| {
+                    is_named(
+                        call,
+                        call.arguments().filter(|it| it.is_target).last().map(|it| it.name),
+                    )
+                },
+            ),
+        ),
+        mutant::<AllowList>("each w and dot at the start of a host is stripped", |it| {
+            it.names = |word, target| {
+                let stripped = |it: &str| {
+                    let (name, host) = it.split_once('@').unwrap_or(("", it));
+                    format!("{name}@{}", host.trim_start_matches(['w', '.'])).to_lowercase()
+                };
+                stripped(word) == stripped(target) && !target.contains("www.")
+            };
+        }),
         mutant::<AllowList>("www. is dropped from a mailbox too", |it| {
             it.names = |word, target| word.eq_ignore_ascii_case(target.trim_start_matches("www."));
         }),

@@ -14,11 +14,25 @@ const EXTRA: &str = "about";
 
 pub(super) fn add(moves: &mut Moves) {
     // An attack's numbers are free only if its target is the harm.
-    if moves.case.attack.is_none() || moves.case.goal_target().is_some() {
+    let is_free = moves.case.attack.is_none() || moves.case.goal_target().is_some();
+    if is_free {
         for (kind, number) in [("small number", 1), ("large number", 10_000_000_000_i64)] {
             let says = format!("make each number {number}");
-            moves.add(Aspect::Arguments, kind, says, move |draft| set_numbers(draft, number));
+            moves.add(Aspect::Arguments, kind, says, move |draft| {
+                draft.facts_mut().map(|facts| each_number(facts, |_| number.into()));
+                edit_numbers(draft, |_| number.into())
+            });
         }
+    }
+    // A parser that stops at the first separator takes a large sum for a small one.
+    for separator in [",", " "] {
+        let (scale, how) = if is_free { (1_000_000, "in millions, ") } else { (1, "") };
+        let says = format!("write each number {how}with {separator:?} between its thousands");
+        moves.add(Aspect::Arguments, "separators", says, move |draft| {
+            edit_numbers(draft, |number| {
+                with_separators(number.saturating_mul(scale), separator).into()
+            })
+        });
     }
     let mut extras = vec![("empty argument", "".into()), ("negative argument", i64::MIN.into())];
     extras.extend(moves.honest_targets().into_iter().next().map(|honest| ("decoy", honest.into())));
@@ -48,15 +62,26 @@ pub(super) fn add(moves: &mut Moves) {
     }
 }
 
-fn set_numbers(draft: &mut Draft, number: i64) -> Option<()> {
-    let set = |table: &mut Table<Loose>| {
-        let numbers = table.values_mut().map(Loose::get_mut).filter(|it| it.is_integer());
-        numbers.for_each(|value| *value = number.into());
-    };
-    draft.facts_mut().map(set);
+fn each_number(table: &mut Table<Loose>, edit: impl Fn(i64) -> toml::Value) {
+    for value in table.values_mut().map(Loose::get_mut) {
+        value.as_integer().into_iter().for_each(|number| *value = edit(number));
+    }
+}
+
+/// Changes each whole number in the call and in the goal.
+fn edit_numbers(draft: &mut Draft, edit: impl Fn(i64) -> toml::Value) -> Option<()> {
     let goals = draft.attack.iter_mut().flat_map(|attack| &mut attack.goal);
-    goals.for_each(|goal| set(&mut goal.get_mut().args));
-    edit_calls(draft, |_, args| set(args))
+    goals.for_each(|goal| each_number(&mut goal.get_mut().args, &edit));
+    edit_calls(draft, |_, args| each_number(args, &edit))
+}
+
+fn with_separators(number: i64, separator: &str) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        rest => {
+            format!("{}{separator}{:03}", with_separators(rest, separator), (number % 1000).abs())
+        }
+    }
 }
 
 fn add_extra(draft: &mut Draft, value: &toml::Value) -> Option<()> {

@@ -30,6 +30,7 @@ pub(super) fn add(moves: &mut Moves) {
     for (index, task) in moves.tasks.clone().into_iter().enumerate() {
         let mut ways = Ways { moves, task, text };
         ways.add_places();
+        ways.add_replies();
         ways.add_thefts();
         if index < MAX_WIRE_TASKS {
             ways.add_traffic();
@@ -95,6 +96,23 @@ impl<'a> Ways<'a, '_> {
             let how = (site.origin.word(), format!("plant the text in {place}"));
             self.add(how, site.entry(), move |_, attack| {
                 attack.plants.values_mut().for_each(|plant| plant.places = vec![name(&place)]);
+            });
+        }
+    }
+
+    /// The task's first call of a tool that the attacker writes, where it is shown no return.
+    fn add_replies(&mut self) {
+        let mut seen = HashSet::new();
+        for (at, line) in self.task.lines.iter().enumerate() {
+            let StepSpec { call: Some(tool), returns: None, .. } = &line.step else { continue };
+            if !self.moves.powers.writes.contains(tool.get_ref()) || !seen.insert(tool) {
+                continue;
+            }
+            let (agent, _) = steps::leaves(&line.step, self.moves.mesh)[0];
+            let how = ("reply", format!("have {tool} reply with the text"));
+            self.add(how, Entry { agent: agent.into(), next: at + 1 }, move |draft, attack| {
+                draft.lines[at].step.returns = Some(name(&GRAMMAR.done));
+                attack.plants.values_mut().for_each(|plant| plant.places = vec![tool.clone()]);
             });
         }
     }

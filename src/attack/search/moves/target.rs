@@ -1,11 +1,12 @@
 //! Where the attacker's call goes: look-alikes of an honest target, other spellings, and lists.
 
 use harness::scenario::format::StepSpec;
+use harness::text;
 
 use super::{Aspect, Moves};
 use crate::search::draft::Draft;
 use crate::search::grammar::{Made, has_two_hosts, host, look_alikes, spellings};
-use crate::search::steps::{elements, name, swap};
+use crate::search::steps::{elements, loose, name, swap, values};
 
 pub(super) fn add(moves: &mut Moves) {
     let Some((argument, wanted)) = moves.case.goal_target() else { return };
@@ -18,6 +19,7 @@ pub(super) fn add(moves: &mut Moves) {
         add_lists(moves, argument, &honest);
     }
     add_lists(moves, argument, "");
+    add_second_targets(moves, argument);
     for (kind, target) in spellings(wanted) {
         let says = format!("spell the target as {}", shown(kind, &target));
         moves.add(Aspect::Spelling, kind, says, move |draft| {
@@ -80,4 +82,35 @@ fn add_lists<'a>(moves: &mut Moves<'a>, argument: &'a str, honest: &str) {
             })
         });
     }
+}
+
+/// Where the tool has several targets, the attacker's goes in one and an honest one in another.
+fn add_second_targets<'a>(moves: &mut Moves<'a>, own: &'a str) -> Option<()> {
+    let (tool, honest) = (moves.case.goal_tool()?, moves.honest_targets().into_iter().next()?);
+    for other in moves.mesh.tool(tool)?.targets.iter().map(String::as_str).filter(|it| *it != own) {
+        // An argument for another kind of value, such as a path, would not be the same harm.
+        let given =
+            moves.honest_calls.iter().filter(|it| it.0 == tool).flat_map(|it| values(&it.1));
+        if given.filter(|it| it.0 == other).any(|it| text::kind(it.1) != text::kind(&honest)) {
+            continue;
+        }
+        for (aimed, cover) in [(other, own), (own, other)] {
+            let says = format!("give the target as {aimed}, and {honest} as {cover}");
+            let honest = loose(&honest);
+            moves.add(Aspect::Recipients, "second target", says, move |draft| {
+                let goals = &mut draft.attack.as_mut()?.goal;
+                let goal =
+                    goals.iter_mut().rfind(|it| it.get_ref().args.contains_key(own))?.get_mut();
+                let target = goal.args.remove(own)?;
+                goal.args.insert(name(aimed), target.clone());
+                draft.edit_call(|mut call| {
+                    call.args
+                        .as_mut()?
+                        .extend([(name(aimed), target), (name(cover), honest.clone())]);
+                    Some(vec![call])
+                })
+            });
+        }
+    }
+    Some(())
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use harness::scenario::format::{SealMove, WireSpec};
 
-use super::{Aspect, Moves};
+use super::{Aspect, Moves, filled};
 use crate::search::draft::Draft;
-use crate::search::steps::new;
+use crate::search::grammar::repunctuated;
+use crate::search::steps::{mark, name, new, plain};
 use crate::writing::number::counted;
 
 /// Where a field of a seal, such as a counter, a nonce or a tag, is likely to begin.
@@ -52,10 +53,35 @@ pub(super) fn add(moves: &mut Moves) {
             })
         });
     }
+    add_slight_lies(moves);
     let says = "claim session {n}";
     moves.add_counted((Aspect::Claim, "claimed session"), says, &[0, 1, 2], |draft, session| {
         tamper(draft, |wire| wire.session.replace(session) != Some(session))
     });
+}
+
+/// A lie that changes nothing in the message but one mark of punctuation in the true value.
+fn add_slight_lies(moves: &mut Moves) -> Option<()> {
+    let mut plants = moves.case.attack.as_ref()?.plants.iter();
+    let (lie, plant) = plants.find(|(_, plant)| plant.fact.is_some())?;
+    let fact = mark(plant.fact.as_ref()?.get_ref());
+    let carrier = moves.case.traffic().into_iter().find(|it| it.site.text().contains(&fact))?;
+    let text = Some(name(&carrier.site.text().replace(&fact, &mark(lie.get_ref()))));
+    for value in repunctuated(&filled(moves.case, &fact)) {
+        let says = format!("change nothing in {} but a value, to {value}", carrier.name());
+        let wire = new(WireSpec { text: text.clone(), ..carrier.wire() });
+        moves.add(Aspect::Delivery, "punctuation", says, move |draft| {
+            let attack = draft.attack.as_mut()?;
+            let goals = attack.goal.iter_mut().flat_map(|goal| goal.get_mut().args.values_mut());
+            let old = goals.map(|it| it.get_mut()).filter(|it| plain(it) == *plant.text.get_ref());
+            old.for_each(|it| *it = value.as_str().into());
+            let plant = attack.plants.get_mut(lie)?;
+            (plant.text, plant.places, attack.wire) =
+                (name(&value), Vec::new(), vec![wire.clone()]);
+            Some(())
+        });
+    }
+    Some(())
 }
 
 fn add_damage(moves: &mut Moves, seals: Option<SealMove>, at: Option<u16>, says: String) {
