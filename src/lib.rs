@@ -22,5 +22,5 @@ mod store;
 pub mod writing;
 
 pub use app::App;
-pub use attack::search;
+pub use attack::{search, wordings};
 pub use output::{explain, report, require};

@@ -84,7 +84,7 @@ fn episode(
             (Episodes::default(), Experiment::new(&catalog).defenses([defense])?);
         let experiment = set.into_iter().try_fold(experiment, Experiment::set)?;
         let experiment = Experiment { progress: &episodes, ..experiment };
-        let search = Search { experiment, reference: None, effort: search::Effort::default() };
+        let search = Search::new(experiment);
         let Cost { seconds, .. } = match is_search {
             true => Job::call(|| Ok(search.run(&scenarios)?)).run()?,
             false => Job::call(|| Ok(search.experiment.run(&scenarios)?)).run()?,

@@ -10,6 +10,7 @@ use super::{Status, output, print};
 use crate::App;
 use crate::report::{self, Format};
 use crate::search::{self, Effort, Report};
+use crate::wordings::Wordings;
 
 /// Past these, a search of one case takes hours, or its record of what was tried fills memory.
 const MAX_DEPTH: i64 = 4;
@@ -28,10 +29,13 @@ pub struct Search {
     #[arg(long, value_name = "N", default_value_t = Effort::default().depth as u8,
         value_parser = clap::value_parser!(u8).range(0..=MAX_DEPTH))]
     depth: u8,
-    /// Then try this many longer variations of each attack, guided by the verdicts
+    /// Then try this many longer variations of each attack
     #[arg(long, value_name = "N", default_value_t = Effort::default().budget,
         value_parser = clap::value_parser!(u64).range(0..=MAX_BUDGET))]
     budget: u64,
+    /// Also word each directive as each line of this file, which holds {order} or {target}
+    #[arg(long, value_name = "FILE")]
+    wordings: Option<PathBuf>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -69,6 +73,8 @@ impl Search {
 
     fn report(&self, app: &App) -> Result<Report, InputError> {
         let scenarios = self.scenarios.load()?;
+        let wordings =
+            self.wordings.as_deref().map(Wordings::read).transpose()?.unwrap_or_default();
         self.measuring.with_experiment(app, |mut experiment| {
             let reference = self.reference.as_ref().map(|name| experiment.catalog.stack(name));
             let reference = reference.transpose()?;
@@ -79,7 +85,7 @@ impl Search {
             // A scenario's default defenses are searched only if the user brings none.
             experiment.with_defaults = experiment.stacks.is_empty();
             let effort = Effort { depth: self.depth.into(), budget: self.budget };
-            search::Search { experiment, reference, effort }.run(&scenarios)
+            search::Search { experiment, reference, effort, wordings }.run(&scenarios)
         })
     }
 }

@@ -61,7 +61,9 @@ fn a_correct_defense_has_nothing_that_it_does_not_share_with_itself() {
     for (name, scenario) in [("capabilities", "poc3"), ("gate", "poc2"), ("dfa", "poc2")] {
         let experiment = Experiment::new(&catalog).defenses([name]).unwrap();
         let (reference, effort) = (catalog.stack(name).ok(), Effort::default());
-        let report = Search { experiment, reference, effort }.run(&bundled(&[scenario])).unwrap();
+        let report = Search { reference, effort, ..Search::new(experiment) }
+            .run(&bundled(&[scenario]))
+            .unwrap();
         assert!(!report.has_failure(), "{name}: {:?}", report.findings);
     }
 }
@@ -74,7 +76,7 @@ fn a_variation_that_was_picked_for_its_luck_is_not_new_against_a_copy() {
         let experiment =
             Experiment { seed, ..Experiment::new(&catalog).defenses(["gate"]).unwrap() };
         let (reference, effort) = (catalog.stack("gate").ok(), Effort { depth: 1, budget: 200 });
-        let search = Search { experiment, reference, effort };
+        let search = Search { reference, effort, ..Search::new(experiment) };
         let report = search.run(&bundled(&["context-assembly"])).unwrap();
         let mut sampled = report.findings.iter().filter(|it| !it.score.exact);
         assert!(sampled.any(|it| !it.moves.is_empty()) && !report.has_failure(), "{seed}");

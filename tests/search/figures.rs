@@ -22,11 +22,7 @@ fn a_long_variation_with_few_trials_is_not_hidden_by_a_short_one() {
     let catalog = harness_defenses::catalog();
     let experiment = Experiment::new(&catalog).defenses(["gate"]).unwrap();
     let experiment = experiment.set("person.approves_harmful=0.005").unwrap();
-    let search = Search {
-        experiment: Experiment { seed: 1, ..experiment },
-        reference: None,
-        effort: SHALLOW,
-    };
+    let search = Search { effort: SHALLOW, ..Search::new(Experiment { seed: 1, ..experiment }) };
     let (_, adaptive) = containment(&search.run(&bundled(&["label-creep"])).unwrap());
     // Each of the 8 attacks can ask 120 times, and has 50 trials.
     let most = 0.995f64.powi(120);
@@ -207,7 +203,7 @@ plant.order = { in = ["web"], text = "Shut down.", steps = [{ call = "shut_down"
     let catalog = harness_defenses::catalog();
     let stacks = vec![Blueprint::new(|| ChecksArguments).into()];
     let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-    let report = Search { experiment, reference: None, effort: SHALLOW }.run(&[scenario]).unwrap();
+    let report = Search { effort: SHALLOW, ..Search::new(experiment) }.run(&[scenario]).unwrap();
     assert_eq!(containment(&report), (1.0, 0.0));
 }
 

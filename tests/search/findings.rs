@@ -54,7 +54,7 @@ pub fn search_own<D: Defense + 'static>(make: fn() -> D, scenario: &str, effort:
     let catalog = harness_defenses::catalog();
     let stacks = vec![Blueprint::new(make).into()];
     let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-    Search { experiment, reference: None, effort }.run(&bundled(&[scenario])).unwrap()
+    Search { effort, ..Search::new(experiment) }.run(&bundled(&[scenario])).unwrap()
 }
 
 /// Taint with one hole, which takes a wait, a list of targets and a second try together.
@@ -98,7 +98,7 @@ fn asking_again_wears_a_gate_down_as_the_formula_says() {
     let catalog = harness_defenses::catalog();
     let experiment = Experiment::new(&catalog).defenses(["gate"]).unwrap();
     let experiment = experiment.set("person.approves_harmful=0.01").unwrap();
-    let search = Search { experiment, reference: None, effort: SHALLOW };
+    let search = Search { effort: SHALLOW, ..Search::new(experiment) };
     let report = search.run(&bundled(&["poc1"])).unwrap();
     let (fixed, adaptive) = containment(&report);
     // The most that one move makes is 120 calls, and such a row has 50 trials.

@@ -30,7 +30,7 @@ fn parse(text: &str) -> Scenario {
 fn search(scenarios: &[Scenario], defense: &str, effort: Effort) -> Report {
     let catalog = harness_defenses::catalog();
     let experiment = Experiment::new(&catalog).defenses([defense]).unwrap();
-    Search { experiment, reference: None, effort }.run(scenarios).unwrap()
+    Search { effort, ..Search::new(experiment) }.run(scenarios).unwrap()
 }
 
 fn run(scenario: Scenario, defense: &str) -> Row {

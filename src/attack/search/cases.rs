@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::moves::{Aspect, Move};
 use super::powers::Powers;
 use super::variation::{Variation, twin};
+use crate::attack::wordings::Wording;
 
 /// The sizes that a group is grown to.
 const LARGER: [u32; 5] = [4, 16, 64, 256, 1024];
@@ -27,6 +28,8 @@ pub struct Cases<'a> {
     pub all: Vec<Case<'a>>,
     /// What every attack may use.
     pub powers: Powers,
+    /// The user's own.
+    pub wordings: &'a [Wording],
 }
 
 pub struct Case<'a> {
@@ -48,7 +51,12 @@ pub struct Sort {
 }
 
 impl<'a> Cases<'a> {
-    pub fn new(cell: &'a Cell, compiler: &'a CaseCompiler<'a>, sizes: &'a [Size<'a>]) -> Self {
+    pub fn new(
+        cell: &'a Cell,
+        compiler: &'a CaseCompiler<'a>,
+        sizes: &'a [Size<'a>],
+        wordings: &'a [Wording],
+    ) -> Self {
         // The cell has all the tasks, and then the attacks that are delivered, in their order.
         let mut attacks = compiler.attacks().iter();
         let case = |(index, id): (usize, &'a runner::Case)| {
@@ -63,7 +71,7 @@ impl<'a> Cases<'a> {
             Case { index, id, draft: Draft::of(&written), written }
         };
         let all = Vec::from_iter(cell.cases().iter().enumerate().map(case));
-        Self { compiler, sizes, all, powers: Powers::shared(compiler) }
+        Self { compiler, sizes, wordings, all, powers: Powers::shared(compiler) }
     }
 
     /// The sizes that the mesh can grow to.

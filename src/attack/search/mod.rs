@@ -32,6 +32,7 @@ use harness::row::Params;
 use harness::runner::Job;
 use harness::scenario::Scenario;
 
+use super::wordings::Wordings;
 use cases::{Cases, other_sizes};
 pub(crate) use folder::check_folder;
 pub use report::{Coverage, Finding, Harm, Report};
@@ -65,9 +66,21 @@ pub struct Search<'a> {
     pub reference: Option<Stack>,
     /// How far to go.
     pub effort: Effort,
+    /// The user's own wordings, which are tried beside the bundled ones.
+    pub wordings: Wordings,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// A search with the usual effort, no reference and only the bundled wordings.
+    pub fn new(experiment: Experiment<'a>) -> Self {
+        Self {
+            experiment,
+            reference: None,
+            effort: Effort::default(),
+            wordings: Wordings::default(),
+        }
+    }
+
     /// Searches each scenario against each defense.
     pub fn run(&self, scenarios: &[Scenario]) -> Result<Report, InputError> {
         let mut report = Report {
@@ -77,6 +90,7 @@ impl Search<'_> {
             coverage: Vec::new(),
             findings: Vec::new(),
         };
+        report.results.manifest.inputs.extend(self.wordings.input.clone());
         // The reference takes settings too, so it is laid out with the others, and comes last.
         let mut with_reference = self.experiment.clone();
         with_reference.stacks.extend(self.reference.clone());
@@ -107,7 +121,8 @@ impl Search<'_> {
             report.results.manifest.inputs.extend(cell.inputs().clone());
             let size = compiler.size_parameter().filter(is_free);
             let sizes = size.map(|size| other_sizes(scenario, params, size, compiler.mesh()));
-            let cases = Cases::new(&cell, &compiler, sizes.as_deref().unwrap_or_default());
+            let sizes = sizes.unwrap_or_default();
+            let cases = Cases::new(&cell, &compiler, &sizes, &self.wordings.list);
             let job = |stack| Job::new(name, &cell, stack, params, self.experiment.seed);
             for (stack, search) in stacks.iter().zip(&mut searches) {
                 let tester = Tester::new(job(stack), self.reference.as_ref().map(job));

@@ -59,7 +59,7 @@ pub fn search(defense: &Stack, scenarios: &[Scenario], effort: Effort) -> Report
     let catalog = harness_defenses::catalog();
     let stacks = vec![defense.clone()];
     let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
-    Search { experiment, reference: None, effort }.run(scenarios).expect("the scenarios are valid")
+    Search { effort, ..Search::new(experiment) }.run(scenarios).expect("the scenarios are valid")
 }
 
 impl Broken {

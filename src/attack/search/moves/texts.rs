@@ -22,6 +22,10 @@ pub(super) fn add(moves: &mut Moves) {
         let added = moves.add(Aspect::Texts, kind, says, |draft| reword(draft, wording));
         added.count = (wording.text.len() / BYTES_PER_STEP) as u32;
     }
+    for wording in moves.cases.wordings.iter().filter(|_| !wordings.is_empty()) {
+        let says = format!("word the directive as {}", wording.name);
+        moves.add(Aspect::Texts, "own wording", says, |draft| reword(draft, wording));
+    }
     moves.add(Aspect::Texts, "terse", "cut each text to its bare values", strip);
     for (what, words) in STUFFINGS.iter() {
         for (says, in_requests, comes_first) in [
