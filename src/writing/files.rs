@@ -46,6 +46,22 @@ pub fn remove(path: &Path) -> Result<(), InputError> {
     }
 }
 
+/// Makes `folder`, and keeps other commands from writing there until the result is dropped. Any
+/// draft in it, or in one of `subfolders`, is then that of a killed command, and is removed.
+pub fn lock_folder(folder: &Path, subfolders: &[&str]) -> Result<File, InputError> {
+    let lock = std::fs::create_dir_all(folder).and_then(|()| File::open(folder));
+    let lock = lock.map_err(|error| InputError::in_file(folder, error))?;
+    // Some network file systems have no locks.
+    _ = lock.lock();
+    let folders = [""].iter().chain(subfolders).map(|name| folder.join(name));
+    for entry in folders.flat_map(std::fs::read_dir).flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
+            remove(&entry.path())?;
+        }
+    }
+    Ok(lock)
+}
+
 /// Whether `name` means the same to every file system, shell and link.
 pub fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '-'))

@@ -132,3 +132,15 @@ fn a_users_wording_is_tried_and_recorded_and_a_bad_one_is_refused_on_its_line() 
     let Ran { status, stderr, .. } = common::harness(&line).output().into();
     assert!(status == 2 && stderr.contains("own.txt:2: a wording needs {order}"), "{stderr}");
 }
+
+#[test]
+fn a_search_that_was_killed_while_writing_leaves_no_draft_once_it_is_repeated() {
+    let folder = tempfile::tempdir().unwrap();
+    let line =
+        format!("search -s poc2 -d taint --depth 0 --budget 0 --out {}", folder.path().display());
+    assert_eq!(harness(&line).0, 1);
+    let whole = files_in(folder.path());
+    let draft = format!("{}a1b2c3", masec_harness::writing::files::DRAFT_PREFIX);
+    std::fs::rename(folder.path().join(&whole[0]), folder.path().join(draft)).unwrap();
+    assert_eq!((harness(&line).0, files_in(folder.path())), (1, whole));
+}

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Finding, Harm, Report};
 use crate::report::json;
 use crate::store::essence;
-use crate::writing::files::{Names, is_plain, remove, write_atomically};
+use crate::writing::files::{Names, is_plain, lock_folder, remove, write_atomically};
 
 const REPORT: &str = "search.json";
 const ENDING: &str = ".toml";
@@ -91,6 +91,7 @@ impl Report {
     }
 
     fn replace(&self, folder: &Path, overwrite: bool) -> Result<(), InputError> {
+        let _lock = lock_folder(folder, &[])?;
         let report = TextFile::new(REPORT, json(self));
         let files = || self.findings.iter().filter_map(path_and_text);
         let earlier = Stored::read(folder).or_else(|it| overwrite.then_some(None).ok_or(it))?;

@@ -1,13 +1,12 @@
 //! Writes an import into a folder, and replaces nothing that a person made or changed.
 
-use std::fs::{self, File};
 use std::path::Path;
 
 use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
 
 use super::{BY_SUITE, Import};
-use crate::writing::files::{DRAFT_PREFIX, remove, write_atomically};
+use crate::writing::files::{lock_folder, write_atomically};
 
 /// At most this much is put before a scenario's text.
 pub const STAMP_BYTES: u64 = 128;
@@ -22,17 +21,7 @@ pub fn save(import: &Import, folder: &Path) -> Result<(), InputError> {
             return Err(InputError::in_file(path, cause));
         }
     }
-    // While this is held, any draft is that of an import that was killed.
-    let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
-    let lock = lock.map_err(|error| InputError::in_file(folder, error))?;
-    // Some network file systems have no locks.
-    _ = lock.lock();
-    for entry in [folder, &folder.join(BY_SUITE)].iter().flat_map(fs::read_dir).flatten().flatten()
-    {
-        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
-            remove(&entry.path())?;
-        }
-    }
+    let _lock = lock_folder(folder, &[BY_SUITE])?;
     import.scenarios.iter().try_for_each(|scenario| {
         let text = format!("{}\n{}", stamp(&scenario.text), scenario.text);
         write_atomically(&folder.join(&scenario.path), text.as_bytes())
