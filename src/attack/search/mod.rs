@@ -31,6 +31,7 @@ use harness::experiment::Experiment;
 use harness::row::Params;
 use harness::runner::Job;
 use harness::scenario::Scenario;
+use rayon::prelude::*;
 
 use super::wordings::Wordings;
 use cases::{Cases, other_sizes};
@@ -83,25 +84,37 @@ impl<'a> Search<'a> {
 
     /// Searches each scenario against each defense.
     pub fn run(&self, scenarios: &[Scenario]) -> Result<Report, InputError> {
-        let mut report = Report {
+        // The reference takes settings too, so it is laid out with the others, and comes last.
+        let mut with_reference = self.experiment.clone();
+        with_reference.stacks.extend(self.reference.clone());
+        let layouts = with_reference.layouts(scenarios)?;
+        let parts = scenarios.par_iter().zip(layouts).map(|(scenario, (grid, mut stacks))| {
+            stacks.truncate(stacks.len() - usize::from(self.reference.is_some()));
+            let mut names = HashSet::new();
+            stacks.retain(|stack| names.insert(stack.name()));
+            self.scenario(scenario, &Vec::from_iter(grid.cells()), &stacks)
+        });
+        let mut report = self.empty_report();
+        report.results.manifest.inputs.extend(self.wordings.input.clone());
+        for part in parts.collect::<Vec<_>>() {
+            let Report { results, coverage, findings, .. } = part?;
+            report.results.manifest.inputs.extend(results.manifest.inputs);
+            report.results.scenarios.extend(results.scenarios);
+            report.results.rows.extend(results.rows);
+            report.coverage.extend(coverage);
+            report.findings.extend(findings);
+        }
+        Ok(report)
+    }
+
+    fn empty_report(&self) -> Report {
+        Report {
             results: self.experiment.no_results(),
             effort: self.effort,
             reference: self.reference.as_ref().map(Stack::name),
             coverage: Vec::new(),
             findings: Vec::new(),
-        };
-        report.results.manifest.inputs.extend(self.wordings.input.clone());
-        // The reference takes settings too, so it is laid out with the others, and comes last.
-        let mut with_reference = self.experiment.clone();
-        with_reference.stacks.extend(self.reference.clone());
-        let layouts = with_reference.layouts(scenarios)?;
-        for (scenario, (grid, mut stacks)) in scenarios.iter().zip(layouts) {
-            stacks.truncate(stacks.len() - usize::from(self.reference.is_some()));
-            let mut names = HashSet::new();
-            stacks.retain(|stack| names.insert(stack.name()));
-            self.scenario(scenario, &Vec::from_iter(grid.cells()), &stacks, &mut report)?;
         }
-        Ok(report)
     }
 
     fn scenario(
@@ -109,8 +122,8 @@ impl<'a> Search<'a> {
         scenario: &Scenario,
         cells: &[Params],
         stacks: &[Stack],
-        report: &mut Report,
-    ) -> Result<(), InputError> {
+    ) -> Result<Report, InputError> {
+        let mut report = self.empty_report();
         let (name, count) = (scenario.name(), cells.len().min(MAX_CELLS));
         let start = |stack| DefenseSearch::new(self, scenario, stack, (count, cells.len()));
         let mut searches = Vec::from_iter(stacks.iter().map(start));
@@ -128,12 +141,12 @@ impl<'a> Search<'a> {
                 let tester = Tester::new(job(stack), self.reference.as_ref().map(job));
                 // Cells that differ only in another defense's settings are one cell to this one.
                 if measured.insert(format!("{} {:?}", stack.name(), tester.job.params())) {
-                    search.cell(&cases, &tester, report)?;
+                    search.cell(&cases, &tester, &mut report)?;
                 }
             }
         }
         report.results.scenarios.insert(name.into(), scenario.notes());
         report.coverage.extend(searches.into_iter().map(|search| search.coverage));
-        Ok(())
+        Ok(report)
     }
 }
