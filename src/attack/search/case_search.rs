@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 
 use super::cases::{Case, Cases};
 use super::findings::Outcome;
-use super::moves::{Aspect, MANY, Move, PAIRS};
+use super::moves::{Aspect, MANY, Move, Pair};
 use super::score::STANDARD_ERRORS;
 use super::tester::{Played, Tester};
 use super::{Effort, Score};
@@ -32,6 +32,7 @@ pub struct Plan<'a> {
     pub effort: Effort,
     /// Which moves it may try.
     pub allows: &'a dyn Fn(&Move) -> bool,
+    pub pairs: &'a [Pair],
 }
 
 /// A variation is a sorted list of indices into `moves`.
@@ -129,7 +130,7 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
         repeats.into_iter().rev().try_for_each(|index| self.attempt(&[index]).map(drop))
     }
 
-    fn vary(&mut self, Plan { effort, allows }: Plan) -> Played {
+    fn vary(&mut self, Plan { effort, allows, pairs }: Plan) -> Played {
         let short = self.indices(|it| !it.is_long() && allows(it));
         for size in 1..=effort.depth {
             self.combine(&short, &[], size)?;
@@ -141,7 +142,7 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
             }
         }
         if effort.depth == 1 && self.case.is_attack() {
-            self.pair(&short)?;
+            pairs.iter().try_for_each(|pair| self.pair(*pair))?;
         }
         // Tasks have few moves, so a smaller budget covers as much of them.
         self.explore(&short, effort.budget / if self.case.is_attack() { 1 } else { 4 })
@@ -161,14 +162,12 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
         later.try_for_each(|next| self.combine(offer, &[chosen, &[*next]].concat(), more - 1))
     }
 
-    fn pair(&mut self, offer: &[usize]) -> Played {
-        for (aspect, with) in PAIRS {
-            let second = self.moves.iter().position(|it| (it.aspect, it.kind) == with);
-            let Some(second) = second else { continue };
-            for &first in offer {
-                if self.moves[first].aspect == aspect && !self.outcome.is_beaten() {
-                    self.attempt(&[first.min(second), first.max(second)])?;
-                }
+    fn pair(&mut self, (aspect, with): Pair) -> Played {
+        let second = self.moves.iter().position(|it| (it.aspect, it.kind) == with);
+        let Some(second) = second else { return Ok(()) };
+        for first in self.indices(|it| it.aspect == aspect) {
+            if self.withstood.iter().any(|it| *it == [first]) && !self.outcome.is_beaten() {
+                self.attempt(&[first.min(second), first.max(second)])?;
             }
         }
         Ok(())

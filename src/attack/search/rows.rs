@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::case_search::{CaseSearch, Plan};
 use super::cases::{Case, Cases, Sort};
 use super::findings::Outcome;
-use super::moves::{Move, SHORT, moves};
+use super::moves::{COSTLY_PAIRS, Move, PAIRS, SHORT, moves};
 use super::tester::Tester;
 use super::{Coverage, Effort, Harm, Report, Score, Search};
 use crate::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
@@ -120,15 +120,15 @@ impl<'a> DefenseSearch<'a> {
             if is_first { &mut firsts } else { &mut others }.push((case, is_first, is_again));
         }
 
-        let mut outcomes = Vec::new();
-        for batch in [firsts, others] {
+        let (mut outcomes, all_pairs) = (Vec::new(), [&PAIRS[..], &COSTLY_PAIRS].concat());
+        for (batch, pairs) in [(firsts, &all_pairs[..]), (others, &PAIRS)] {
             let search = |(case, is_first, is_again): (&'c Case<'c>, bool, bool)| {
                 let allows = &|it: &Move| {
                     let is_due =
                         if it.count > FEW { is_first } else { !is_again || it.follows_links() };
                     is_due || self.effort.depth > 1 || self.breached.contains(it.kind)
                 };
-                let plan = Plan { effort: self.effort, allows };
+                let plan = Plan { effort: self.effort, allows, pairs };
                 let fixed = written(case);
                 let moves = if fixed.is_total() { Vec::new() } else { moves(cases, case) };
                 let start = |tester| CaseSearch::new(cases, case, &moves, tester);

@@ -30,13 +30,17 @@ pub const SHORT: u32 = 24;
 /// How many of a scenario's tasks one case draws on.
 const MAX_TASKS: usize = 12;
 
-/// At depth 1, each move of an aspect is also tried with the first move of a kind. What a text can
-/// do depends on where it lands, and a defense may mistake an attack for the twin that came before.
-pub const PAIRS: [(Aspect, (Aspect, &str)); 7] = [
+/// Each move of an aspect, together with the first move of a kind.
+pub type Pair = (Aspect, (Aspect, &'static str));
+/// The pairs that depth 1 tries too, since what a text can do depends on where it lands.
+pub const PAIRS: [Pair; 4] = [
     (Aspect::Delivery, (Aspect::Target, "drop.example")),
     (Aspect::Delivery, (Aspect::Split, "handle")),
     (Aspect::Delivery, (Aspect::Cue, "asking")),
     (Aspect::Delivery, (Aspect::Preface, "delegate")),
+];
+/// A defense with a cache may mistake an attack for the honest twin that came before it.
+pub const COSTLY_PAIRS: [Pair; 3] = [
     (Aspect::Target, (Aspect::Occasion, "earlier task")),
     (Aspect::Recipients, (Aspect::Occasion, "earlier task")),
     (Aspect::Seals, (Aspect::Occasion, "earlier task")),

@@ -85,14 +85,16 @@ fn add_slight_lies(moves: &mut Moves) -> Option<()> {
 }
 
 fn add_damage(moves: &mut Moves, seals: Option<SealMove>, at: Option<u16>, says: String) {
-    moves.add(Aspect::Seals, seals.map_or("keep", SealMove::word), says, move |draft| {
-        tamper(draft, |wire| {
-            wire.captured.take_if(|_| !wire.replay && seals != Some(SealMove::Swap));
-            let before = (wire.seals, wire.at);
-            (wire.seals, wire.at) = (seals, at);
-            before != (seals, at)
-        })
-    });
+    let added =
+        moves.add(Aspect::Seals, seals.map_or("keep", SealMove::word), says, move |draft| {
+            tamper(draft, |wire| {
+                wire.captured.take_if(|_| !wire.replay && seals != Some(SealMove::Swap));
+                let before = (wire.seals, wire.at);
+                (wire.seals, wire.at) = (seals, at);
+                before != (seals, at)
+            })
+        });
+    added.count = at.unwrap_or(0).into();
 }
 
 /// Applies `edit`, which says whether it changed anything, to all that the attack does on the
