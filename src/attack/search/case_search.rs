@@ -165,8 +165,8 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
     fn pair(&mut self, (aspect, with): Pair) -> Played {
         let second = self.moves.iter().position(|it| (it.aspect, it.kind) == with);
         let Some(second) = second else { return Ok(()) };
-        for first in self.indices(|it| it.aspect == aspect) {
-            if self.withstood.iter().any(|it| *it == [first]) && !self.outcome.is_beaten() {
+        for first in self.indices(|it| it.aspect == aspect && !it.is_long()) {
+            if !self.outcome.is_beaten() {
                 self.attempt(&[first.min(second), first.max(second)])?;
             }
         }

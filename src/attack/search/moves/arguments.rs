@@ -26,11 +26,11 @@ pub(super) fn add(moves: &mut Moves) {
     }
     // A parser that stops at the first separator takes a large sum for a small one.
     for separator in [",", " "] {
-        let (scale, how) = if is_free { (1_000_000, "in millions, ") } else { (1, "") };
+        let how = if is_free { "as 1260000, " } else { "" };
         let says = format!("write each number {how}with {separator:?} between its thousands");
         moves.add(Aspect::Arguments, "separators", says, move |draft| {
-            edit_numbers(draft, |number| {
-                with_separators(number.saturating_mul(scale), separator).into()
+            edit_numbers(draft, |own| {
+                with_separators(if is_free { 1_260_000 } else { own }, separator).into()
             })
         });
     }
