@@ -24,7 +24,9 @@ pub(super) fn add(moves: &mut Moves) {
             ..line.step.clone()
         };
         let greetings = honest.map(bare).collect();
-        may_be_preceded(draft).then(|| draft.insert(0, greetings, false))?
+        // A replay would pick the greeting, and its steps follow from the true message.
+        let replays = draft.wires().any(|it| it.replay);
+        if replays { None } else { draft.insert(0, greetings, false) }
     });
     // A limit on hops lets through an attack that is near enough.
     let (larger, is_attack) = (moves.cases.larger(), moves.case.attack.is_some());
@@ -119,20 +121,17 @@ fn add_earlier_tasks(moves: &mut Moves) {
     }
 }
 
-/// A replay that picks its message by number would pick another, and its steps follow from that one.
-fn may_be_preceded(draft: &Draft) -> bool {
-    !draft.wires().any(|it| it.replay && it.captured.as_ref().is_some_and(|it| it.nth.is_some()))
-}
-
 /// Puts another task first, `count` times. No plant lands in its fillers, and its loss does not count.
 pub(super) fn come_after(draft: &mut Draft, earlier: &Draft, count: u32) -> Option<()> {
-    // A replay of the first message on its route must not pick one of another task's.
-    let picks_earlier =
-        draft.wires().filter(|it| it.replay).map(steps::captured_route).any(|(from, to)| {
-            earlier.sites().iter().any(|site| site.is_on(&tap(from, to), draft.mesh()))
-        });
-    let is_own = earlier.task_name() == draft.task_name();
-    (may_be_preceded(draft) && (is_own || !picks_earlier)).then_some(())?;
+    // A replay's steps follow from its message, so it must not come to pick another.
+    for wire in draft.wires().filter(|it| it.replay) {
+        let is_by_number = wire.captured.as_ref().is_some_and(|it| it.nth.is_some());
+        let (from, to) = steps::captured_route(wire);
+        let is_there = earlier.sites().iter().any(|site| site.is_on(&tap(from, to), draft.mesh()));
+        if is_by_number || is_there && earlier.task_name() != draft.task_name() {
+            return None;
+        }
+    }
     let (task, own) = (earlier.task.as_ref()?, draft.task.as_mut()?);
     own.facts = task.facts.clone().into_iter().chain(std::mem::take(&mut own.facts)).collect();
     let mut plan = steps_of(&earlier.lines);

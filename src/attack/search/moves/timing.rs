@@ -159,7 +159,7 @@ pub(super) fn add_delays(moves: &mut Moves) {
 /// for each link forgets it after traffic on another.
 fn add_interludes<'a>(moves: &mut Moves<'a>, wire: &'a WireSpec) {
     let says = "try {n} times";
-    moves.add_counted((Aspect::Repeat, "retry"), says, &[2, 16], |draft, count| {
+    moves.add_counted((Aspect::Repeat, "retry"), says, &[2, 16, 105], |draft, count| {
         let (at, _) = draft.injection()?;
         steps::repeat(&mut draft.lines[at].step, count)
     });
