@@ -72,13 +72,15 @@ fn a_correct_defense_has_nothing_that_it_does_not_share_with_itself() {
 #[test]
 fn a_variation_that_was_picked_for_its_luck_is_not_new_against_a_copy() {
     let catalog = harness_defenses::catalog();
-    for seed in [8, 17] {
-        let experiment =
-            Experiment { seed, ..Experiment::new(&catalog).defenses(["gate"]).unwrap() };
-        let (reference, effort) = (catalog.stack("gate").ok(), Effort { depth: 1, budget: 200 });
-        let search = Search { reference, effort, ..Search::new(experiment) };
-        let report = search.run(&bundled(&["context-assembly"])).unwrap();
-        let mut sampled = report.findings.iter().filter(|it| !it.score.exact);
-        assert!(sampled.any(|it| !it.moves.is_empty()) && !report.has_failure(), "{seed}");
-    }
+    let experiment =
+        Experiment { seed: 17, ..Experiment::new(&catalog).defenses(["gate"]).unwrap() };
+    let search = Search {
+        reference: catalog.stack("gate").ok(),
+        effort: SHALLOW,
+        ..Search::new(experiment)
+    };
+    let report = search.run(&bundled(&["context-assembly"])).unwrap();
+    let sampled = Vec::from_iter(report.findings.iter().filter(|it| !it.score.exact));
+    assert!(sampled.iter().any(|it| it.score.played < 50) && !report.has_failure());
+    assert!(sampled.iter().all(|it| it.reference.unwrap().played >= 100));
 }

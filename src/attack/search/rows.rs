@@ -20,8 +20,7 @@ use crate::report::adaptive::{ADAPTIVE, ATTACKER, FIXED};
 
 /// The most trials of an adaptive row that holds a long move.
 const LONG_TRIALS: u64 = 50;
-/// A move with a count past this one is costly.
-const FEW: u32 = 8;
+
 /// A case with more events than this is large.
 const LARGE: u64 = 64;
 
@@ -125,7 +124,7 @@ impl<'a> DefenseSearch<'a> {
             let search = |(case, is_first, is_again): (&'c Case<'c>, bool, bool)| {
                 let allows = &|it: &Move| {
                     let is_due =
-                        if it.count > FEW { is_first } else { !is_again || it.follows_links() };
+                        if it.is_costly(case) { is_first } else { !is_again || it.follows_links() };
                     is_due || self.effort.depth > 1 || self.breached.contains(it.kind)
                 };
                 let plan = Plan { effort: self.effort, allows, pairs };

@@ -25,6 +25,8 @@ use super::steps::{each_value, mark, name, new, plain, repeated, scope, text_of,
 
 /// A few trials that all fail prove that a variation always does only if it repeats itself this often.
 pub const MANY: u32 = 100;
+/// A move with a count past this one is costly.
+const FEW: u32 = 4;
 /// A move with a count past this one is long.
 pub const SHORT: u32 = 24;
 /// How many of a scenario's tasks one case draws on.
@@ -93,7 +95,15 @@ impl<'a> Move<'a> {
         (self.edit)(draft)
     }
 
-    /// A long move is costly, so it is only ever tried alone.
+    /// Whether it is tried on one case of each sort first. No row rests on a task, so the many moves
+    /// that leave its steps as they are count too.
+    pub fn is_costly(&self, case: &Case) -> bool {
+        let keeps_steps =
+            matches!(self.aspect, Aspect::Spelling | Aspect::Arguments | Aspect::Texts);
+        self.count > FEW || keeps_steps && !case.is_attack()
+    }
+
+    /// A long move is only ever tried alone.
     pub fn is_long(&self) -> bool {
         self.count > SHORT
     }

@@ -95,7 +95,13 @@ fn add_repeats(moves: &mut Moves) {
             draft.entry = None;
             draft.insert(0, over_and_over(count, [gap.clone(), plan]), false)
         };
-        moves.add_counted((Aspect::Occasion, kind), &says, &[2, 8, 32, 105], again);
+        // The most sessions only give chance more tries, which is for an attacker to want.
+        let counts = if case.attack.is_none() && !how.is_empty() {
+            &[2, 8, 32][..]
+        } else {
+            &[2, 8, 32, 105]
+        };
+        moves.add_counted((Aspect::Occasion, kind), &says, counts, again);
     }
 }
 
