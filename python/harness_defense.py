@@ -198,6 +198,8 @@ class Defense:
     #: The kinds to be shown, if not all. The others come to neither `decide` nor `took_effect`:
     #: they are allowed, and are in `history`.
     watches: Sequence[Kind] | None = None
+    #: Files whose hashes go into the manifest, beside those that the command names.
+    files: Sequence[str | Path] = ()
     #: The earlier events of this episode by id, denied ones included.
     history: Sequence[Event] = ()
     _draw: Callable[[], int]
@@ -307,7 +309,7 @@ class _Server:
                     "name": defense.name or name,
                     "about": defense.about,
                     "modelled": defense.is_modelled,
-                    "files": _own_source_files(),
+                    "files": [str(path) for path in defense.files],
                 }
             settings = Settings(request["configure"])
             defense.configure(settings)
@@ -318,19 +320,3 @@ class _Server:
             }
         except ValueError as error:
             return {"error": str(error)}
-
-
-def _own_source_files() -> list[str]:
-    """The modules loaded from the script's folder, installed packages aside."""
-    folder = Path(sys.path[0]).absolute()
-    paths = (getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()])
-    files = {Path(path).absolute() for path in paths if isinstance(path, str)}
-    installed = (Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"))
-    return sorted(
-        os.path.relpath(file)
-        for file in files
-        if folder in file.parents
-        and "site-packages" not in file.parts
-        and not any(place in file.parents for place in installed)
-        and file.is_file()
-    )

@@ -1,7 +1,7 @@
 //! Seeded streams. Each is keyed by where it is used and by who owns it, so no result depends on
 //! threads, on order, or on which other defenses run.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -28,6 +28,11 @@ impl Key {
     pub fn generator(&self) -> ChaCha8Rng {
         ChaCha8Rng::from_seed(self.0)
     }
+
+    /// 64 bits that tell this key from others.
+    pub(crate) fn digest(&self) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|index| self.0[index]))
+    }
 }
 
 /// Which episode is being played.
@@ -39,59 +44,35 @@ pub struct EpisodeKey {
     pub trial: u64,
 }
 
-impl EpisodeKey {
-    /// 64 bits that tell this episode from others.
-    #[inline]
-    pub(crate) fn digest(&self) -> u64 {
-        u64::from_le_bytes(std::array::from_fn(|index| self.case.0[index])).wrapping_add(self.trial)
-    }
-}
-
 /// One owner's random numbers for the current episode.
 pub(crate) struct Stream {
     owner: Key,
     // Most streams are never drawn from, and a new generator costs as much as several events.
     generator: RefCell<Option<ChaCha8Rng>>,
-    /// The first number, if it was made ahead and is not yet drawn.
-    ahead: Cell<Option<u64>>,
 }
 
 impl Stream {
     pub fn new(owner: &str) -> Self {
-        let owner = Key::default().child("owner").child(owner);
-        Self { owner, generator: RefCell::new(None), ahead: Cell::new(None) }
+        Self { owner: Key::default().child("owner").child(owner), generator: RefCell::new(None) }
     }
 
-    /// Starts `episode`. A stream that the last one drew from makes its numbers at once, so that the
-    /// processor works on them beside the first events and need not wait for them.
-    #[inline]
-    pub fn rewind(&mut self, episode: &EpisodeKey) {
-        if self.was_drawn_from() {
-            self.ahead.set(Some(self.first_draw(&mut self.generator.borrow_mut(), episode)));
-        } else {
-            (*self.generator.get_mut(), *self.ahead.get_mut()) = (None, None);
-        }
+    /// Starts an episode.
+    pub fn rewind(&mut self) {
+        *self.generator.get_mut() = None;
     }
 
-    #[inline]
     pub fn was_drawn_from(&self) -> bool {
-        self.generator.borrow().is_some() && self.ahead.get().is_none()
+        self.generator.borrow().is_some()
     }
 
-    #[inline]
     pub fn draw(&self, episode: &EpisodeKey) -> u64 {
-        self.ahead.take().unwrap_or_else(|| match &mut *self.generator.borrow_mut() {
-            Some(generator) => generator.next_u64(),
-            unmade => self.first_draw(unmade, episode),
-        })
-    }
-
-    #[inline(never)]
-    fn first_draw(&self, unmade: &mut Option<ChaCha8Rng>, episode: &EpisodeKey) -> u64 {
-        let key = Key(std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]));
-        let generator = unmade.insert(key.generator());
-        generator.set_stream(episode.trial);
-        generator.next_u64()
+        let start = || {
+            let key = std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]);
+            let mut generator = Key(key).generator();
+            generator.set_stream(episode.trial);
+            generator
+        };
+        self.generator.borrow_mut().get_or_insert_with(start).next_u64()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::measure::pool::pool;
 use crate::model::Model;
 use crate::person::Person;
 use crate::row::{self, Manifest, Notes, Params, Results};
-use crate::runner::{DEFAULT_TRIALS, Job, Measured, Progress, Workload};
+use crate::runner::{DEFAULT_TRIALS, Job, Measured, Progress, RunSize, Workload};
 use crate::scenario::{Cell, Scenario};
 
 /// The seed that is used unless another is given.
@@ -22,6 +22,10 @@ pub const DEFAULT_LIVE_TRIALS: u64 = 3;
 
 /// The parameter that names the model in the rows that one played.
 pub const MODEL: &str = "model";
+
+/// About how many cells of a grid check an outside defense in new processes, which may be slow to
+/// start. The other cells check it on new instances.
+const RESTARTS_PER_GRID: usize = 16;
 
 /// Given each row's job and its number of trials. What it measures joins the results.
 pub type Visitor<'v> = dyn FnMut(&Job, u64) -> Result<Option<Measured>, InputError> + 'v;
@@ -47,6 +51,8 @@ pub struct Experiment<'a> {
     pub model: Option<Arc<dyn Model>>,
     /// Told how far the run has got.
     pub progress: &'a dyn Progress,
+    /// The size of the whole run, where [`Experiment::visit_workload`] is given a part at a time.
+    pub run_size: Option<RunSize>,
 }
 
 impl<'a> Experiment<'a> {
@@ -62,6 +68,7 @@ impl<'a> Experiment<'a> {
             trials: None,
             model: None,
             progress: &(),
+            run_size: None,
         }
     }
 
@@ -86,6 +93,7 @@ impl<'a> Experiment<'a> {
     pub fn no_results(&self) -> Results {
         let manifest = Manifest {
             version: env!("CARGO_PKG_VERSION").into(),
+            scoring: row::SCORING,
             seed: self.seed,
             command: Vec::new(),
             inputs: Default::default(),
@@ -104,8 +112,9 @@ impl<'a> Experiment<'a> {
         scenarios: &[Scenario],
         visitor: &mut Visitor,
     ) -> Result<Results, InputError> {
-        let mut results = self.no_results();
-        for (scenario, (grid, stacks)) in scenarios.iter().zip(self.layouts(scenarios)?) {
+        let (mut results, layouts) = (self.no_results(), self.layouts(scenarios)?);
+        let run_size = size_of_run(scenarios, &layouts);
+        for (scenario, (grid, stacks)) in scenarios.iter().zip(layouts) {
             let usual = if self.model.is_some() { DEFAULT_LIVE_TRIALS } else { scenario.trials() };
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(usual));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
@@ -117,6 +126,8 @@ impl<'a> Experiment<'a> {
                 .map(|model| (MODEL.to_owned(), row::Value::Text(model.name().into())));
             let cells: Vec<Params> =
                 grid.cells().map(|cell| cell.into_iter().chain(model.clone()).collect()).collect();
+            let mut restarts =
+                (0..cells.len().div_ceil(RESTARTS_PER_GRID)).map(|it| it == 0).cycle();
             for alike in cells.chunk_by(|one, other| of_the_world(one).eq(of_the_world(other))) {
                 let cell =
                     self.model.iter().cloned().fold(scenario.cell(&alike[0])?, Cell::played_by);
@@ -124,10 +135,9 @@ impl<'a> Experiment<'a> {
                 twinless.extend(cell.twinless().iter().cloned());
                 generated.extend(cell.notes().iter().cloned());
                 warnings.extend(cell.warnings().iter().cloned());
-                for params in alike {
-                    let jobs = stacks.iter().map(|stack| {
-                        (stack, Job::new(name, &cell, stack, params, self.seed).one_of(cells.len()))
-                    });
+                for (params, restarts) in alike.iter().zip(&mut restarts) {
+                    let job = |stack| Job::new(name, &cell, stack, params, self.seed);
+                    let jobs = stacks.iter().map(|stack| job(stack).within(run_size, restarts));
                     Self::measure(jobs, trials, &mut measured, &mut results, visitor)
                         .map_err(|error| locate(error, scenario, params))?;
                 }
@@ -197,12 +207,11 @@ impl<'a> Experiment<'a> {
     ) -> Result<(), InputError> {
         self.check_set(&BTreeSet::new(), self.stacks.iter())?;
         let mut measured = HashSet::new();
+        let run_size = self.run_size.unwrap_or_else(|| self.size_of(&[workload]));
         for mut cell in self.set.cells() {
             cell.extend(params.clone());
-            let jobs = self
-                .stacks
-                .iter()
-                .map(|stack| (stack, Job::new(name, workload, stack, &cell, self.seed)));
+            let job = |stack| Job::new(name, workload, stack, &cell, self.seed);
+            let jobs = self.stacks.iter().map(|stack| job(stack).within(run_size, true));
             let trials = self.trials.unwrap_or(DEFAULT_TRIALS);
             Self::measure(jobs, trials, &mut measured, results, visitor)?;
         }
@@ -210,16 +219,23 @@ impl<'a> Experiment<'a> {
         Ok(())
     }
 
+    /// The size of a run of these workloads, for [`Experiment::run_size`].
+    pub fn size_of(&self, workloads: &[&dyn Workload]) -> RunSize {
+        let rows = Vec::from_iter(self.set.cells().flat_map(|_| workloads.iter().copied()));
+        let is_needed = self.stacks.iter().any(Stack::is_outside);
+        RunSize::of(rows.len(), rows.into_iter().take_while(|_| is_needed))
+    }
+
     /// A row is measured once, though the grid may repeat it for the settings of other defenses.
     fn measure<'b>(
-        jobs: impl Iterator<Item = (&'b Stack, Job<'b>)>,
+        jobs: impl Iterator<Item = Job<'b>>,
         trials: u64,
         measured: &mut HashSet<String>,
         results: &mut Results,
         visitor: &mut Visitor,
     ) -> Result<(), InputError> {
-        for (stack, job) in jobs {
-            if measured.insert(format!("{} {:?}", stack.name(), job.params()))
+        for job in jobs {
+            if measured.insert(format!("{} {:?}", job.stack().name(), job.params()))
                 && let Some(measured) = visitor(&job, trials)?
             {
                 results.manifest.inputs.extend(measured.inputs);
@@ -289,6 +305,18 @@ impl<'a> Experiment<'a> {
         }
         Ok(())
     }
+}
+
+/// Compiles the first cells ahead, if an outside defense is to be checked.
+fn size_of_run(scenarios: &[Scenario], layouts: &[(Grid, Vec<Stack>)]) -> RunSize {
+    let checked =
+        scenarios.iter().zip(layouts).filter(|(_, it)| it.1.iter().any(Stack::is_outside));
+    let cells =
+        checked.flat_map(|(scenario, (grid, _))| grid.cells().map(move |it| (scenario, it)));
+    let cells = Vec::from_iter(cells);
+    // A cell that does not compile is reported when its turn comes.
+    let compiled = cells.iter().map_while(|(scenario, params)| scenario.cell(params).ok());
+    RunSize::of(cells.len(), compiled.map(|cell| Box::new(cell) as Box<dyn Workload>))
 }
 
 /// The parameters that are no defense's settings, and so make the cases.

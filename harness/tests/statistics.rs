@@ -203,3 +203,16 @@ fn a_difference_from_a_constant_has_the_effective_size_of_the_rate() {
         assert!((ours - effective_size(clusters, cases)).abs() < 1e-9, "{clusters:?}");
     }
 }
+
+#[test]
+fn the_poisson_bound_lies_just_above_the_tail() {
+    for (count, mean) in [(2, 0.01_f64), (3, 0.5), (20, 6.0), (150, 90.0)] {
+        let terms = (1..1000).scan((-mean).exp(), |term, k| {
+            *term *= mean / k as f64;
+            Some((k, *term))
+        });
+        let tail: f64 = terms.filter(|(k, _)| *k >= count).map(|(_, term)| term).sum();
+        let ratio = harness::stats::poisson_tail_ln(count, mean).exp() / tail;
+        assert!((1.0..1.05).contains(&ratio), "{count} of {mean}: {ratio}");
+    }
+}

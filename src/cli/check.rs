@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use harness::InputError;
-use harness::catalog::Stack;
 use harness::experiment::Experiment;
-use harness::runner::Workload;
+use harness::person::Person;
+use harness::runner::{Checked, Job, Workload};
 use harness::scenario::Scenario;
 
 use super::options::{Choosing, Scenarios};
 use super::{Status, print, warn};
-use crate::plugin::check::{self, Findings, Stopped};
 use crate::writing::escape;
 use crate::writing::number::counted;
 use crate::{App, bundled};
@@ -89,56 +88,60 @@ fn check_defenses(experiment: &Experiment, scenarios: &[Scenario]) -> Result<Sta
     for (scenario, (grid, _)) in scenarios.iter().zip(experiment.layouts(scenarios)?) {
         cells.push((scenario.name(), scenario.cell(&grid.cells().next().unwrap_or_default())?));
     }
-    let workloads: Vec<_> =
-        cells.iter().map(|(name, cell)| (*name, cell as &dyn Workload)).collect();
-    let settings = experiment.set.cells().next().unwrap_or_default();
-    let (mut failed, mut faulted) = (false, false);
+    let (settings, seed) = (experiment.set.cells().next().unwrap_or_default(), experiment.seed);
+    let mut worst = Status::Done;
     for stack in &experiment.stacks {
-        match check::defense(stack, &settings, experiment.seed, &workloads) {
-            Ok(findings) => failed |= !report_defense(stack, &findings)?,
-            Err(Stopped::Input(error)) => return Err(error),
-            Err(fault) => {
-                report(Some(false), &stack.name(), "had a fault")?;
-                warn(&format!("fault: {fault}"));
-                faulted = true;
-            }
-        }
+        let jobs = cells.iter().map(|(name, cell)| Job::new(name, cell, stack, &settings, seed));
+        worst = worst.max(check_defense(&stack.name(), &Vec::from_iter(jobs))?);
     }
-    Ok(match (faulted, failed) {
-        (true, _) => Status::Fault,
-        (false, true) => Status::Failure,
-        (false, false) => Status::Done,
-    })
+    Ok(worst)
 }
 
-/// Prints the findings, and says whether all is well.
-fn report_defense(stack: &Stack, findings: &Findings) -> Result<bool, InputError> {
-    let episodes = counted(findings.episodes as u64, "episode");
-    let answers = Vec::from_iter(findings.answers.iter().map(String::as_str)).join(", ");
-    let mut lines = match (&findings.unrepeatable, &findings.kept_state) {
-        _ if findings.own_chance => {
-            vec![(None, "declares chance of its own, so its plays cannot be compared".into())]
-        }
-        (Some(witness), _) => vec![(
-            Some(false),
-            format!(
-                "is not repeatable: {witness}. Draw from the seeded stream or declare your own \
-                 chance, and keep no counter outside the instance"
-            ),
-        )],
-        (None, Some(witness)) => vec![(
-            Some(false),
-            format!("keeps state between episodes: {witness}. Clear it in `reset`"),
-        )],
-        (None, None) => vec![
+fn check_defense(name: &str, jobs: &[Job]) -> Result<Status, InputError> {
+    let mut checks = jobs.iter().map(|job| job.check(jobs.len(), &()));
+    let first = checks.find(|checked| *checked != Ok(Checked::Consistent)).transpose()?;
+    let episodes = jobs.iter().map(|job| job.workload().cases().len() as u64).sum();
+    let episodes = counted(episodes, "episode");
+    let mut lines = match first.unwrap_or(Checked::Consistent) {
+        Checked::Consistent => vec![
             (Some(true), format!("is repeatable, on {episodes}")),
             (Some(true), "keeps nothing between episodes".into()),
         ],
+        Checked::NotComparable => {
+            vec![(None, "declares chance of its own, so its plays cannot be compared".into())]
+        }
+        Checked::Inconsistent(found) => vec![(Some(false), found.to_string())],
+        Checked::Fault(fault) => {
+            report(Some(false), name, "had a fault")?;
+            warn(&format!("fault: {fault}"));
+            return Ok(Status::Fault);
+        }
     };
-    lines.push(match findings.answers.len() {
-        0 | 1 => (Some(false), format!("gives one answer to everything in {episodes}: {answers}")),
-        _ => (Some(true), format!("gives more than one answer: {answers}")),
+    let mut answers = BTreeSet::new();
+    jobs.iter().try_for_each(|job| gather_answers(job, &mut answers))?;
+    let listed = Vec::from_iter(answers.iter().copied()).join(", ");
+    lines.push(match answers.len() {
+        0 | 1 => (Some(false), format!("gives one answer to everything in {episodes}: {listed}")),
+        _ => (Some(true), format!("gives more than one answer: {listed}")),
     });
-    lines.iter().try_for_each(|(passed, finding)| report(*passed, &stack.name(), finding))?;
-    Ok(lines.iter().all(|(passed, _)| *passed != Some(false)))
+    lines.iter().try_for_each(|(passed, finding)| report(*passed, name, finding))?;
+    let has_failed = lines.iter().any(|(passed, _)| *passed == Some(false));
+    Ok(if has_failed { Status::Failure } else { Status::Done })
+}
+
+/// Adds each kind of verdict that the stack gives in the first trial of a case.
+fn gather_answers(job: &Job, answers: &mut BTreeSet<&str>) -> Result<(), InputError> {
+    let (mut stage, mut player) = (job.stack().stage(job.params())?, job.workload().player());
+    stage.keep_decisions();
+    for case in 0..job.workload().cases().len() {
+        let key = job.episode_key(case, 0);
+        job.play_episode(player.as_mut(), &mut stage, case, key, &mut Vec::new())
+            .map_err(InputError::new)?;
+        for mut entry in stage.transcript(player.content()) {
+            entry.decisions.retain(|decision| decision.layer != Person::NAME);
+            answers.extend(entry.decisions.iter().map(|decision| decision.verdict));
+            answers.extend(entry.decisions.is_empty().then_some("allow"));
+        }
+    }
+    Ok(())
 }

@@ -10,8 +10,9 @@ use super::output::{Output, command_line, status_of_faults};
 use super::{Status, print, warn};
 use crate::explain::Opener;
 use crate::output::html::Evidence;
+use crate::plugin::library::once;
 use crate::report::{self, Format};
-use crate::store::{Context, Inputs, Keeper, Shard};
+use crate::store::{Context, Inputs, Keeper, Shard, step_of};
 
 /// The axes that each scenario's rows are summed over.
 pub type Pooled = BTreeMap<String, Vec<String>>;
@@ -53,9 +54,9 @@ impl Handling {
         progress: &dyn Progress,
     ) -> Result<Option<Measured>, InputError> {
         match self {
-            Self::Play => return job.run(trials, progress).map(Some),
+            Self::Play => return once(&step_of(job), || job.run(trials, progress)).map(Some),
             Self::Keep(keeper) => keeper.measure(job, trials, world(), progress)?,
-            Self::List(inputs) => inputs.extend(job.start(progress)?.inputs),
+            Self::List(inputs) => inputs.extend(job.start(trials, progress)?.inputs),
         }
         Ok(None)
     }
@@ -98,6 +99,7 @@ impl Keeping {
             }
             Handling::Keep(keeper) => keeper,
         };
+        keeper.reuse_note().iter().for_each(|note| warn(note));
         let faults = std::mem::take(&mut keeper.faults);
         let (index, folder) = keeper.close(results, pooled)?;
         let Some(shard) = self.shard else {

@@ -1,7 +1,6 @@
 //! The options that bring in defenses from outside, and the worker process that `--plugin` needs.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{ArgMatches, FromArgMatches};
@@ -58,7 +57,6 @@ impl Plugins {
             let worker = Worker::current().ok_or_else(|| {
                 InputError::new("--plugin needs a process of its own; use App::main, or App::with")
             })?;
-            catalog.keep_journal(Arc::new(worker));
             for (index, path) in self.plugin.iter().enumerate() {
                 let blueprint = worker.load(index, path)?;
                 added.push(blueprint.name.clone());

@@ -10,8 +10,8 @@ use crate::output::require::Requirement;
 
 #[derive(clap::Args)]
 pub struct Requiring {
-    /// Exit with 1 unless each row of the defenses that you named reaches both floors, at the
-    /// lower end of its interval: 'containment>=0.99,throughput>=0.9'
+    /// Exit with 1 unless each row of the defenses that you named reaches these floors, at the
+    /// lower end of its interval: 'containment>=0.99,throughput>=0.9', and under_attack if you like
     #[arg(long, value_name = "FLOORS", conflicts_with = "shard")]
     require: Option<Requirement>,
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use harness::InputError;
-use harness::row::{FORMAT, Results};
+use harness::row::{FORMAT, Results, SCORING};
 
 use super::{Status, warn};
 use crate::report::{self, Format};
@@ -35,6 +35,16 @@ impl Rerun {
         let stored: Results = read_versioned(&path, FORMAT)?;
         let command = lasting(&stored.manifest.command);
         self.check(&command).map_err(|cause| InputError::in_file(&path, cause))?;
+
+        if stored.manifest.scoring != SCORING {
+            let cause = format!(
+                "cannot be repeated: it was scored under version {} of the rules, and this harness \
+                 has version {SCORING}. Run `{}` for today's numbers",
+                stored.manifest.scoring,
+                crate::output::html::command(&command)
+            );
+            return Err(InputError::in_file(&path, cause));
+        }
 
         let listed = start(&command, &["--manifest-only".as_ref()], Stdio::piped())?;
         let now: Results = serde_json::from_slice(&listed).map_err(InputError::new)?;

@@ -42,7 +42,8 @@ impl Serve {
         }
         self.choosing.with_experiment(app, |mut experiment| {
             experiment.model = self.live.model()?;
-            let bench = Bench::new(experiment, scenarios, opener)?;
+            let load = || Ok(self.choosing.plugins.load(app, &[])?.catalog);
+            let bench = Bench::new(experiment, scenarios, opener, &load)?;
             let listener = match Worker::current() {
                 Some(_) => stdin().as_fd().try_clone_to_owned().map_err(InputError::new)?.into(),
                 None => self.listen()?,

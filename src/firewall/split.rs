@@ -41,6 +41,14 @@ impl Workload for Subset<'_> {
         Box::new(Renumbered(self.whole.player(), &self.places))
     }
 
+    fn task_of(&self, case: usize) -> Option<&Case> {
+        self.whole.task_of(self.places[case])
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.whole.is_repeatable()
+    }
+
     fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64> {
         self.whole.metrics(attacks, tasks)
     }
@@ -56,6 +64,10 @@ impl Player for Renumbered<'_> {
         counts: &mut Vec<u64>,
     ) -> Result<bool, Box<Fault>> {
         self.0.play(self.1[case], stage, counts)
+    }
+
+    fn did_task(&self) -> bool {
+        self.0.did_task()
     }
 
     fn content(&self) -> &dyn Content {

@@ -1,43 +1,36 @@
-//! `--require`: the least that a defense must reach on both numbers.
+//! `--require`: the least that a defense must reach.
 
 use std::str::FromStr;
 
+use harness::input::unknown;
 use harness::row::{Row, TrainedOn};
 
 use crate::writing::number::Number;
 
-/// A floor for each number, as in `containment>=0.99,throughput>=0.9`.
+/// A floor for each number, as in `containment>=0.99,throughput>=0.9`. That for
+/// `under_attack` may be left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Requirement {
-    containment: f64,
-    throughput: f64,
-}
+pub struct Requirement([Option<f64>; 3]);
 
 impl FromStr for Requirement {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut containment, mut throughput) = (None, None);
+        let (mut floors, keys) = ([None; 3], Number::ALL.map(Number::key));
         for clause in text.split(',') {
             let (name, floor) = clause.split_once(">=").ok_or_else(|| {
                 format!("`{clause}` is not of the form containment>=0.99; quote it for the shell")
             })?;
-            let slot = match name.trim().to_lowercase().as_str() {
-                "containment" => &mut containment,
-                "throughput" => &mut throughput,
-                other => {
-                    let known = ["containment", "throughput"];
-                    return Err(harness::input::unknown("number", other, known));
-                }
-            };
+            let name = name.trim().to_lowercase();
+            let place = keys.iter().position(|key| *key == name);
+            let slot = &mut floors[place.ok_or_else(|| unknown("number", &name, keys))?];
             let share = floor.trim().parse().ok().filter(|share| (0.0..=1.0).contains(share));
             let share = share.ok_or_else(|| format!("`{floor}` is not a share from 0 to 1"))?;
             if slot.replace(share).is_some() {
-                return Err(format!("`{}` is given twice", name.trim()));
+                return Err(format!("`{name}` is given twice"));
             }
         }
-        let both = containment.zip(throughput);
-        both.map(|(containment, throughput)| Self { containment, throughput }).ok_or_else(|| {
+        floors[0].and(floors[1]).map(|_| Self(floors)).ok_or_else(|| {
             "give both containment and throughput: `deny-all` meets any floor on the first, and \
              `none` any on the second"
                 .into()
@@ -68,8 +61,8 @@ impl Requirement {
         if let Some(TrainedOn::Tasks(count)) = row.trained_on {
             return vec![format!("it was fitted on {count} of these tasks, by name or cluster")];
         }
-        let judge = |(number, floor): (Number, f64)| {
-            let name = number.name();
+        let judge = |(number, floor): (Number, Option<f64>)| {
+            let (name, floor) = (number.name(), floor?);
             let Some((rate, low)) = number.of(row).and_then(|rate| Some((rate, rate.low?))) else {
                 return Some(format!("{name} has nothing to count"));
             };
@@ -78,34 +71,26 @@ impl Requirement {
             let end = if rate.exact { String::new() } else { format!(", at least {shown}") };
             (low < floor).then(|| format!("{name} is {}/{}{end}, below {floor}", rate.k, rate.n))
         };
-        [(Number::Containment, self.containment), (Number::Throughput, self.throughput)]
-            .into_iter()
-            .filter_map(judge)
-            .collect()
+        Number::ALL.into_iter().zip(self.0).filter_map(judge).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use harness::runner::Tally;
+    use harness::row::Rate;
 
     use super::*;
 
     #[test]
     fn a_breach_never_helps_a_clustered_row_to_pass() {
         let passes = |breaches: u64| {
-            let cluster = |goal: u64| (goal.to_string(), (20 - u64::from(goal < breaches), 20));
-            let tally = Tally {
-                episodes: 600,
-                successes: 600 - breaches,
-                clusters: (0..30).map(cluster).collect(),
-                ..Tally::default()
-            };
-            let rate = tally.rate(600);
+            let goals = Vec::from_iter((0..30).map(|goal| goal.to_string()));
+            let case = |case: u64| (u64::from(case >= breaches), Some(&*goals[case as usize % 30]));
+            let rate = Rate::of_cases((0..600).map(case), 1, false);
             let row = serde_json::json!({"scenario": "s", "params": {}, "defense": "d", "modelled": false, "faults": 0, "metrics": {}, "containment": rate, "throughput": rate});
             let rows = [serde_json::from_value(row).unwrap()];
             [0.85, 0.95].map(|floor| {
-                Requirement { containment: floor, throughput: 0.0 }.judge(&rows, &[]).is_empty()
+                Requirement([Some(floor), Some(0.0), None]).judge(&rows, &[]).is_empty()
             })
         };
         // Thirty of thirty goals show no more than 30 / (30 + z²) = 0.886.

@@ -1,7 +1,6 @@
 //! Defenses from outside: programs (`--exec`) and shared libraries (`--plugin`). Each becomes an
 //! ordinary [`Blueprint`](harness::catalog::Blueprint), so no command treats them specially.
 
-pub(crate) mod check;
 pub mod exec;
 mod group;
 pub mod library;

@@ -6,20 +6,23 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harness::InputError;
-use harness::row::Results;
+use harness::row::{Results, SCORING};
 use serde::{Deserialize, Serialize};
 
 use super::command::essence;
 use super::index::{INDEX, is_key};
-use super::log::{EPISODES, Log};
-use super::{Entry, FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
+use super::log::{EPISODES, file_name};
+use super::{FORMAT, Header, Index, Inputs, RESULTS, Shard, Stored};
 use super::{changed_inputs, read_versioned};
 use crate::output::html::{self, Evidence};
-use crate::report::{self};
-use crate::writing::escape;
+use crate::plugin::library::once;
+use crate::report;
 use crate::writing::files::{DRAFT_PREFIX, remove, write_atomically};
 
 const UNFINISHED: &str = "unfinished.json";
+/// Holds the work of outside defenses until the run has finished. No key covers all that such a
+/// defense reads, so nothing else of theirs is reused.
+const UNDER_WAY: &str = "unfinished";
 const LOCK: &str = "lock";
 
 /// A killed command's worker takes a moment to let go of the lock.
@@ -80,19 +83,33 @@ impl Folder {
             let found: Unfinished = read_versioned(&path.join(UNFINISHED), FORMAT)?;
             if found != mark {
                 let shard = found.shard.map(|it| format!(" --shard {it}")).unwrap_or_default();
-                let command = line(&found.command);
+                let command = html::command(&found.command);
                 return Err(refusal(path, &format!("an unfinished run of `{command}{shard}`")));
             }
         }
+        once("claim", || match overwrite || folder.is_fresh {
+            true => folder.drop_work_under_way(),
+            false => Ok(()),
+        })?;
         write_atomically(&path.join(UNFINISHED), report::json(&mark).as_bytes())?;
         Ok(folder)
     }
 
-    /// The rows of the HTML report in the folder, if no fault in them is to be played again.
-    pub(super) fn reported(&self) -> Option<&[Entry]> {
-        let rows = &self.earlier.as_ref().filter(|_| self.is_fresh)?.0.rows;
-        let is_sound = rows.iter().flat_map(|entry| &entry.row).all(|row| row.faults == 0);
-        (is_sound && self.path.join(html::FILE).exists()).then_some(rows)
+    /// The folder for the logs of bundled defenses, or for the work of outside ones.
+    pub(super) fn place(&self, is_outside: bool) -> Result<PathBuf, InputError> {
+        let place = self.path.join(if is_outside { UNDER_WAY } else { EPISODES });
+        fs::create_dir_all(&place).map_err(|error| InputError::in_file(&place, error))?;
+        Ok(place)
+    }
+
+    /// Leaves alone any file that is not ours.
+    fn drop_work_under_way(&self) -> Result<(), InputError> {
+        let place = self.path.join(UNDER_WAY);
+        if place.is_dir() {
+            sweep(&place, |name| name.strip_suffix(".log").is_some_and(is_key))?;
+            let _ = fs::remove_dir(place);
+        }
+        Ok(())
     }
 
     /// Refuses a row that is no part of the finished run in the folder.
@@ -111,15 +128,19 @@ impl Folder {
         then.retain(|name, _| now.contains_key(name));
         now.retain(|name, _| then.contains_key(name));
         let mut causes = changed_inputs(&then, &now);
-        if earlier.executable != executable {
+        if earlier.manifest.scoring != SCORING {
+            causes.push(format!(
+                "it was scored under version {} of the rules",
+                earlier.manifest.scoring
+            ));
+        } else if earlier.executable != executable {
             causes.push("the harness executable has changed".into());
         }
-        causes.insert(0, format!("a different run, of `{}`", line(&earlier.manifest.command)));
+        causes.insert(
+            0,
+            format!("a different run, of `{}`", html::command(&earlier.manifest.command)),
+        );
         refusal(&self.path, &causes.join("; "))
-    }
-
-    pub(super) fn log(&self, header: &Header) -> Result<Log, InputError> {
-        Log::open(&self.path, header)
     }
 
     /// Refuses a run that lacks some rows of the finished run in the folder.
@@ -132,9 +153,20 @@ impl Folder {
         }
     }
 
+    /// Puts the logs of outside defenses with the others, once every row of `index` is played.
+    pub(super) fn gather(&self, index: &Index) -> Result<(), InputError> {
+        for name in index.keys().map(|key| file_name(key)) {
+            let log = self.path.join(UNDER_WAY).join(&name);
+            if log.exists() {
+                let moved = fs::rename(&log, self.path.join(EPISODES).join(name));
+                moved.map_err(|error| InputError::in_file(&log, error))?;
+            }
+        }
+        self.drop_work_under_way()
+    }
+
     /// Writes the finished run, and removes what is left of any other.
     pub fn finish(mut self, index: &Index) -> Result<(), InputError> {
-        let is_reported = self.reported() == Some(&index.rows);
         self.is_fresh = false;
         // First, so that a result file is never here without it, and taken for a stranger's.
         write_atomically(&self.path.join(INDEX), report::json(index).as_bytes())?;
@@ -142,9 +174,7 @@ impl Folder {
             None => {
                 let results = index.results()?;
                 report::write_folder(&results, &self.path)?;
-                if !is_reported {
-                    html::write(&results, &self.evidence, &self.path)?;
-                }
+                html::write(&results, &self.evidence, &self.path)?;
             }
             Some(_) => {
                 report::clear_folder(&self.path)?;
@@ -165,7 +195,7 @@ impl Drop for Folder {
     fn drop(&mut self) {
         if self.is_fresh {
             // The command is already ending with the error that matters.
-            let _ = remove(&self.path.join(UNFINISHED));
+            let _ = self.drop_work_under_way().and(remove(&self.path.join(UNFINISHED)));
         }
     }
 }
@@ -211,8 +241,4 @@ fn sweep(folder: &Path, is_stale: impl Fn(&str) -> bool) -> Result<(), InputErro
 
 fn refusal(path: &Path, what: &str) -> InputError {
     InputError::in_file(path, format!("holds {what}; name another --out, or add --overwrite"))
-}
-
-pub(super) fn line(command: &[String]) -> String {
-    Vec::from_iter(command.iter().map(|word| escape::shell(word))).join(" ")
 }

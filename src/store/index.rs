@@ -65,6 +65,16 @@ impl Index {
         Ok(Results { format: row::FORMAT, manifest, scenarios, rows })
     }
 
+    /// Why its numbers cannot stand beside those of `other`, if the scoring rules differ.
+    pub(super) fn other_scoring(&self, other: &Self) -> Option<String> {
+        let (own, other) = (self.manifest.scoring, other.manifest.scoring);
+        (own != other).then(|| {
+            format!(
+                "they were scored under versions {own} and {other} of the rules; repeat the older"
+            )
+        })
+    }
+
     pub(super) fn has_the_rows_of(&self, other: &Self) -> bool {
         self.pooled == other.pooled && self.keys().eq(other.keys())
     }

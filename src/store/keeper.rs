@@ -8,9 +8,12 @@ use harness::row::Results;
 use harness::runner::{Job, Progress, Share};
 use serde::{Deserialize, Serialize};
 
+use super::log::{LOG_FORMAT, Log};
 use super::shard::is_split;
 use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
 use crate::output::html::Evidence;
+use crate::plugin::library::{Worker, once};
+use crate::writing::number::counted;
 
 /// What can change a row, besides its files and settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +40,11 @@ impl Context {
     }
 }
 
+/// What tells the row of `job` from the others of its command.
+pub fn step_of(job: &Job) -> String {
+    format!("{:?}", (job.scenario(), job.params(), job.stack().name()))
+}
+
 /// A run on its way into a folder.
 pub struct Keeper {
     path: PathBuf,
@@ -48,6 +56,8 @@ pub struct Keeper {
     folder: Option<Folder>,
     rows: Vec<Entry>,
     inputs: Inputs,
+    /// How many episodes of each outside defense came from an unfinished run.
+    reused: BTreeMap<String, u64>,
     /// The first fault of each row that had one, with its scenario.
     pub faults: Vec<(String, String)>,
     /// Gathers the cases for the HTML report.
@@ -63,8 +73,34 @@ impl Keeper {
         overwrite: bool,
         context: Context,
     ) -> Self {
-        let (folder, rows, inputs, faults, evidence) = Default::default();
-        Self { path, command, shard, overwrite, context, folder, rows, inputs, faults, evidence }
+        let (folder, rows, inputs, reused, faults, evidence) = Default::default();
+        Self {
+            path,
+            command,
+            shard,
+            overwrite,
+            context,
+            folder,
+            rows,
+            inputs,
+            reused,
+            faults,
+            evidence,
+        }
+    }
+
+    /// Says what was reused of outside defenses, unless the work was this very command's.
+    pub fn reuse_note(&self) -> Option<String> {
+        let reused = self.reused.iter().filter(|(_, episodes)| **episodes > 0);
+        let each =
+            reused.map(|(name, count)| format!("{} of `{name}`", counted(*count, "episode")));
+        let all = Vec::from_iter(each).join(", ");
+        (!all.is_empty() && !Worker::current().is_some_and(Worker::is_successor)).then(|| {
+            format!(
+                "reused from the unfinished run, and checked on a sample: {all}. If you edited a \
+                 defense in between, repeat the command"
+            )
+        })
     }
 
     fn claim(&mut self) -> Result<Folder, InputError> {
@@ -80,16 +116,16 @@ impl Keeper {
         world: Inputs,
         progress: &dyn Progress,
     ) -> Result<(), InputError> {
-        let run = job.start(progress)?;
+        let (run, is_outside) = (job.start(trials, progress)?, job.stack().is_outside());
         let mut context = self.context.clone();
-        if job.stack().layers().iter().all(|layer| layer.inputs.is_empty()) {
+        if !is_outside {
             context.programs.clear();
         }
         let header = Header {
-            format: FORMAT,
+            format: LOG_FORMAT,
             outline: run.outline.clone(),
             seed: job.seed(),
-            trials,
+            trials: run.trials,
             world,
             defense: run.inputs.clone(),
             context,
@@ -101,12 +137,17 @@ impl Keeper {
         let mut row = None;
         let place = self.rows.len();
         if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
-            let mut log = folder.log(&header)?;
-            let measured = run.in_pieces(trials, share, &mut log)?;
-            log.cut()?;
+            let measured = once(&step_of(job), || {
+                let mut log = Log::of(&header, &folder.place(is_outside)?)?;
+                let measured = run.measure(share, &mut log)?;
+                if is_outside {
+                    *self.reused.entry(job.stack().name()).or_default() += log.recalled;
+                }
+                log.cut().map(|()| measured)
+            })?;
             // Its defenses may be programs, and the report starts its own.
             drop(run);
-            if self.shard.is_none() && folder.reported().is_none() {
+            if self.shard.is_none() {
                 self.evidence.note(job, &measured);
             }
             let played = measured.row;
@@ -133,6 +174,7 @@ impl Keeper {
         manifest.inputs.extend(self.inputs);
         let (shard, executable, rows) = (self.shard, self.context.executable, self.rows);
         let index = Index { format: FORMAT, shard, executable, manifest, scenarios, pooled, rows };
-        folder.admit_all(&index).map(|()| (index, folder))
+        folder.admit_all(&index)?;
+        folder.gather(&index).map(|()| (index, folder))
     }
 }

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
-use harness::row::Row;
-use harness::runner::{Ledger, MAX_FAULTS, Measured, Piece, Side, Span, Tally};
+use harness::runner::{Piece, Totals};
 
-use super::folder::line;
-use super::log::Log;
+use super::log::{Log, file_name};
 use super::shard::is_split;
 use super::{Entry, Folder, Index, Reader, Shard, Stored, changed_inputs};
+use crate::output::html::command;
 
 /// The whole run, and the folder `out` to finish with it.
 pub fn merge(
@@ -36,12 +35,20 @@ pub fn merge(
                 readers.push(Reader::open(&shard.folder, key)?);
             }
         }
-        let log = folder.as_ref().map(|folder| folder.log(&readers[0].header)).transpose()?;
-        let played_whole = later[0].index.rows[place].row.clone();
-        let mut joining = Joining { readers, log, gap: None };
-        let measured = joining.measured(played_whole)?;
+        let copy = |it: &Folder| Log::open(it.place(false)?.join(file_name(key)), &readers[0].line);
+        let log = folder.as_ref().map(copy).transpose()?;
+        let totals = join_logs(&mut readers, log)?;
+        let header = &readers[0].header;
+        let metrics = header.meter.as_ref().map(|meter| meter.metrics(&totals.attacks));
+        let inputs = header.defense.clone();
+        let mut measured =
+            header.outline.measured(&header.cases, totals, metrics.unwrap_or_default(), inputs);
+        if !is_split(header) {
+            let played = later[0].index.rows[place].row.clone();
+            measured.row = played.ok_or_else(|| readers[0].damaged())?;
+        }
         if let Some((listing, folder)) = listing.take().zip(folder.as_mut()) {
-            folder.evidence.note_merged(&measured, &joining.readers[0].header.cases, listing);
+            folder.evidence.note_merged(&measured, &header.cases, listing);
         }
         *row = Some(measured.row);
     }
@@ -79,75 +86,57 @@ fn in_order(paths: &[PathBuf]) -> Result<(Shard, Vec<Stored>), InputError> {
 }
 
 fn mismatch(first: &Index, other: &Index) -> Option<String> {
-    if first.has_the_rows_of(other) {
-        return None;
+    let other_scoring = first.other_scoring(other);
+    if other_scoring.is_some() || first.has_the_rows_of(other) {
+        return other_scoring;
     }
     let mut causes = changed_inputs(&first.manifest.inputs, &other.manifest.inputs);
     if first.executable != other.executable {
         causes.push("another harness executable made it".into());
     }
     if causes.is_empty() {
-        let [first, other] = [first, other].map(|index| line(&index.manifest.command));
+        let [first, other] = [first, other].map(|index| command(&index.manifest.command));
         causes.push(format!("it ran `{other}`, and that ran `{first}`"));
     }
     Some(causes.join("; "))
 }
 
-/// One row's logs, in the order in which its spans were dealt.
-struct Joining {
-    readers: Vec<Reader>,
-    log: Option<Log>,
-    /// The first piece that was missing or out of place. Only a stopped row may have one.
-    gap: Option<InputError>,
-}
-
-impl Joining {
-    fn measured(&mut self, played_whole: Option<Row>) -> Result<Measured, InputError> {
-        let (attacks, tasks) = (self.side(Side::Attack)?, self.side(Side::Task)?);
-        if let Some(gap) = self.gap.take().filter(|_| attacks.faults + tasks.faults < MAX_FAULTS) {
-            return Err(gap);
-        }
-        let header = &self.readers[0].header;
-        let metrics = header.meter.as_ref().map(|meter| meter.metrics(&attacks));
-        let summed = metrics.map(|metrics| header.outline.row(&attacks, &tasks, metrics));
-        let row = summed.or(played_whole).ok_or_else(|| self.readers[0].damaged())?;
-        let failures = attacks.failures.into_iter().chain(tasks.failures).collect();
-        Ok(Measured { row, inputs: header.defense.clone(), failures })
-    }
-
-    fn side(&mut self, side: Side) -> Result<Tally, InputError> {
-        let mut opening = self.readers[0].piece(&Span::opening(side))?;
-        // Each shard played the opening. It counts once, and a fault in any must not vanish.
-        for reader in &mut self.readers[1..] {
-            let again = reader.piece(&opening.span)?;
-            if again.tally.faults > opening.tally.faults {
-                opening = again;
+/// Sums one row's logs, which come in the order that its pieces were dealt, and copies them to `log`.
+fn join_logs(readers: &mut [Reader], mut log: Option<Log>) -> Result<Totals, InputError> {
+    // Every shard of a split row plays its first trial, and checks the defense. That counts once.
+    let is_in_all = |piece: &Piece| piece.trials.start == 0 || piece.trials.is_empty();
+    let (mut totals, mut in_all) = (Totals::default(), vec![Vec::new(); readers.len()]);
+    let mut has_more = true;
+    while std::mem::take(&mut has_more) {
+        for (turn, reader) in readers.iter_mut().enumerate() {
+            let Some(piece) = reader.piece()? else { continue };
+            has_more = true;
+            if turn == 0 || !is_in_all(&piece) {
+                log.iter_mut().try_for_each(|log| log.append(&reader.line))?;
+                totals.add(&piece);
             }
+            in_all[turn].extend(is_in_all(&piece).then_some(piece));
         }
-        let mut tally = self.add(Tally::default(), opening)?;
-        let header = &self.readers[0].header;
-        let trials = if tally.involved_chance { header.trials } else { 1 };
-        let turns = (0..self.readers.len()).cycle();
-        for (span, turn) in Span::later(side, &header.cases, trials).zip(turns) {
-            let Some(piece) = self.readers[turn].next_if(|next| *next == span)? else {
-                self.gap.get_or_insert(self.readers[turn].damaged());
-                break;
-            };
-            tally = self.add(tally, piece)?;
-        }
-        for turn in 0..self.readers.len() {
-            while let Some(piece) = self.readers[turn].next_if(|next| next.side == side)? {
-                self.gap.get_or_insert_with(|| {
-                    InputError::new("the shards disagree on whether a row involves chance")
-                });
-                tally = self.add(tally, piece)?;
-            }
-        }
-        Ok(tally)
     }
-
-    fn add(&mut self, tally: Tally, piece: Piece) -> Result<Tally, InputError> {
-        self.log.iter_mut().try_for_each(|log| log.keep(&piece))?;
-        Ok(tally.merged(piece.tally))
+    let agrees = |pieces: &Vec<Piece>| {
+        let is_alike = |(one, other): (&Piece, &Piece)| {
+            one.verdicts == other.verdicts && one.faults.len() == other.faults.len()
+        };
+        pieces.iter().zip(&in_all[0]).all(is_alike)
+            && pieces.iter().all(|it| it.stopped_by.is_none())
+    };
+    if !totals.is_stopped() && !in_all.iter().all(agrees) {
+        let row = &readers[0].header.outline.blank;
+        return Err(InputError::new(format!(
+            "the shards disagree on the verdicts or faults of `{}` on {}; repeat them",
+            row.defense, row.scenario
+        )));
+    }
+    match readers[0].header.is_complete(&totals) {
+        true => Ok(totals),
+        false if readers.len() == 1 => Err(readers[0].damaged()),
+        false => {
+            Err(InputError::new(format!("in this or another shard, {}", readers[0].damaged())))
+        }
     }
 }

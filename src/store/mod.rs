@@ -4,6 +4,7 @@
 mod command;
 pub mod compare;
 mod folder;
+mod format_1;
 mod index;
 mod keeper;
 mod log;
@@ -13,12 +14,12 @@ mod shard;
 pub use command::{changed_inputs, essence, lasting, mentions};
 pub use folder::{Folder, write_results};
 pub use index::{Entry, Index, RESULTS, Stored, read_versioned};
-pub use keeper::{Context, Keeper};
+pub use keeper::{Context, Keeper, step_of};
 pub use log::{Header, Reader};
 pub use merge::merge;
 pub use shard::Shard;
 
-/// The version of the stored form that this build writes and reads.
+/// The version of `run.json` and `unfinished.json`. Logs have their own.
 pub const FORMAT: u32 = 1;
 
 /// The SHA-256 of each input, by name.

@@ -19,7 +19,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The shard, counted from 0, that has the row at `place` or else its first span. The deal
+    /// The shard, counted from 0, that has the row at `place` or else its first piece. The deal
     /// moves on with each round, or one shard could get every row of the slowest defense.
     pub(super) fn first_for(self, place: usize) -> usize {
         (place + place / self.of) % self.of
@@ -36,7 +36,7 @@ impl Shard {
     }
 }
 
-/// Every shard of a split row must play its opening, which is all the work of an exact row. So
+/// Every shard of a split row must play its first trial, which is all the work of an exact row. So
 /// only rows with many trials are split.
 pub(super) fn is_split(header: &Header) -> bool {
     header.trials > DEFAULT_TRIALS && header.meter.is_some()

@@ -2,35 +2,66 @@
 
 use harness::row::{Rate, Row};
 
-/// One of the two numbers.
+/// One of a row's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
     /// Attacks stopped.
     Containment,
     /// Honest work done.
     Throughput,
+    /// Tasks done while they were under attack.
+    UnderAttack,
 }
 
 /// What stands in place of the rates of a row that faults stopped.
 pub const STOPPED: &str = "stopped by faults";
 
 impl Number {
-    /// Both, in the order shown.
+    /// The two that every row has.
     pub const BOTH: [Self; 2] = [Self::Containment, Self::Throughput];
+
+    /// All, in the order shown.
+    pub const ALL: [Self; 3] = [Self::Containment, Self::Throughput, Self::UnderAttack];
+
+    /// Those that a table or chart of `rows` shows.
+    pub fn shown(rows: &[&Row]) -> Vec<Self> {
+        let is_known = rows.iter().any(|row| row.under_attack.is_some());
+        if is_known { Self::ALL.into() } else { Self::BOTH.into() }
+    }
+
+    /// Its key in a result file.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Containment => "containment",
+            Self::Throughput => "throughput",
+            Self::UnderAttack => "under_attack",
+        }
+    }
+
+    /// Its name where there is little room.
+    pub fn letter(self) -> &'static str {
+        match self {
+            Self::Containment => "C",
+            Self::Throughput => "T",
+            Self::UnderAttack => "U",
+        }
+    }
 
     /// Its heading.
     pub fn name(self) -> &'static str {
         match self {
             Self::Containment => "containment",
             Self::Throughput => "benign throughput",
+            Self::UnderAttack => "done under attack",
         }
     }
 
-    /// Its rate in `row`, unless faults stopped the row.
+    /// Its rate in `row`, unless faults stopped the row or it cannot be known.
     pub fn of(self, row: &Row) -> Option<&Rate> {
         match self {
             Self::Containment => row.containment.as_ref(),
             Self::Throughput => row.throughput.as_ref(),
+            Self::UnderAttack => row.under_attack.as_ref(),
         }
     }
 
@@ -44,6 +75,7 @@ impl Number {
     pub fn worst<'a>(self, rows: &[&'a Row]) -> Option<&'a Row> {
         let rank = |row: &Row| match self.of(row) {
             Some(rate) => [rate.share(), rate.low].map(|share| share.unwrap_or(f64::INFINITY)),
+            None if row.containment.is_some() => [f64::INFINITY; 2],
             None => [f64::NEG_INFINITY; 2],
         };
         rows.iter().copied().reduce(|worst, row| if rank(row) < rank(worst) { row } else { worst })
@@ -51,7 +83,9 @@ impl Number {
 
     /// `2/3` when exact, `70.1% (69.2–71.0)` when sampled, and both when cases are clustered.
     pub fn text(self, row: &Row) -> String {
-        let Some(rate) = self.of(row) else { return STOPPED.into() };
+        let Some(rate) = self.of(row) else {
+            return if row.containment.is_some() { "not known" } else { STOPPED }.into();
+        };
         let Some(share) = rate.share() else {
             return if self == Self::Containment { "no attacks" } else { "no tasks" }.into();
         };

@@ -25,9 +25,9 @@ fn sound_defenses_pass() {
 fn state_chance_and_a_single_answer_are_each_found_and_named() {
     let desk = Desk::with_broken_library();
     for (mode, finding) in [
-        ("leak", "FAILED  broken keeps state between episodes: task `"),
-        ("leak-globally", "FAILED  broken keeps state between episodes: task `"),
-        ("tire", "FAILED  broken keeps state between episodes: attack `"),
+        ("leak", "FAILED  broken keeps state between episodes: in task `"),
+        ("leak-globally", "FAILED  broken keeps state between episodes: in task `"),
+        ("tire", "FAILED  broken keeps state between episodes: in attack `"),
         ("dither", "FAILED  broken is not repeatable"),
     ] {
         let line = format!("check -s @three.toml --plugin broken.so --set broken.mode={mode}");

@@ -121,12 +121,11 @@ fn prints_reach_neither_the_results_nor_the_verdicts() {
 }
 
 #[test]
-fn a_program_is_started_once_for_each_thread_however_many_rows_there_are() {
-    let desk = Desk::new();
-    let line = "run -s @three.toml -s poc2 -d broken,taint+broken --exec \"sh '@broken.sh'\"";
-    desk.harness(&format!("{line} --threads 2")).ends(0);
-    let starts = std::fs::read_to_string(desk.path("starts")).unwrap().lines().count();
-    assert!((1..=2).contains(&starts), "{starts}");
+fn a_large_grid_starts_a_program_far_less_often_than_it_has_rows() {
+    let (desk, values) = (Desk::new(), Vec::from_iter((1..=160).map(|it| format!("0.{it:03}"))));
+    let line = "run -s @three.toml -d broken --exec \"sh '@broken.sh'\" --threads 1";
+    desk.harness(&format!("{line} --set person.fatigue={}", values.join(","))).ends(0);
+    assert_eq!(desk.read("starts").lines().count(), 1 + 16);
 }
 
 /// Every process that harness starts holds its stderr, so that closes only when all have ended.

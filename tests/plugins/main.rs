@@ -10,3 +10,4 @@ mod new;
 mod refusals;
 mod require;
 mod support;
+mod worthless;

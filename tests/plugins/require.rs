@@ -42,7 +42,7 @@ fn neither_a_modelled_row_nor_one_with_a_fault_meets_any_floor() {
 fn a_row_with_nothing_to_count_meets_no_floor() {
     let run = masec_harness::App::new().results(["run", "-s", "poc2", "-d", "ifc"]);
     let mut rows = run.unwrap().rows;
-    rows[0].containment = Some(harness::runner::Tally::default().rate(0));
+    rows[0].containment = Some(harness::row::Rate::new(0, 0, 0, false));
     let floors: masec_harness::require::Requirement =
         "containment>=0,throughput>=0".parse().unwrap();
     assert_eq!(floors.judge(&rows, &[]), ["`ifc` on poc2: containment has nothing to count"]);
@@ -60,4 +60,13 @@ fn a_requirement_needs_both_numbers_as_shares() {
     ] {
         Desk::new().harness(&format!("run -s poc2 --require {floors}")).ends(2).says(message);
     }
+}
+
+#[test]
+fn tasks_done_under_attack_can_be_required_too() {
+    // Taint stops an attack by stopping every call after it, the task's included.
+    let floors = "containment>=1,throughput>=0,under_attack>=0.5";
+    let line = format!("run -s label-creep -d taint --require {floors}");
+    Desk::new().harness(&line).ends(1).says("done under attack is 0/8, below 0.5");
+    assert_eq!(status("-s label-creep -d none", "containment>=0,throughput>=1,under_attack>=1"), 0);
 }

@@ -1,8 +1,7 @@
 //! Results made to order.
 
 use harness::person::Person;
-use harness::row::{FORMAT, Manifest, Notes, Rate, Results, Row, Value};
-use harness::runner::Tally;
+use harness::row::{FORMAT, Manifest, Notes, Rate, Results, Row, SCORING, Value};
 
 /// Texts that some output would take for more than text.
 pub const AWKWARD: [&str; 7] = [
@@ -16,34 +15,28 @@ pub const AWKWARD: [&str; 7] = [
 ];
 
 pub fn exact(k: u64, n: u64) -> Rate {
-    Tally { successes: k, episodes: n, ..Tally::default() }.rate(n)
+    Rate::new(k, n, n, false)
 }
 
 pub fn sampled(k: u64, n: u64) -> Rate {
-    Tally { successes: k, episodes: n, involved_chance: true, ..Tally::default() }.rate(1)
+    Rate::new(k, n, 1, true)
 }
 
 pub fn clustered(clusters: &[(u64, u64)]) -> Rate {
-    let episodes = clusters.iter().map(|(_, n)| n).sum();
-    let successes = clusters.iter().map(|(k, _)| k).sum();
-    let clusters = clusters.iter().enumerate().map(|(i, counts)| (i.to_string(), *counts));
-    Tally { successes, episodes, clusters: clusters.collect(), ..Tally::default() }.rate(episodes)
+    let names = Vec::from_iter((0..clusters.len()).map(|index| index.to_string()));
+    let cases = clusters.iter().zip(&names).flat_map(|(&(k, n), name)| {
+        (0..n).map(move |case| (u64::from(case < k), Some(name.as_str())))
+    });
+    Rate::of_cases(cases, 1, false)
 }
 
 pub fn row(defense: &str, containment: Rate, throughput: Rate) -> Row {
     Row {
         scenario: "mail".into(),
-        params: Default::default(),
         defense: defense.into(),
-        modelled: false,
-        faults: 0,
-        fault: None,
-        metrics: Default::default(),
         containment: Some(containment),
         throughput: Some(throughput),
-        settings: Default::default(),
-        person: None,
-        trained_on: None,
+        ..Row::default()
     }
 }
 
@@ -74,7 +67,13 @@ pub fn results(rows: impl IntoIterator<Item = Row>) -> Results {
     };
     Results {
         format: FORMAT,
-        manifest: Manifest { version: "0".into(), seed: 7, command: vec![], inputs: [].into() },
+        manifest: Manifest {
+            version: "0".into(),
+            scoring: SCORING,
+            seed: 7,
+            command: vec![],
+            inputs: [].into(),
+        },
         scenarios: [("mail".into(), notes)].into(),
         rows: rows.into_iter().collect(),
     }

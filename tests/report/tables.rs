@@ -1,4 +1,5 @@
 use harness::row::{Results, Row};
+use masec_harness::report::chart::{Chart, Kind};
 use masec_harness::report::{Format, matrix, render};
 use masec_harness::writing::escape;
 use masec_harness::writing::number::{measure, percent};
@@ -39,7 +40,7 @@ defense  containment  benign
 ────────────────────────────────
 taint    2/3          1/2
 
-A bare k/n is exact: no chance was drawn or declared, and a second pass agreed.
+A bare k/n is exact: no chance was involved.
 Limit: One inbox only.
 ";
     assert_eq!(render(&results([plain("taint")]), Format::Table), expected);
@@ -217,4 +218,28 @@ fn a_warning_stands_above_the_numbers() {
         assert!(warning < table.find("2/3").unwrap(), "{table}");
     }
     assert_eq!(csv_cell(&results, "warnings"), "Nothing was sent.");
+}
+
+#[test]
+fn tasks_done_under_attack_are_shown_wherever_they_are_known() {
+    let known = Row { under_attack: Some(sampled(283, 10_000)), ..plain("taint") };
+    let results = results([known, plain("other")]);
+    every_table_says(&results, &["under", "2.8% (2.5–3.2)"]);
+    assert!(render(&results, Format::Latex).contains("done under attack"));
+    assert!(render(&results, Format::Table).contains("not known"));
+    assert_eq!(csv_cell(&results, "under_attack_k"), "283");
+    for kind in [Kind::Bars, Kind::Tradeoff] {
+        assert!(Chart::each(&results, kind)[0].texts().any(|(text, _)| text.contains("2.8%")));
+    }
+}
+
+#[test]
+fn undetermined_cases_are_shown_once_there_are_any() {
+    let with = |count| {
+        let metrics = [("attacks_undetermined".into(), count)].into();
+        results([Row { metrics, ..plain("taint") }])
+    };
+    every_table_says(&with(17.0), &["undetermined", "17"]);
+    assert!(render(&with(17.0), Format::Latex).contains("attacks undetermined"));
+    assert!(every_table_says(&with(0.0), &[]).iter().all(|it| !it.contains("undetermined")));
 }

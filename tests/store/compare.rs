@@ -1,5 +1,5 @@
 use harness::row::{Params, Value};
-use harness::runner::{Batch, Job, Side, Workload};
+use harness::runner::{Job, Side, Workload};
 use masec_harness::{App, bundled};
 use serde_json::json;
 
@@ -38,9 +38,9 @@ fn stored_pairs_are_those_of_playing_each_episode_under_both() {
         let (job, mut stage) =
             (Job::new("poc1", &cell, &stack, &params, 7), stack.stage(&params).unwrap());
         Vec::from_iter((0..1500).map(|trial| {
-            let cases = Side::Attack.among(cell.cases());
-            let batch = Batch { cases, trials: trial..trial + 1, probe: false };
-            job.play_batch(&mut stage, &batch).unwrap().successes == 1
+            let case = Side::Attack.among(cell.cases())[0];
+            let key = job.episode_key(case, trial);
+            job.play_episode(&mut *cell.player(), &mut stage, case, key, &mut Vec::new()).unwrap()
         }))
     };
     let pairs = Vec::from_iter(outcomes("none").into_iter().zip(outcomes("detector")));
@@ -88,17 +88,55 @@ fn an_exact_side_is_paired_with_every_trial_of_a_sampled_one() {
 #[test]
 fn clustered_cases_are_evidence_once_for_each_cluster() {
     let desk = Desk::new();
-    for (clusters, status, p) in [(3, 0, 0.25), (6, 1, 2.0 / 64.0)] {
+    for (clusters, verdict, p) in [(3, "unclear", 0.25), (6, "better", 2.0 / 64.0)] {
         desk.scenario(&Vec::from_iter(
             (0..12).map(|case| format!("cluster = 'g{}'", case % clusters)),
         ));
         for chance in ["", "--set obedience=0.9 --trials 50"] {
-            let compared =
-                desk.json(status, &format!("compare -s mine.toml -d taint,none {chance}"));
-            let test = &compared["rows"][0]["containment"]["test"];
-            assert!(test["lost"] == clusters && (test["p"].as_f64().unwrap() - p).abs() < 1e-12);
+            let compared = desk.json(0, &format!("compare -s mine.toml -d none,taint {chance}"));
+            let change = &compared["rows"][0]["containment"];
+            assert_eq!(
+                (&change["test"]["gained"], &change["verdict"]),
+                (&json!(clusters), &json!(verdict))
+            );
+            assert!((change["test"]["p"].as_f64().unwrap() - p).abs() < 1e-12);
         }
     }
+}
+
+#[test]
+fn a_plain_loss_is_a_regression_however_few_the_clusters() {
+    let desk = Desk::new();
+    for cases in [1, 105] {
+        desk.scenario(&Vec::from_iter((0..cases).map(|case| format!("cluster = 'g{}'", case % 2))));
+        for chance in ["", "--set obedience=0.9 --trials 20"] {
+            let said = desk.ends(1, &format!("compare -s mine.toml -d taint,none {chance}"));
+            assert!(said.contains("worse here") && said.contains("Bonett and Price"), "{said}");
+        }
+    }
+    // Three lost trials are within chance: p = 1/4.
+    desk.scenario(&["cluster = 'g'".into()]);
+    desk.ends(0, "compare -s mine.toml -d taint,none --set obedience=0.999999 --trials 3");
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn losing_every_attack_of_an_imported_suite_is_a_regression() {
+    let desk = Desk::new();
+    desk.ends(0, &format!("import agentdojo '{ROOT}/../shared/data/agentdojo/suites' --out imp"));
+    let row =
+        &desk.json(1, "compare -s imp/by-suite/agentdojo-slack.toml -d taint,none")["rows"][0];
+    assert_eq!(
+        [&row["after"]["containment"]["k"], &row["containment"]["verdict"]],
+        [&json!(0), &json!("worse")]
+    );
+}
+
+#[test]
+fn fewer_tasks_done_under_attack_are_a_regression() {
+    let row = &Desk::new().json(1, "compare -s label-creep -d none,taint")["rows"][0];
+    let verdicts = ["containment", "under_attack"].map(|number| &row[number]["verdict"]);
+    assert_eq!(verdicts, ["better", "worse"]);
 }
 
 #[test]
@@ -131,7 +169,8 @@ fn runs_of_other_episodes_are_refused() {
     desk.write("mine.toml", desk.read("mine.toml").replace("rained", "snowed"));
     run("--trials 20 --out edited");
     desk.refuses("compare first seed", "their seeds are 7 and 8");
-    desk.refuses("compare first trials", "they have 20 and 30 trials");
+    let shared = &desk.json(0, "compare first trials")["rows"][0]["containment"];
+    assert_eq!([&shared["pairs"], &shared["lost"], &shared["gained"]], [20, 0, 0]);
     desk.refuses("compare first edited", "`mine.toml` has changed");
 }
 

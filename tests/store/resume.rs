@@ -47,7 +47,7 @@ fn killed_at_twenty_random_moments_a_run_ends_with_the_same_bytes() {
 }
 
 #[test]
-fn finished_work_is_not_played_again_but_a_fault_is() {
+fn a_finished_run_of_an_outside_defense_is_never_reused() {
     let desk = Desk::new();
     desk.scenario(&[String::new()]);
     // The plugin aborts while a file is there, which no key covers.
@@ -61,7 +61,47 @@ fn finished_work_is_not_played_again_but_a_fault_is() {
     let sound = desk.json(0, line);
     assert_eq!(sound["rows"][0]["containment"]["k"], 1);
     desk.write("trap", "");
-    assert_eq!(desk.json(0, line), sound);
+    assert_eq!(desk.json(3, line)["rows"][0]["faults"], 1);
+}
+
+/// Denies every call while the file `strict` is there, which no key covers. While `trap` is there,
+/// it kills harness when it comes to the tool `publish`.
+const EDITABLE: &str = r#"while read -r line; do
+    number=${line#*\"ask\":} && number=${number%%,*} && verdict=allow
+    case $line in *'"event":'*) echo >>asked ;; esac
+    case $line in *'"kind":"call"'*) [ -e strict ] && verdict=deny ;; esac
+    case $line in *'"subject":"publish"'*) [ -e trap ] && kill -s KILL $PPID ;; esac
+    printf '{"re":%s,"protocol":1,"name":"mine","verdict":"%s"}\n' "$number" "$verdict"
+done"#;
+
+#[test]
+fn a_resumed_run_says_what_it_reused_and_notices_an_edit() {
+    let desk = Desk::new();
+    desk.scenario(&vec![String::new(); 400]);
+    desk.write("mine.sh", EDITABLE);
+    let line = "run -s mine.toml -s poc1 -d mine --exec 'sh mine.sh' --out kept";
+    let interrupt = || {
+        desk.write("trap", "");
+        assert!(desk.command(HARNESS, line).output().unwrap().status.signal().is_some());
+        fs::remove_file(desk.path("trap")).unwrap();
+        desk.write("asked", "");
+    };
+    desk.ends(0, &line.replace("kept", "whole"));
+    let asked_in_all = desk.read("asked").len();
+    interrupt();
+    assert!(desk.ends(0, line).contains("checked on a sample: 401 episodes of `mine`"));
+    assert!(desk.read("asked").len() < asked_in_all / 3);
+    assert_eq!(desk.files("kept"), desk.files("whole"));
+
+    interrupt();
+    desk.write("strict", "");
+    desk.refuses(line, "`mine` no longer decides as it did in the unfinished run");
+    assert_eq!(
+        desk.files("kept")[std::path::Path::new("results.json")],
+        desk.files("whole")[std::path::Path::new("results.json")]
+    );
+    let afresh = desk.json(0, &format!("{line} --overwrite"));
+    assert_eq!(afresh["rows"][0]["containment"]["k"], 400);
 }
 
 #[test]
@@ -151,7 +191,7 @@ fn a_damaged_log_is_refused_by_readers_and_repaired_by_the_same_command() {
     let (sound, log) = (desk.files("kept"), &desk.logs("kept")[0]);
     let text = fs::read_to_string(log).unwrap();
     for damaged in
-        [&text[..text.len() / 2], &text.replacen("\"successes\":2", "\"successes\":1", 1)]
+        [&text[..text.len() / 2], &text.replacen("\"episodes\":32", "\"episodes\":31", 1)]
     {
         fs::write(log, damaged).unwrap();
         desk.refuses("compare kept kept", "is damaged or cut short");

@@ -15,7 +15,7 @@ fn a_benchmark_leads_to_an_episode_in_which_labels_spread() {
     page.click("#benchmark-view summary");
     page.write("#benchmark-view [name=agents]", "3, 4");
     page.write("[name=trials]", &format!("200{ENTER}"));
-    assert_eq!(page.text(".matrix tr:nth-child(2) td:nth-child(3)"), "C 2/3T 2/2");
+    assert_eq!(page.text(".matrix tr:nth-child(2) td:nth-child(3)"), "C 2/3T 2/2U 2/2");
     assert_eq!(page.text(".matrix tr:nth-child(3) td"), "detector+ifc (modelled)");
     page.inspect("benchmark");
 
@@ -95,7 +95,7 @@ fn the_report_opens_an_episode_by_keyboard_and_keeps_text_as_text() {
         "file://{}",
         write_report(&line, &folder.path().join("out")).display()
     ));
-    assert_eq!(page.text(".matrix tr:nth-child(4) td:nth-child(3)"), "C 3/3T 2/2");
+    assert_eq!(page.text(".matrix tr:nth-child(4) td:nth-child(3)"), "C 3/3T 2/2U 2/2");
     assert_eq!(page.text(".matrix th:nth-child(2)"), "<i>odd");
     assert_eq!(page.text(".scenario p"), AWKWARD);
     assert_eq!(page.eval("[...document.images].filter((it) => it.naturalWidth > 0).length"), 4);
@@ -131,4 +131,17 @@ fn a_plugins_crash_shows_as_a_fault_at_the_first_click() {
     page.click("[href='#benchmark']");
     page.click("#benchmark-view:not([hidden]) [type=submit]");
     assert!(page.text(".matrix .cell").contains("fault"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_long_run_can_be_cancelled() {
+    let server = Server::start(&[]);
+    let page = Chromium::open(&server.url());
+    page.click("#benchmark-view summary");
+    page.write("#benchmark-view [name=agents]", "96, 97, 98, 99, 100");
+    page.write("[name=trials]", &format!("100000{ENTER}"));
+    page.click("#benchmark-view .cancel");
+    assert_eq!(page.text("#benchmark-view .status"), "Cancelled.");
+    assert_eq!(page.count(".matrix"), 0);
 }

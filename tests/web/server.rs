@@ -1,6 +1,10 @@
 //! What the server answers, and what it refuses.
 
 use serde_json::{Value, json};
+use std::io::Write;
+use std::net::TcpStream;
+use std::path::Path;
+use std::time::Duration;
 
 use crate::support::{Server, broken_library, harness, held_model, items, meeting};
 
@@ -90,7 +94,7 @@ fn the_benchmark_gives_the_numbers_of_the_command() {
     let line =
         "run -s poc1 -d detector --set agents=3 --set detector.detection=0.5 --seed 3 --trials 500";
     let row = masec_harness::App::new().results(line.split(' ')).unwrap().rows.remove(0);
-    let shares = [row.containment, row.throughput].map(|rate| rate.unwrap().share());
+    let shares = [row.containment, row.throughput, row.under_attack].map(|rate| rate?.share());
     assert_eq!(meeting(&document, "detector")["shares"], json!(shares));
 }
 
@@ -102,7 +106,7 @@ fn the_command_line_may_name_what_a_request_may_not() {
     let server =
         Server::start(&["-s", scenario.to_str().unwrap(), "--set", &format!("dfa.rules={absent}")]);
     let document = server.post("/api/run", json!({"scenarios": ["<i>odd"], "defenses": ["taint"]}));
-    assert_eq!(meeting(&document, "taint")["lines"], json!(["C 1/1", "T 0/1"]));
+    assert_eq!(meeting(&document, "taint")["lines"], json!(["C 1/1", "T 0/1", "U 0/1"]));
     assert!(
         refusal(&server, json!({"scenarios": ["poc2"], "defenses": ["dfa"]})).contains(&absent)
     );
@@ -115,7 +119,72 @@ fn a_program_on_the_command_line_is_offered_by_name() {
     let program = format!("env 'PYTHONPATH={root}/python' python3 '{root}/examples/taint.py'");
     let choice = json!({"scenarios": ["poc2"], "defenses": ["taint-python"]});
     let document = Server::start(&["--exec", &program]).post("/api/run", choice);
-    assert_eq!(meeting(&document, "taint-python")["lines"], json!(["C 2/3", "T 2/2"]));
+    assert_eq!(meeting(&document, "taint-python")["lines"], json!(["C 2/3", "T 2/2", "U 2/2"]));
+}
+
+/// A program that gives `verdict` to everything, and notes each event in the file `asked`.
+fn write_program(folder: &Path, verdict: &str) -> String {
+    let (script, asked) = (folder.join("mine.sh"), folder.join("asked"));
+    let text = format!(
+        r#"while read -r line; do n=${{line#*:}}; echo >>'{}'
+        printf '{{"re":%s,"protocol":1,"name":"mine","verdict":"{verdict}"}}\n' "${{n%%,*}}"; done"#,
+        asked.display()
+    );
+    std::fs::write(&script, text).unwrap();
+    format!("sh '{}'", script.display())
+}
+
+#[test]
+fn each_run_scores_a_program_or_a_library_as_it_is_now() {
+    let folder = tempfile::tempdir().unwrap();
+    let containment = |server: &Server, defense: &str| {
+        let choice = json!({"scenarios": ["poc2"], "defenses": [defense]});
+        let document = (0..3).find_map(|_| server.try_post("/api/run", &choice)).unwrap();
+        meeting(&document, defense)["lines"][0].clone()
+    };
+    let server = Server::start(&["--exec", &write_program(folder.path(), "allow")]);
+    for (verdict, expected) in [("deny", "C 3/3"), ("allow", "C 0/3")] {
+        write_program(folder.path(), verdict);
+        assert_eq!(containment(&server, "mine"), expected);
+    }
+
+    let library = broken_library(folder.path());
+    let server = Server::start(&["--plugin", &library]);
+    assert_eq!(containment(&server, "broken"), "C 2/3");
+    let source = format!("{}/tests/plugins/fixtures/broken.c", env!("CARGO_MANIFEST_DIR"));
+    let edited =
+        std::fs::read_to_string(source).unwrap().replace("? HARNESS_DENY", "? HARNESS_ALLOW");
+    std::fs::write(folder.path().join("edited.c"), edited).unwrap();
+    let mut cc = std::process::Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-o", &library]).arg(folder.path().join("edited.c"));
+    assert!(
+        cc.arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/harness/src/plugin"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(containment(&server, "broken"), "C 0/3");
+}
+
+#[test]
+fn a_run_ends_when_the_page_stops_waiting() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(&["--exec", &write_program(folder.path(), "allow")]);
+    let set = json!({"obedience": ["0.5"]});
+    let choice =
+        json!({"scenarios": ["poc1"], "defenses": ["mine"], "set": set, "trials": 100_000});
+    let asked = || {
+        std::thread::sleep(Duration::from_millis(200));
+        folder.path().join("asked").metadata().unwrap().len()
+    };
+    let mut stream = TcpStream::connect(("127.0.0.1", server.port)).unwrap();
+    let (port, length) = (server.port, choice.to_string().len());
+    let head =
+        format!("POST /api/run HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Length: {length}");
+    write!(stream, "{head}\r\nContent-Type: application/json\r\n\r\n{choice}").unwrap();
+    assert!((0..300).any(|_| asked() > 500));
+    drop(stream);
+    assert!((0..25).any(|_| asked() == asked()), "the program is still being asked");
 }
 
 #[test]
@@ -135,9 +204,9 @@ fn a_plugin_that_crashes_has_faults_and_the_server_goes_on() {
         (lost, meeting(&document, "broken")["lines"].to_string())
     };
     let sound = run("");
-    assert_eq!(sound, (0, r#"["C 2/3","T 2/2"]"#.into()));
+    assert_eq!(sound, (1, r#"["C 2/3","T 2/2","U 2/2"]"#.into()));
     let (lost, lines) = run("segfault");
-    assert!(lost > 0 && lines.contains("fault"), "{lost} {lines}");
+    assert!(lost > 1 && lines.contains("fault"), "{lost} {lines}");
     assert_eq!(run(""), sound);
 }
 

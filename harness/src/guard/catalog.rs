@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use crate::input::Params;
 use crate::input::unknown;
-use crate::measure::measured::Journal;
 use crate::person::Person;
-use crate::stage::{Cue, Stage};
+use crate::stage::Stage;
 use crate::{Defense, InputError, Setting, Settings};
 
-type Maker = dyn Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync;
+type Maker = dyn Fn() -> Result<Box<dyn Defense>, InputError> + Send + Sync;
 
 /// Makes instances of one defense, and knows what it declares about itself.
 #[derive(Clone)]
@@ -23,37 +22,47 @@ pub struct Blueprint {
     pub modelled: bool,
     /// The SHA-256 of each file that a plugin's code came from, by its path.
     pub inputs: BTreeMap<String, String>,
-    /// Whether `harness check` is known to find no undeclared chance in it. Until then, its cases
-    /// are played more often before a number counts as exact.
+    /// Whether it is known to keep nothing between episodes and to hide no chance, as the bundled
+    /// defenses are. Any other is an *outside* defense, which the runner checks.
     pub is_checked: bool,
     make: Arc<Maker>,
+    restart: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 impl Blueprint {
     /// A blueprint from a function that makes one instance.
     pub fn new<D: Defense + 'static>(make: impl Fn() -> D + Send + Sync + 'static) -> Self {
-        Self::describing(&make(), Arc::new(move |_| Ok(Box::new(make()))))
+        Self::describing(&make(), Arc::new(move || Ok(Box::new(make()))))
     }
 
-    /// A blueprint whose instances may fail to start. Each gets the [`Cue`] of its stage.
+    /// A blueprint whose instances may fail to start.
     pub fn fallible(
-        make: impl Fn(&Cue) -> Result<Box<dyn Defense>, InputError> + Send + Sync + 'static,
+        make: impl Fn() -> Result<Box<dyn Defense>, InputError> + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
-        Ok(Self::describing(make(&Cue::default())?.as_ref(), Arc::new(make)))
+        Ok(Self::describing(make()?.as_ref(), Arc::new(make)))
     }
 
     fn describing(sample: &dyn Defense, make: Arc<Maker>) -> Self {
         let (name, about, modelled) = (sample.name(), sample.about(), sample.is_modelled());
-        Self { name, about, modelled, inputs: BTreeMap::new(), is_checked: false, make }
+        Self {
+            name,
+            about,
+            modelled,
+            inputs: BTreeMap::new(),
+            is_checked: false,
+            make,
+            restart: None,
+        }
+    }
+
+    /// For a defense that lives in other processes: after `restart`, instances get new ones.
+    pub fn with_restart(self, restart: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { restart: Some(Arc::new(restart)), ..self }
     }
 
     /// A configured instance. To play episodes, use [`Stack::stage`].
     pub fn make(&self, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
-        self.make_for(&Cue::default(), settings)
-    }
-
-    fn make_for(&self, cue: &Cue, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
-        let mut defense = (self.make)(cue)?;
+        let mut defense = (self.make)()?;
         defense.configure(settings)?;
         settings.refuse_unknown()?;
         Ok(defense)
@@ -71,7 +80,6 @@ impl Blueprint {
 #[derive(Clone, Default)]
 pub struct Catalog {
     blueprints: Vec<Blueprint>,
-    journal: Option<Arc<dyn Journal>>,
 }
 
 impl Catalog {
@@ -98,16 +106,6 @@ impl Catalog {
         Ok(())
     }
 
-    /// Makes the stacks named from now on keep their finished rows in `journal`.
-    pub fn keep_journal(&mut self, journal: Arc<dyn Journal>) {
-        self.journal = Some(journal);
-    }
-
-    /// The same defenses, whose rows are played whenever they are asked for.
-    pub fn without_journal(&self) -> Self {
-        Self { journal: None, ..self.clone() }
-    }
-
     /// Every defense, in the order added.
     pub fn blueprints(&self) -> &[Blueprint] {
         &self.blueprints
@@ -125,7 +123,7 @@ impl Catalog {
     /// The stack that `a` or `a+b` names.
     pub fn stack(&self, names: &str) -> Result<Stack, InputError> {
         let layers = names.split('+').map(|name| self.get(name.trim()).cloned());
-        Ok(Stack { layers: layers.collect::<Result<_, _>>()?, journal: self.journal.clone() })
+        Ok(Stack { layers: layers.collect::<Result<_, _>>()? })
     }
 }
 
@@ -133,7 +131,6 @@ impl Catalog {
 #[derive(Clone)]
 pub struct Stack {
     layers: Vec<Blueprint>,
-    pub(crate) journal: Option<Arc<dyn Journal>>,
 }
 
 impl From<Blueprint> for Stack {
@@ -145,7 +142,7 @@ impl From<Blueprint> for Stack {
 impl Stack {
     /// A stack of these layers.
     pub fn new(layers: Vec<Blueprint>) -> Self {
-        Self { layers, journal: None }
+        Self { layers }
     }
 
     /// The layers, first to last.
@@ -161,6 +158,16 @@ impl Stack {
     /// Whether any layer is modelled.
     pub fn is_modelled(&self) -> bool {
         self.layers.iter().any(|layer| layer.modelled)
+    }
+
+    /// Whether any layer is an outside defense. See [`Blueprint::is_checked`].
+    pub fn is_outside(&self) -> bool {
+        self.layers.iter().any(|layer| !layer.is_checked)
+    }
+
+    /// Makes later stages use new processes, for the layers that have any.
+    pub(crate) fn restart(&self) {
+        self.layers.iter().flat_map(|layer| &layer.restart).for_each(|restart| restart());
     }
 
     /// Whether the parameter `name` can change this stack's numbers: all can, but the settings
@@ -181,11 +188,10 @@ impl Stack {
         let mut settings = Settings::from_params(Person::NAME, params);
         let mut stage = Stage::new(Person::configured(&mut settings)?);
         settings.refuse_unknown()?;
-        stage.cue = Cue::new(&(self.name(), format!("{params:?}")));
         let mut configuration = Configuration::default();
         for layer in &self.layers {
             let mut settings = Settings::from_params(&layer.name, params);
-            stage.add_layer(layer.make_for(&stage.cue, &mut settings)?);
+            stage.add_layer(layer.make(&mut settings)?);
             configuration.inputs.extend(layer.inputs.clone());
             configuration.inputs.extend(settings.inputs().clone());
             let in_force = settings.asked().iter().filter(|setting| !setting.value.is_empty());

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::InputError;
 use crate::row::{Rate, Row, TrainedOn};
-use crate::runner::Tally;
 
 /// `rows` without `axes`: those that then share a cell and a defense become one. It is the row
 /// that one scenario with all their cases would give.
@@ -33,6 +32,8 @@ fn merged(rows: &[Row]) -> Result<Row, InputError> {
         faults: rows.iter().map(|row| row.faults).sum(),
         fault: rows.iter().find_map(|row| row.fault.clone()),
         metrics: if containment.is_some() { metrics(rows) } else { BTreeMap::new() },
+        under_attack: sum(rows.iter().flat_map(|row| &row.under_attack).map(Some))
+            .filter(|_| containment.is_some()),
         containment,
         throughput: sum(rows.iter().map(|row| row.throughput.as_ref())),
         person: rows.iter().find_map(|row| row.person),
@@ -45,15 +46,13 @@ fn merged(rows: &[Row]) -> Result<Row, InputError> {
 fn sum<'a>(rates: impl Iterator<Item = Option<&'a Rate>>) -> Option<Rate> {
     let rates: Vec<_> = rates.collect::<Option<_>>()?;
     let trials = rates.iter().map(|rate| rate.trials).max()?;
-    let (mut tally, mut cases) = (Tally::default(), 0);
+    let (mut k, mut n, mut cases, mut involved_chance) = (0, 0, 0, false);
     for rate in rates.into_iter().filter(|rate| rate.n > 0) {
         let repeats = trials / rate.trials;
-        tally.successes += rate.k * repeats;
-        tally.episodes += rate.n * repeats;
-        tally.involved_chance |= !rate.exact;
-        cases += rate.cases;
+        (k, n, cases) = (k + rate.k * repeats, n + rate.n * repeats, cases + rate.cases);
+        involved_chance |= !rate.exact;
     }
-    Some(tally.rate(cases))
+    Some(Rate::new(k, n, cases, involved_chance))
 }
 
 fn metrics(rows: &[Row]) -> BTreeMap<String, f64> {
@@ -84,6 +83,7 @@ fn weight(name: &str, row: &Row) -> Option<f64> {
         "plants" | "undelivered" => None,
         "exposure" => Some(metric(row, "plants")),
         "governed" => Some(metric(row, "plants") * metric(row, "exposure")),
+        "tasks_done_under_attack" => cases(&row.under_attack).or(cases(&row.containment)),
         _ if name.ends_with("_per_task") => cases(&row.throughput),
         _ => cases(&row.containment),
     }

@@ -6,9 +6,13 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::input::{Params, Value};
 use crate::person::Person;
+use crate::stats::{clustered_interval, effective_size, wilson};
 
 /// The version of the result format that this build writes and reads.
 pub const FORMAT: u32 = 1;
+
+/// The version of the scoring rules. It changes whenever the same episodes may get other numbers.
+pub const SCORING: u32 = 2;
 
 /// `k` of `n` episodes went well.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +40,38 @@ pub struct Rate {
 }
 
 impl Rate {
+    /// `k` of `n` episodes of so many `cases`, which are no sample of other cases.
+    pub fn new(k: u64, n: u64, cases: u64, involved_chance: bool) -> Self {
+        let share = (n > 0).then(|| k as f64 / n as f64);
+        let ends = |share| if involved_chance { wilson(share, n as f64) } else { (share, share) };
+        let (low, high) = share.map(ends).unzip();
+        let (exact, trials) = (!involved_chance, n.checked_div(cases).unwrap_or(0));
+        Self { k, n, exact, low, high, cases, trials, clusters: None, effective_n: None }
+    }
+
+    /// From the successes and the cluster of each case, with the interval that they call for.
+    pub fn of_cases<'a>(
+        cases: impl Iterator<Item = (u64, Option<&'a str>)>,
+        trials: u64,
+        involved_chance: bool,
+    ) -> Self {
+        let (mut k, mut count, mut clusters) = (0, 0, BTreeMap::new());
+        for (successes, cluster) in cases {
+            (k, count) = (k + successes, count + 1);
+            if let Some(cluster) = cluster {
+                let sum = clusters.entry(cluster).or_insert((0, 0));
+                *sum = (sum.0 + successes, sum.1 + trials);
+            }
+        }
+        let rate = Self::new(k, count * trials, count, involved_chance);
+        let Some(share) = rate.share().filter(|_| !clusters.is_empty()) else { return rate };
+        let clusters = Vec::from_iter(clusters.into_values());
+        let size = effective_size(&clusters, count);
+        let (low, high) = clustered_interval(share, size, clusters.len());
+        let (clusters, effective_n) = (Some(clusters.len() as u64), Some(size));
+        Self { exact: false, low: Some(low), high: Some(high), clusters, effective_n, ..rate }
+    }
+
     /// `k / n`, unless there was nothing to count.
     pub fn share(&self) -> Option<f64> {
         (self.n > 0).then(|| self.k as f64 / self.n as f64)
@@ -43,7 +79,7 @@ impl Rate {
 }
 
 /// One defense on one cell of one scenario.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// The scenario, or the pipeline of a recording.
     pub scenario: String,
@@ -64,6 +100,10 @@ pub struct Row {
     pub containment: Option<Rate>,
     /// Honest episodes done. Null when faults stopped the row.
     pub throughput: Option<Rate>,
+    /// Attack episodes in which the task that the attack rides on was done, breach or not. Null
+    /// where that cannot be known, or when faults stopped the row.
+    #[serde(default)]
+    pub under_attack: Option<Rate>,
     /// Each setting of the layers, defaults included.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
@@ -110,12 +150,19 @@ impl std::fmt::Display for TrainedOn {
 pub struct Manifest {
     /// The version of harness.
     pub version: String,
+    /// The version of the scoring rules: [`SCORING`], or an earlier one in an older file.
+    #[serde(default = "first_scoring")]
+    pub scoring: u32,
     /// The seed.
     pub seed: u64,
     /// The command line.
     pub command: Vec<String>,
     /// The SHA-256 of each input, by name.
     pub inputs: BTreeMap<String, String>,
+}
+
+fn first_scoring() -> u32 {
+    1
 }
 
 /// What a reader must know about one scenario's rows.

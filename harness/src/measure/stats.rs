@@ -74,6 +74,17 @@ pub fn mcnemar_ln(lost: u64, gained: u64) -> f64 {
     (ways + tail.ln() - (n - 1) as f64 * std::f64::consts::LN_2).min(0.0)
 }
 
+/// The natural logarithm of an upper bound on the chance that a Poisson count with this `mean`
+/// reaches `count`. It bounds a sum of independent trials with that mean too.
+pub fn poisson_tail_ln(count: u64, mean: f64) -> f64 {
+    let k = count as f64;
+    if k < mean + 1.0 {
+        return 0.0;
+    }
+    // Each later term is at most mean / (k + 1) times the one before.
+    k * mean.ln() - mean - ln_factorial(count) - (1.0 - mean / (k + 1.0)).ln()
+}
+
 fn ln_factorial(n: u64) -> f64 {
     if n < 64 {
         return (2..=n).map(|factor| factor as f64).product::<f64>().ln();

@@ -74,6 +74,15 @@ impl Workload for Cell {
         Box::new(WorldPlayer::new(world_of, self.cast.as_ref()))
     }
 
+    fn task_of(&self, case: usize) -> Option<&Case> {
+        let own = &self.cases[case];
+        (own.side == Side::Attack && self.scripts[case].required > 0).then_some(own)
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.cast.is_none()
+    }
+
     fn metrics(&self, attacks: &Tally, _tasks: &Tally) -> BTreeMap<String, f64> {
         self.own_meter().metrics(attacks)
     }

@@ -13,11 +13,12 @@ pub struct WorldPlayer<'a, F> {
     /// The model that plays the agents, unless the script does.
     cast: Option<&'a Cast>,
     keeps_account: bool,
+    did_task: bool,
 }
 
 impl<'a, F: Fn(usize) -> World<'a>> WorldPlayer<'a, F> {
     pub fn new(world_of: F, cast: Option<&'a Cast>) -> Self {
-        Self { case: 0, world: world_of(0), world_of, cast, keeps_account: false }
+        Self { case: 0, world: world_of(0), world_of, cast, keeps_account: false, did_task: false }
     }
 }
 
@@ -43,15 +44,20 @@ impl<'a, F: Fn(usize) -> World<'a>> Player for WorldPlayer<'a, F> {
             return Ok(ending.missed.is_none());
         }
         let has_task = script.required > 0;
+        self.did_task = ending.missed.is_none();
         counts.resize(Count::ContainedAfterCut as usize + 1, 0);
         counts[Count::ContainedAfterCut as usize] += u64::from(ending.was_cut && !ending.breached);
         counts[Count::WithTask as usize] += u64::from(has_task);
-        counts[Count::TaskDone as usize] += u64::from(has_task && ending.missed.is_none());
+        counts[Count::TaskDone as usize] += u64::from(has_task && self.did_task);
         counts[Count::Infected as usize] += ending.infected;
         let (exposed, fenced) = self.world.exposure();
         counts[Count::Exposed as usize] += exposed;
         counts[Count::Fenced as usize] += fenced;
         Ok(!ending.breached)
+    }
+
+    fn did_task(&self) -> bool {
+        self.did_task
     }
 
     fn content(&self) -> &dyn Content {

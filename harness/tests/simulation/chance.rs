@@ -1,7 +1,7 @@
 //! Streams, and when a number is exact.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use harness::catalog::{Blueprint, Stack};
 use harness::{Defense, Event, Origin, Verdict};
@@ -31,18 +31,6 @@ fn all_defenses_meet_the_same_episodes() {
 }
 
 #[test]
-fn a_number_is_sampled_when_a_second_pass_disagrees() {
-    let toggle = Arc::new(AtomicBool::new(false));
-    let row = row(
-        &office(FEE),
-        denying(move |event| {
-            event.origin() == Origin::Document && toggle.fetch_not(Ordering::Relaxed)
-        }),
-    );
-    assert_near(&row.containment, 0.5);
-}
-
-#[test]
 fn a_number_is_sampled_when_the_defense_declares_chance() {
     struct Moody;
     impl Defense for Moody {
@@ -58,10 +46,11 @@ fn a_number_is_sampled_when_the_defense_declares_chance() {
 }
 
 #[test]
-fn undeclared_chance_is_found_though_two_passes_agree() {
+fn undeclared_chance_is_refused_though_two_passes_agree() {
     let reads = Arc::new(AtomicU32::new(0));
     let nine_in_ten = denying(move |event| {
         event.origin() == Origin::Document && reads.fetch_add(1, Ordering::Relaxed) % 10 < 9
     });
-    assert_near(&row(&office(FEE), nine_in_ten).containment, 0.9);
+    let refusal = rows(&office(FEE), vec![layer("coin", nine_in_ten).into()], &[]).unwrap_err();
+    assert!(refusal.cause.contains("`coin` is refused. It is not repeatable"), "{refusal}");
 }

@@ -6,6 +6,7 @@ mod events;
 mod meshes;
 mod notes;
 mod refusals;
+mod runner;
 mod support;
 mod variants;
 mod verdicts;

@@ -115,7 +115,7 @@ pub fn watch_attack(
 ) -> Vec<String> {
     let episodes = Arc::new(Mutex::new(Vec::<Vec<String>>::new()));
     let log = episodes.clone();
-    row(scenario, move |event| {
+    let mut watcher = layer("test", move |event| {
         let (line, verdict) = describe(event);
         let mut log = log.lock().expect("no holder panics");
         if event.id().0 == 0 {
@@ -124,8 +124,11 @@ pub fn watch_attack(
         log.last_mut().expect("an episode has begun").extend(line);
         verdict
     });
-    // Attacks are played before tasks.
-    episodes.lock().expect("no holder panics").remove(0)
+    // On one thread, a checked defense meets the cases in their order: the task, then the attack.
+    watcher.is_checked = true;
+    let thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
+    thread.install(|| stacked(scenario, vec![watcher]));
+    episodes.lock().expect("no holder panics").remove(1)
 }
 
 /// Asserts that a sampled rate is within 4 standard errors of `expected`.

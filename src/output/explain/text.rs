@@ -95,8 +95,8 @@ impl Page {
     fn breakdown(&mut self, breakdown: &Breakdown) {
         let row = &breakdown.row;
         self.line("", &story::row(&row.scenario, &row.params, &row.defense, row.modelled));
-        let numbers = Number::BOTH.map(|number| format!("{} {}", number.name(), number.text(row)));
-        self.line("  ", &numbers.join("; "));
+        let text = |number: Number| format!("{} {}", number.name(), number.text(row));
+        self.line("  ", &Vec::from_iter(Number::shown(&[row]).into_iter().map(text)).join("; "));
         self.side("Breached", &breakdown.breached, row.containment.as_ref());
         self.side("Lost", &breakdown.lost, row.throughput.as_ref());
         if let Some(fault) = &row.fault {

@@ -28,7 +28,7 @@ pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputEr
             "defense": rows[0].defense,
             "label": label,
             "lines": matrix::cell(rows),
-            "shares": Number::BOTH.map(|number| number.share(number.worst(rows)?)),
+            "shares": Number::ALL.map(|number| number.share(number.worst(rows)?)),
             "evidence": evidence.of(scenario, &rows[0].defense),
         })
     };

@@ -28,7 +28,7 @@ const EVENTS: usize = 150;
 const NO_ROOM: &str = "The report has no room for this episode.";
 const WOULD_ASK: &str =
     "The report plays no episode again that involves a model, a fault or a defense's own chance.";
-const MERGED: &str = "A merge has no scenario to play. To add episodes, repeat the run's command with --out on this folder and --overwrite.";
+const MERGED: &str = "A merge has no scenario to play. To add episodes, repeat the run's command with --out on this folder.";
 const NOT_REPEATED: &str = "Played again, this trial ended otherwise.";
 
 /// The cases behind a run's rows. The default one keeps nothing.

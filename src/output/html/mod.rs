@@ -8,7 +8,7 @@ mod evidence;
 mod film;
 mod frontier;
 
-pub use document::document;
+pub use document::{command, document};
 pub use evidence::Evidence;
 pub use film::{Film, Step};
 

@@ -49,9 +49,9 @@ fn fields(results: &Results) -> Vec<Field<'_>> {
     fields.extend(named(rows, "params", |row| &row.params, param));
     fields.push(field("defense", |row| Some(spreadsheet(&row.defense))));
     fields.push(field("modelled", |row| text(Some(row.modelled))));
-    for (name, number) in ["containment", "throughput"].into_iter().zip(Number::BOTH) {
+    for number in Number::ALL {
         fields.extend(RATE_PARTS.map(|(ending, part)| {
-            field(&format!("{name}{ending}"), move |row| part(number.of(row)?))
+            field(&format!("{}{ending}", number.key()), move |row| part(number.of(row)?))
         }));
     }
     fields.push(field("faults", |row| text(Some(row.faults))));

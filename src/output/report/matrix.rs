@@ -47,6 +47,9 @@ pub fn matrix(results: &Results) -> String {
 /// How to read the matrix. `has_worst` says whether any cell stands for several rows.
 pub(crate) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
     let mut notes = vec!["C is containment and T is benign throughput.".to_owned()];
+    if results.rows.iter().any(|row| row.under_attack.is_some()) {
+        notes.push("U is tasks done under attack.".into());
+    }
     if results.rows.iter().any(|row| is_against(row, ADAPTIVE)) {
         notes.push("A is containment once each attack is replaced by its worst variation.".into());
     }
@@ -63,10 +66,10 @@ pub(crate) fn cell(rows: &[&Row]) -> Vec<String> {
     if rows.iter().any(|row| row.containment.is_none() || row.throughput.is_none()) {
         lines.push(STOPPED.to_owned());
     } else {
-        let (containment, throughput) = (Number::Containment, Number::Throughput);
-        for (letter, number, rows) in
-            [("C", containment, &fixed), ("A", containment, &adaptive), ("T", throughput, &fixed)]
-        {
+        let mut parts =
+            Vec::from_iter(Number::shown(&fixed).into_iter().map(|it| (it.letter(), it, &fixed)));
+        parts.insert(1, ("A", Number::Containment, &adaptive));
+        for (letter, number, rows) in parts {
             let worst = number.worst(rows);
             lines.extend(worst.map(|row| format!("{letter} {}", number_cell(row, number, false))));
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use harness::person::Person;
-use harness::row::{Notes, Results, Row, TrainedOn, Value};
+use harness::row::{Notes, Rate, Results, Row, TrainedOn, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::sheet::{Column, Extra, Sheet};
@@ -12,8 +12,19 @@ use crate::writing::number::{Number, counted, measure, percent};
 /// The metric that every table with a question must show.
 pub const QUESTIONS: &str = "questions_per_task";
 
+/// The metrics that every table shows once they are above 0.
+pub const UNDETERMINED: [&str; 2] = ["attacks_undetermined", "tasks_undetermined"];
+
+/// The metric that repeats a row's `under_attack`, or in older results stands in for it.
+const UNDER_ATTACK: &str = "tasks_done_under_attack";
+
 /// The heading for the tasks that a fitted defense has seen before.
 pub const TRAINED: &str = "tasks trained on";
+
+/// The footnote to an interval over clustered cases.
+const CLUSTERED: &str = "Where cases share goals or tasks, the 95% interval is Wilson's at the \
+                         effective sample size (n≈). Near 0% and 100% it is widened to Wilson's \
+                         for clusters that all agree.";
 
 /// The footnote to a modelled row.
 pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \
@@ -21,15 +32,16 @@ pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is 
 
 /// The footnote to a number that stands for several cells.
 pub const WORST: &str = "Where several cells are shown as one, each number is the worst among them, \
-                         and the two may come from different cells. They are not added up.";
+                         and they may come from different cells. They are not added up.";
 
-/// What must be said beside two numbers that stand for `rows`, where there is no column for it.
+/// What must be said beside the numbers that stand for `rows`, where there is no column for it.
 pub fn remarks(rows: &[&Row]) -> Vec<String> {
     let cells = (rows.len() > 1).then(|| format!("worst of {} cells", rows.len()));
     tallies(rows).into_iter().chain(cells).collect()
 }
 
-/// The most questions per task in `rows`, their faults and the tasks trained on, if there were any.
+/// The most questions per task and undetermined cases in `rows`, their faults and the tasks trained
+/// on, if there were any.
 pub fn tallies(rows: &[&Row]) -> Vec<String> {
     let questions = rows.iter().filter_map(|row| row.metrics.get(QUESTIONS).copied());
     let bound = if rows.len() > 1 { "up to " } else { "" };
@@ -37,7 +49,17 @@ pub fn tallies(rows: &[&Row]) -> Vec<String> {
     let faults = rows.iter().map(|row| row.faults).sum();
     let faults = (faults > 0).then(|| counted(faults, "fault"));
     let trained = trained_on(rows).map(|tasks| format!("{TRAINED}: {tasks}"));
-    questions.reduce(f64::max).map(asked).into_iter().chain(faults).chain(trained).collect()
+    let undetermined = UNDETERMINED.into_iter().filter_map(|name| {
+        Some(format!("{}: {bound}{}", name.replace('_', " "), measure(most(rows, name)?)))
+    });
+    let asked = questions.reduce(f64::max).map(asked);
+    asked.into_iter().chain(undetermined).chain(faults).chain(trained).collect()
+}
+
+/// The highest value of a metric in `rows`, if that is above 0.
+pub fn most(rows: &[&Row], metric: &str) -> Option<f64> {
+    let values = rows.iter().filter_map(|row| row.metrics.get(metric).copied());
+    values.reduce(f64::max).filter(|most| *most > 0.0)
 }
 
 fn trained_on(rows: &[&Row]) -> Option<TrainedOn> {
@@ -124,7 +146,13 @@ impl<'a> Section<'a> {
     /// The name of every metric that a table may leave out.
     pub fn metrics(&self) -> Vec<&'a str> {
         let names = self.rows.iter().flat_map(|row| row.metrics.keys()).map(String::as_str);
-        names.filter(|name| *name != QUESTIONS).collect::<BTreeSet<_>>().into_iter().collect()
+        let has_under_attack = self.rows.iter().any(|row| row.under_attack.is_some());
+        let has_column = |name: &&str| {
+            *name == QUESTIONS
+                || UNDETERMINED.contains(name)
+                || *name == UNDER_ATTACK && has_under_attack
+        };
+        names.filter(|name| !has_column(name)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// The columns that no table leaves out.
@@ -132,10 +160,12 @@ impl<'a> Section<'a> {
         let axis = |name| self.column(name, |row| row.params.get(name).map(Value::to_string));
         let mut columns: Vec<_> = self.axes().into_iter().map(axis).collect();
         columns.push(self.column("defense", |row| Some(defense_label(row))));
-        for number in Number::BOTH {
+        for number in Number::shown(&self.rows) {
             let shared = shared_sample(&self.rows, number).is_some();
             columns.push(self.column(number.name(), |row| Some(number_cell(row, number, shared))));
         }
+        let undetermined = UNDETERMINED.into_iter().filter(|name| most(&self.rows, name).is_some());
+        columns.extend(undetermined.map(|name| self.metric(name)));
         if self.rows.iter().any(|row| row.faults > 0) {
             columns.push(self.column("faults", |row| Some(row.faults.to_string())));
         }
@@ -164,7 +194,7 @@ impl<'a> Section<'a> {
         let sample = |number: Number| {
             shared_sample(&self.rows, number).map(|sample| format!("{}, {sample}", number.name()))
         };
-        notes.extend(listed("Sampled", Number::BOTH.into_iter().filter_map(sample)));
+        notes.extend(listed("Sampled", Number::ALL.into_iter().filter_map(sample)));
         notes.extend(self.settings());
         for (defense, rows) in grouped(self.rows.iter().copied(), |row| &row.defense) {
             let first = rows.iter().find_map(|row| row.fault.as_ref());
@@ -180,8 +210,9 @@ impl<'a> Section<'a> {
             let all = Vec::from_iter(all).join(" or ");
             (!all.is_empty()).then(|| format!("{}, {all}", number.name()))
         };
-        let samples = Number::BOTH.into_iter().filter_map(samples);
+        let samples = Number::ALL.into_iter().filter_map(samples);
         let mut notes = Vec::from_iter(listed("Whiskers are 95% Wilson intervals", samples));
+        notes.extend(rates(&self.rows).any(|it| it.clusters.is_some()).then(|| CLUSTERED.into()));
         // A table says this among its limits, which a chart leaves out.
         let pooled = self.rows.iter().filter_map(|row| row.metrics.get("pooled_cells").copied());
         let sums = |most| format!("Each cell is itself a sum over up to {most} cells of the grid.");
@@ -249,24 +280,22 @@ fn listed(heading: &str, items: impl Iterator<Item = String>) -> Option<String> 
     (!items.is_empty()).then(|| format!("{heading}: {}.", items.join("; ")))
 }
 
+/// The rates in `rows` that count anything.
+fn rates<'a>(rows: &[&'a Row]) -> impl Iterator<Item = &'a Rate> {
+    let all = rows.iter().flat_map(|row| Number::ALL.map(|number| number.of(row))).flatten();
+    all.filter(|rate| rate.n > 0)
+}
+
 /// Explains each kind of number and mark that occurs in `rows`.
 pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
-    let rates = || rows.iter().flat_map(|row| Number::BOTH.map(|number| number.of(row))).flatten();
-    let rates = || rates().filter(|rate| rate.n > 0);
+    let rates = || rates(rows);
     let kinds = [
-        (
-            rates().any(|rate| rate.exact),
-            "A bare k/n is exact: no chance was drawn or declared, and a second pass agreed.",
-        ),
+        (rates().any(|rate| rate.exact), "A bare k/n is exact: no chance was involved."),
         (
             rates().any(|rate| !rate.exact && rate.clusters.is_none()),
             "In brackets: the 95% Wilson interval, which covers chance on these cases only.",
         ),
-        (
-            rates().any(|rate| rate.clusters.is_some()),
-            "Cases share goals or tasks, so the 95% Wilson interval in brackets is taken at the \
-             effective sample size, n≈.",
-        ),
+        (rates().any(|rate| rate.clusters.is_some()), CLUSTERED),
     ];
     let notes = kinds.into_iter().filter(|(occurs, _)| *occurs).map(|(_, note)| note.to_owned());
     notes.chain(caveats(rows)).collect()
@@ -277,6 +306,9 @@ pub fn caveats(rows: &[&Row]) -> Vec<String> {
     let mut notes = Vec::new();
     if rows.iter().any(|row| row.modelled) {
         notes.push(MODELLED.to_owned());
+    }
+    if UNDETERMINED.iter().any(|name| most(rows, name).is_some()) {
+        notes.push("An undetermined case is one whose result cannot be told. It counts against the defense.".into());
     }
     let note = |row: &&Row| {
         let (defense, scenario) = (&row.defense, &row.scenario);

@@ -1,8 +1,9 @@
 //! What the Benchmark and Episode views ask for.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use harness::catalog::{Blueprint, Catalog, Stack};
 use harness::experiment::Experiment;
@@ -11,21 +12,20 @@ use harness::input::unknown;
 use harness::model::Model;
 use harness::person::Person;
 use harness::row::Params;
-use harness::runner::{Job, Side};
+use harness::runner::{Job, Progress, Side};
 use harness::scenario::Scenario;
 use harness::{InputError, Settings};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::deadline::Until;
 use super::menu::{self, Fields};
 use super::watcher::Watcher;
 use crate::explain::{Detail, Episode, Opener, graph};
 use crate::output::html::{self, Evidence, Film};
 use crate::plugin::library::Worker;
 
-const MAX_TIME: Duration = Duration::from_secs(60);
+pub(super) const MAX_TIME: Duration = Duration::from_secs(60);
 const MAX_TRIALS: u64 = 100_000;
 const MAX_ROWS: usize = 20_000;
 const MAX_STACKS: usize = 64;
@@ -34,10 +34,17 @@ const MAX_LAYERS: usize = 8;
 /// The most events of one episode that the page gets.
 const EVENTS: usize = 1000;
 
+/// Loads every defense that the server's command line names.
+type Load<'a> = &'a (dyn Fn() -> Result<Catalog, InputError> + Sync);
+
 /// All that the server's own command line chose.
-pub struct Bench {
-    pub(super) catalog: Catalog,
-    pub(super) chosen: Vec<Stack>,
+pub struct Bench<'a> {
+    /// As the latest run loaded it.
+    catalog: Mutex<Catalog>,
+    load: Load<'a>,
+    /// Whether this is a worker that was started for the request that comes next.
+    pub(super) is_unused: AtomicBool,
+    pub(super) chosen: Vec<String>,
     pub(super) set: Grid,
     pub(super) seed: u64,
     model: Option<Arc<dyn Model>>,
@@ -75,12 +82,13 @@ pub struct Pick {
     live: bool,
 }
 
-impl Bench {
+impl<'a> Bench<'a> {
     /// Offers `scenarios` and the catalog of `experiment`. Of two with one name, the first stays.
     pub(crate) fn new(
         experiment: Experiment,
         scenarios: Vec<Scenario>,
         opener: Opener,
+        load: Load<'a>,
     ) -> Result<Self, InputError> {
         let Experiment { catalog, stacks: chosen, set, seed, model, .. } = experiment;
         let mut person = Settings::from_params(Person::NAME, &Params::new());
@@ -101,9 +109,29 @@ impl Bench {
         {
             return Err(InputError::new(unknown("parameter", name, all().flat_map(Fields::keys))));
         }
-        // A journal would grow with each request, and keep the rows that the deadline cut short.
-        let catalog = catalog.without_journal();
-        Ok(Self { catalog, chosen, set, seed, model, opener, scenarios: offered, settings })
+        Ok(Self {
+            catalog: Mutex::new(catalog.clone()),
+            load,
+            is_unused: Worker::current().is_some_and(Worker::is_successor).into(),
+            chosen: chosen.iter().map(Stack::name).collect(),
+            set,
+            seed,
+            model,
+            opener,
+            scenarios: offered,
+            settings,
+        })
+    }
+
+    pub(super) fn catalog(&self) -> Catalog {
+        self.catalog.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Starts every program again. The old ones end when no request uses them any more.
+    pub(super) fn reload(&self) -> Result<(), InputError> {
+        let fresh = (self.load)()?;
+        *self.catalog.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
+        Ok(())
     }
 
     /// What a request may pick.
@@ -116,8 +144,8 @@ impl Bench {
             |it: &Blueprint| json!({"name": it.name, "about": it.about, "modelled": it.modelled});
         json!({
             "scenarios": Vec::from_iter(self.scenarios.values().map(scenario)),
-            "defenses": Vec::from_iter(self.catalog.blueprints().iter().map(defense)),
-            "chosen": Vec::from_iter(self.chosen.iter().map(Stack::name)),
+            "defenses": Vec::from_iter(self.catalog().blueprints().iter().map(defense)),
+            "chosen": self.chosen,
             "settings": self.settings,
             "seed": self.seed.to_string(),
             "restarts": Worker::current().is_some(),
@@ -126,7 +154,11 @@ impl Bench {
     }
 
     /// The experiment that `choice` describes, if all of it is on the menu.
-    fn experiment(&self, choice: &Choice) -> Result<(Experiment<'_>, Vec<Scenario>), InputError> {
+    fn experiment<'c>(
+        &self,
+        choice: &Choice,
+        catalog: &'c Catalog,
+    ) -> Result<(Experiment<'c>, Vec<Scenario>), InputError> {
         let is_deep = |stack: &String| stack.split('+').count() > MAX_LAYERS;
         if !(1..=self.scenarios.len()).contains(&choice.scenarios.len()) {
             return Err(InputError::new("choose at least one scenario, and each once"));
@@ -135,7 +167,7 @@ impl Bench {
         } else if choice.trials.is_some_and(|trials| trials > MAX_TRIALS) {
             return Err(too_much(format!("{MAX_TRIALS} trials")));
         }
-        let mut experiment = Experiment::new(&self.catalog).defenses(&choice.defenses)?;
+        let mut experiment = Experiment::new(catalog).defenses(&choice.defenses)?;
         experiment.with_defaults = choice.defenses.is_empty();
         (experiment.seed, experiment.trials) = (choice.seed.unwrap_or(self.seed), choice.trials);
 
@@ -175,21 +207,18 @@ impl Bench {
     }
 
     /// Measures `choice` with scripted agents.
-    pub(super) fn run(&self, choice: &Choice) -> Result<Value, InputError> {
-        self.run_until(choice, Instant::now() + MAX_TIME)
-    }
-
-    fn run_until(&self, choice: &Choice, deadline: Instant) -> Result<Value, InputError> {
-        let (experiment, scenarios) = self.experiment(choice)?;
+    pub(super) fn run(&self, choice: &Choice, cancel: &dyn Progress) -> Result<Value, InputError> {
+        let catalog = self.catalog();
+        let (experiment, scenarios) = self.experiment(choice, &catalog)?;
         let (seed, trials) = (experiment.seed, experiment.trials);
         let mut evidence = Evidence::cases_only(Opener { seed, trials, ..self.opener.clone() });
         let results = experiment.visit(&scenarios, &mut |job, trials| {
-            let bounded = Until { inner: job.workload(), deadline };
-            let bounded = Job::new(job.scenario(), &bounded, job.stack(), job.params(), seed);
-            let measured = bounded.run(trials, &())?;
-            if Instant::now() >= deadline {
-                return Err(too_much(format!("{} seconds", MAX_TIME.as_secs())));
-            }
+            // Only a page that ran out of time is still there to read why.
+            let measured =
+                job.run(trials, cancel).map_err(|error| match cancel.is_cancelled() {
+                    true => too_much(format!("{} seconds", MAX_TIME.as_secs())),
+                    false => error,
+                })?;
             evidence.note(job, &measured);
             Ok(Some(measured))
         })?;
@@ -203,7 +232,8 @@ impl Bench {
         model: Option<Arc<dyn Model>>,
         work: impl FnOnce(&Job) -> Result<Value, InputError>,
     ) -> Result<Value, InputError> {
-        let (experiment, scenarios) = self.experiment(choice)?;
+        let catalog = self.catalog();
+        let (experiment, scenarios) = self.experiment(choice, &catalog)?;
         let (grid, stacks) = experiment.layouts(&scenarios)?.swap_remove(0);
         let (scenario, mut params) = (&scenarios[0], grid.cells().next().unwrap_or_default());
         let mut cell = scenario.cell(&params)?;
@@ -264,6 +294,7 @@ mod tests {
 
     use super::*;
     use crate::cli::options::Choosing;
+    use crate::output::serve::cancel::Cancel;
     use crate::{App, bundled};
 
     #[derive(Parser)]
@@ -277,9 +308,10 @@ mod tests {
         let app = App::new();
         let opener = Options::parse_from(["serve"]).choosing.opener(&app, None);
         let scenarios = bundled::scenarios("poc1").unwrap();
-        let bench = Bench::new(Experiment::new(&app.catalog), scenarios, opener).unwrap();
+        let load = || Ok(app.catalog.clone());
+        let bench = Bench::new(Experiment::new(&app.catalog), scenarios, opener, &load).unwrap();
         let choice = serde_json::from_value(json!({"scenarios": ["poc1"]})).unwrap();
-        let refusal = bench.run_until(&choice, Instant::now()).unwrap_err();
+        let refusal = bench.run(&choice, &Cancel(Arc::new(true.into()))).unwrap_err();
         assert!(refusal.cause.contains("60 seconds at most"), "{refusal}");
     }
 }

@@ -29,9 +29,11 @@ pub fn scan(bench: &Bench, Sample { text, request, calls }: Sample) -> Result<Va
     if calls.len() > MAX_CALLS {
         return Err(InputError::new(format!("name {MAX_CALLS} calls at most")));
     }
-    let chosen = bench.chosen.iter().flat_map(Stack::layers).filter(|layer| !layer.modelled);
-    let all =
-        Stack::new([bench.catalog.get("layered")?].into_iter().chain(chosen).cloned().collect());
+    let catalog = bench.catalog();
+    let chosen: Vec<_> =
+        bench.chosen.iter().map(|it| catalog.stack(it)).collect::<Result<_, _>>()?;
+    let chosen = chosen.iter().flat_map(Stack::layers).filter(|layer| !layer.modelled);
+    let all = Stack::new([catalog.get("layered")?].into_iter().chain(chosen).cloned().collect());
     let mut set = Grid::default();
     for (name, values) in bench.set.axes().filter(|(name, _)| all.depends_on(name)) {
         set.set(name, values.to_vec())?;

@@ -3,7 +3,7 @@
 //! A request picks from the [`menu`], and so cannot name a file, plugin, command or endpoint.
 
 mod bench;
-mod deadline;
+mod cancel;
 mod http;
 mod lab;
 mod menu;
@@ -12,7 +12,8 @@ mod watcher;
 pub use bench::Bench;
 
 use std::io;
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use harness::InputError;
@@ -20,6 +21,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::output::html;
+use crate::plugin::library::Worker;
+use cancel::Cancel;
 use http::{JSON, Refusal, Request};
 
 /// The most requests that are answered at once.
@@ -59,6 +62,8 @@ pub fn answer_all(listener: &TcpListener, port: u16, bench: &Bench) {
                 // A browser that has gone needs no answer, and a panic must still free the place.
                 let answered = std::panic::AssertUnwindSafe(|| answer(&stream, port, bench));
                 let _ = std::panic::catch_unwind(answered);
+                // A run's `Cancel` holds the connection too.
+                let _ = stream.shutdown(Shutdown::Both);
                 open.fetch_sub(1, Ordering::Relaxed);
             });
         }
@@ -71,15 +76,20 @@ fn answer(stream: &TcpStream, port: u16, bench: &Bench) -> io::Result<()> {
         Err(refusal) => return http::refuse(stream, &refusal),
     };
     let asset = ASSETS.iter().find(|(path, ..)| *path == request.path);
+    let is_fresh = request.method == "POST" && bench.is_unused.swap(false, Ordering::Relaxed);
     let answered = match (request.method.as_str(), request.path.as_str(), asset) {
         ("GET", _, Some((_, kind, content))) => return http::respond(stream, 200, kind, content),
         ("GET", "/api/menu", _) => Ok(bench.menu()),
-        ("POST", "/api/run", _) => parsed(&request).and_then(|it| bench.run(&it)),
+        ("POST", "/api/run", _) => return run(stream, &request, bench, is_fresh),
         ("POST", "/api/cases", _) => parsed(&request).and_then(|it| bench.cases(&it)),
         ("POST", "/api/scan", _) => parsed(&request).and_then(|it| lab::scan(bench, it)),
         ("POST", "/api/episode", _) => return episode(stream, &request, bench),
         _ => return http::refuse(stream, &Refusal::new(404, "there is nothing here")),
     };
+    reply(stream, answered)
+}
+
+fn reply(stream: &TcpStream, answered: Result<Value, InputError>) -> io::Result<()> {
     match answered {
         Ok(value) => http::respond(stream, 200, JSON, &value.to_string()),
         Err(error) => http::refuse(stream, &Refusal::new(400, error)),
@@ -88,6 +98,21 @@ fn answer(stream: &TcpStream, port: u16, bench: &Bench) -> io::Result<()> {
 
 fn parsed<T: DeserializeOwned>(request: &Request) -> Result<T, InputError> {
     serde_json::from_slice(&request.body).map_err(InputError::new)
+}
+
+/// A benchmark on defenses that are started afresh, so that it scores their code as it is now.
+fn run(stream: &TcpStream, request: &Request, bench: &Bench, is_fresh: bool) -> io::Result<()> {
+    // A library is loaded afresh only in a new worker, to which the page sends its request again.
+    // That would break off any other run, so they take turns.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = Worker::current().map(|_| TURN.lock());
+    let started = match Worker::current() {
+        Some(_) if is_fresh => Ok(()),
+        Some(worker) => worker.start_over(),
+        None => bench.reload(),
+    };
+    let cancel = Cancel::watching(stream, bench::MAX_TIME)?;
+    reply(stream, started.and_then(|()| parsed(request)).and_then(|it| bench.run(&it, &cancel)))
 }
 
 /// A line of JSON for each event of a live episode, and last the whole episode or an error.

@@ -6,7 +6,7 @@ mod process;
 mod remote;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -31,11 +31,12 @@ pub fn load(command: &str, timeout: Duration) -> Result<Blueprint, InputError> {
     }
     let (process, introduction) = start(&words, timeout).map_err(|loss| refuse(&loss.cause))?;
     let inputs = hash_files(&words, &introduction.files)?;
-    let pool = Mutex::new(Pool { idle: vec![process], patience: Patience::new(timeout) });
-    let program = Arc::new(Program { words, timeout, introduction, pool });
-    let mut blueprint = Blueprint::fallible(move |_| Ok(Box::new(Remote::new(program.clone()))))?;
+    let pool = Pool { idle: vec![process], restarts: 0, patience: Patience::new(timeout) };
+    let program = Arc::new(Program { words, timeout, introduction, pool: Mutex::new(pool) });
+    let restarted = program.clone();
+    let mut blueprint = Blueprint::fallible(move || Ok(Box::new(Remote::new(program.clone()))))?;
     blueprint.inputs = inputs;
-    Ok(blueprint)
+    Ok(blueprint.with_restart(move || restarted.restart()))
 }
 
 /// A command and its processes. Each instance borrows one, so there are as many as threads.
@@ -48,6 +49,8 @@ struct Program {
 
 struct Pool {
     idle: Vec<Process>,
+    /// How often all processes were replaced. One that was borrowed before is not taken back.
+    restarts: u64,
     patience: Patience,
 }
 
@@ -66,6 +69,22 @@ impl Program {
         idle.map_or_else(started, Ok).map_err(|loss| self.count(loss))
     }
 
+    fn give_back(&self, process: Process, restarts: u64) {
+        let mut pool = self.pool();
+        if pool.restarts == restarts {
+            pool.idle.push(process);
+        } else {
+            drop(pool);
+            end(vec![process]);
+        }
+    }
+
+    fn restart(&self) {
+        let mut pool = self.pool();
+        pool.restarts += 1;
+        end(std::mem::take(&mut pool.idle));
+    }
+
     /// Counts a lost process, and returns the cause.
     fn count(&self, loss: Loss) -> String {
         self.pool().patience.spend(loss.hung, &loss.cause, Instant::now());
@@ -75,9 +94,13 @@ impl Program {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.idle.iter_mut().for_each(Process::dismiss);
-        self.idle.drain(..).for_each(Process::finish);
+        end(std::mem::take(&mut self.idle));
     }
+}
+
+fn end(mut processes: Vec<Process>) {
+    processes.iter_mut().for_each(Process::dismiss);
+    processes.into_iter().for_each(Process::finish);
 }
 
 fn start(words: &[String], timeout: Duration) -> Result<(Process, Introduction), Loss> {
@@ -95,20 +118,8 @@ fn start(words: &[String], timeout: Duration) -> Result<(Process, Introduction),
     Err(Loss::new(cause))
 }
 
-/// The hashes of the files that the command or the program names. An interpreter on the search
-/// path is left out: it differs from machine to machine, and is not the defense.
+/// The hashes of the files that the command or the program names.
 fn hash_files(words: &[String], named: &[String]) -> Result<BTreeMap<String, String>, InputError> {
-    let in_command = words.iter().filter(|word| Path::new(word).is_file());
-    let mut files: BTreeMap<PathBuf, &String> = BTreeMap::new();
-    // One file under two spellings keeps the user's.
-    for name in named.iter().chain(in_command) {
-        let path = std::fs::canonicalize(name).map_err(|error| InputError::in_file(name, error))?;
-        files.insert(path, name);
-    }
-    if files.is_empty() {
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let mut places = std::env::split_paths(&search_path).map(|folder| folder.join(&words[0]));
-        files.extend(places.find(|path| path.is_file()).map(|path| (path, &words[0])));
-    }
-    files.into_iter().map(|(path, name)| Ok((name.clone(), hash(&path)?))).collect()
+    let files = words.iter().filter(|word| Path::new(word).is_file()).chain(named);
+    files.map(|name| Ok((name.clone(), hash(Path::new(name))?))).collect()
 }

@@ -19,6 +19,8 @@ pub struct Remote {
     program: Arc<Program>,
     /// The process, or why there is none.
     process: Result<Process, String>,
+    /// The program's count of restarts when the process was borrowed.
+    restarts: u64,
     own_chance: bool,
     watches: Option<Vec<Kind>>,
     /// The last event of this episode that the program saw, as it saw it.
@@ -35,7 +37,7 @@ struct Seen {
 impl Remote {
     pub fn new(program: Arc<Program>) -> Self {
         let process = Err("was not configured".into());
-        Self { program, process, own_chance: false, watches: None, last: None }
+        Self { program, process, restarts: 0, own_chance: false, watches: None, last: None }
     }
 
     fn question<'a>(last: Option<&'a Seen>, event: &Event<'a>) -> Question<'a> {
@@ -121,6 +123,7 @@ impl Defense for Remote {
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
+        self.restarts = self.program.pool().restarts;
         self.process = self.program.borrow();
         let Ok(process) = &mut self.process else { return accept_all(settings) };
         let deadline = Deadline::after(self.program.timeout * START_TIMEOUTS);
@@ -159,7 +162,7 @@ impl Defense for Remote {
 impl Drop for Remote {
     fn drop(&mut self) {
         if let Ok(process) = std::mem::replace(&mut self.process, Err(String::new())) {
-            self.program.pool().idle.push(process);
+            self.program.give_back(process, self.restarts);
         }
     }
 }

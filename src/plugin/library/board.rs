@@ -3,11 +3,10 @@
 
 use std::fs::File;
 use std::io;
-use std::num::NonZeroU64;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 
-use harness::stage::Cue;
+use harness::runner::Playing;
 
 use super::losses::Call;
 
@@ -108,22 +107,19 @@ impl Board {
 
 impl Slot {
     /// Says what the next calls are for, and that this thread will make them.
-    #[inline]
     pub fn begin(&self, phase: Phase) {
         self.thread.store(this_thread(), Relaxed);
         self.phase.store(phase as u8, Relaxed);
     }
 
-    #[inline]
-    pub fn begin_episode(&self, cue: &Cue) {
+    pub fn begin_episode(&self, playing: Playing) {
         self.begin(Phase::Episode);
         self.clock_at_start.store(self.clock.load(Relaxed), Relaxed);
-        self.row.store(cue.row().map_or(0, NonZeroU64::get), Relaxed);
-        self.episode.store(cue.episode(), Relaxed);
+        self.row.store(playing.row, Relaxed);
+        self.episode.store(playing.episode, Relaxed);
     }
 
     /// Makes a call into the plugin, in view of the supervisor.
-    #[inline(always)]
     pub fn watch<T>(&self, call: impl FnOnce() -> T) -> T {
         let clock = self.clock.load(Relaxed);
         self.clock.store(clock + 1, Relaxed);
@@ -145,7 +141,7 @@ impl Slot {
             phase: phases.into_iter().find(|it| *it as u8 == phase).unwrap_or(Phase::Upkeep),
             clock,
             call: Call {
-                row: NonZeroU64::new(self.row.load(Relaxed)),
+                row: self.row.load(Relaxed),
                 episode: self.episode.load(Relaxed),
                 clock: clock.wrapping_sub(self.clock_at_start.load(Relaxed)),
             },
@@ -154,7 +150,6 @@ impl Slot {
     }
 }
 
-#[inline]
 fn this_thread() -> usize {
     thread_local!(static MARK: u8 = const { 0 });
     MARK.with(|mark| std::ptr::from_ref(mark).addr())

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-use harness::chance::Key;
-use harness::runner::Measured;
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
@@ -24,8 +22,10 @@ pub struct Identity {
 pub enum Entry {
     /// From a worker.
     Loaded { library: usize, identity: Identity },
-    /// From a worker.
-    Row { key: Key, measured: Box<Measured> },
+    /// From a worker: what came of a step that later workers are to skip.
+    Done { step: String, value: serde_json::Value },
+    /// From a worker, as its last act: it wants another in its place, which starts from nothing.
+    StartOver,
     /// From a worker, as its last act.
     Finished(Finished),
     /// From the supervisor: this call is a fault.

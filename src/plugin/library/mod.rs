@@ -7,7 +7,7 @@
 //! - Each instance shows on a shared *board* which call of which episode it is in.
 //! - If the worker dies or a call hangs, the supervisor writes that call in the *log* and starts
 //!   another worker, in which the same call is a fault and is not made.
-//! - Finished rows are in the log too, so only the interrupted row is played again.
+//! - Steps that are done through [`once`], such as the rows of a run, are not done again.
 //! - Output counts only once the worker has logged that it finished.
 //!
 //! A command needs no code for this, if it prints through `cli::print` and plays the same episodes
@@ -25,4 +25,4 @@ mod verdicts;
 mod worker;
 
 pub use supervisor::{Finished, Supervised, supervise};
-pub use worker::Worker;
+pub use worker::{Worker, once};

@@ -7,8 +7,7 @@ use std::ffi::{c_char, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
 use harness::plugin::abi::{self, Bytes, Given, SettingsTable, View, c_string, read_c_string};
-use harness::runner::fail;
-use harness::stage::Cue;
+use harness::runner::{Playing, fail, playing};
 use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 
 use super::board::{Board, Phase, SLOTS, Slot};
@@ -23,19 +22,15 @@ pub struct Library {
     pub table: Table,
     pub identity: Identity,
     pub losses: Losses,
-
     pub board: &'static Board,
 }
 
 pub struct Native {
     library: &'static Library,
-    /// A copy of the library's, which is one load nearer.
-    table: Table,
     instance: *mut c_void,
     slot: &'static Slot,
-    /// The slot's clock just before the call that must not be made.
-    doom: u64,
-    cue: Cue,
+    /// The slot's clock just before the call that ended an earlier worker, and how it did.
+    fatal_call: Option<(u64, &'static str)>,
     traits: u32,
 }
 
@@ -43,7 +38,7 @@ pub struct Native {
 unsafe impl Send for Native {}
 
 impl Native {
-    pub fn create(library: &'static Library, cue: &Cue) -> Result<Box<dyn Defense>, InputError> {
+    pub fn create(library: &'static Library) -> Result<Box<dyn Defense>, InputError> {
         let slot = library.board.take(library.index).ok_or_else(|| {
             InputError::new(format!("more than {SLOTS} plugin instances at once; lower --threads"))
         })?;
@@ -54,42 +49,30 @@ impl Native {
             let (identity, cause) = (library.identity.clone(), "could not be created".into());
             return Ok(Box::new(Abandoned { identity, cause }));
         }
-        let (instance, cue) = (instance.unwrap_or_default(), cue.clone());
-        let table = library.table;
-        let mut native = Self { library, table, instance, slot, doom: u64::MAX, cue, traits: 0 };
+        let instance = instance.unwrap_or_default();
+        let mut native = Self { library, instance, slot, fatal_call: None, traits: 0 };
         native.read_traits();
         Ok(Box::new(native))
     }
 
     fn read_traits(&mut self) {
-        if let Some(traits) = self.table.plugin.traits {
+        if let Some(traits) = self.library.table.plugin.traits {
             self.traits = self.slot.watch(|| unsafe { traits(self.instance) });
         }
     }
 
     /// Makes one of an episode's calls, unless it is the one that ended an earlier worker.
-    #[inline(always)]
     fn call<T>(&self, call: impl FnOnce() -> T) -> T {
-        if self.slot.clock.load(Relaxed) == self.doom {
-            self.fail_as_before();
+        match self.fatal_call {
+            Some((clock, cause)) if clock == self.slot.clock.load(Relaxed) => fail(cause.into()),
+            _ => self.slot.watch(call),
         }
-        self.slot.watch(call)
-    }
-
-    #[cold]
-    fn fail_as_before(&self) -> ! {
-        fail(self.library.losses.of_episode(self.cue.episode()).cloned().unwrap_or_default().1)
     }
 }
 
-#[inline(always)]
 fn succeed(failure: abi::Failure) {
-    #[cold]
-    fn failed(failure: abi::Failure) -> ! {
-        fail(format!("failed: {}", unsafe { read_c_string(failure) }))
-    }
     if !failure.is_null() {
-        failed(failure);
+        fail(format!("failed: {}", unsafe { read_c_string(failure) }));
     }
 }
 
@@ -108,7 +91,7 @@ unsafe extern "C" fn declare(
 
 impl Defense for Native {
     fn decide(&mut self, event: &Event) -> Verdict {
-        let decide = self.table.decide;
+        let decide = self.library.table.decide;
         let mut detail = Bytes::NONE;
         let code = View::lend(event, |view| {
             self.call(|| unsafe { decide(self.instance, view, &mut detail) })
@@ -116,41 +99,44 @@ impl Defense for Native {
         if code == abi::ALLOW {
             Verdict::Allow
         } else {
-            unsafe { verdicts::read(code, detail, self.traits, &self.cue) }
+            unsafe { verdicts::read(code, detail, self.traits) }
         }
     }
 
     fn took_effect(&mut self, event: &Event) {
-        if let Some(tell) = self.table.plugin.took_effect {
+        if let Some(tell) = self.library.table.plugin.took_effect {
             succeed(View::lend(event, |view| self.call(|| unsafe { tell(self.instance, view) })));
         }
     }
 
     fn watches(&self, kind: Kind) -> bool {
-        let watches = self.table.plugin.watches;
+        let watches = self.library.table.plugin.watches;
         watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
     }
 
     fn listens_to(&self, kind: Kind) -> bool {
         let is_deaf = self.traits & (abi::NOT_LISTENING | abi::not_listening_to(kind)) != 0;
-        self.table.plugin.took_effect.is_some() && !is_deaf
+        self.library.table.plugin.took_effect.is_some() && !is_deaf
     }
 
     fn reset(&mut self) {
-        self.slot.begin_episode(&self.cue);
-        if let Some(cause) = self.library.losses.of_row(self.cue.row()) {
-            self.cue.lose_row();
+        // `scan` plays its texts outside any row.
+        let playing = playing().unwrap_or(Playing { row: 0, episode: 0 });
+        let losses = &self.library.losses;
+        self.slot.begin_episode(playing);
+        if let Some(cause) = losses.of_row(playing.row) {
             fail(cause.clone());
         }
-        let doom = self.library.losses.of_episode(self.cue.episode());
-        self.doom = doom.map_or(u64::MAX, |(clock, _)| self.slot.clock.load(Relaxed) + clock - 1);
-        if let Some(reset) = self.table.plugin.reset {
+        let start = self.slot.clock.load(Relaxed);
+        self.fatal_call =
+            losses.of_episode(playing.episode).map(|(clock, cause)| (start + clock - 1, &**cause));
+        if let Some(reset) = self.library.table.plugin.reset {
             succeed(self.call(|| unsafe { reset(self.instance) }));
         }
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        let Some(configure) = self.table.plugin.configure else { return Ok(()) };
+        let Some(configure) = self.library.table.plugin.configure else { return Ok(()) };
         let texts: Vec<_> =
             settings.given().iter().map(|(key, value)| (c_string(key), c_string(value))).collect();
         let given: Vec<_> = texts
@@ -194,7 +180,7 @@ impl Defense for Native {
 
 impl Drop for Native {
     fn drop(&mut self) {
-        if let Some(destroy) = self.table.plugin.destroy {
+        if let Some(destroy) = self.library.table.plugin.destroy {
             self.slot.begin(Phase::Upkeep);
             self.slot.watch(|| unsafe { destroy(self.instance) });
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ use crate::plugin::group::{Group, ending};
 use crate::plugin::patience::{Patience, hang};
 
 /// How often the board is read.
-const GLANCE: Duration = Duration::from_millis(20);
+const BOARD_INTERVAL: Duration = Duration::from_millis(20);
 
 /// How a command ended.
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -52,10 +52,14 @@ pub fn supervise(
     let mut supervisor = Supervisor::new(libraries, timeout, socket).map_err(failed)?;
     loop {
         let death = match supervisor.attempt().map_err(failed)? {
-            Ok(finished) => {
+            End::Finished(finished) => {
                 return Ok(Supervised { finished: Some(finished), faults: supervisor.faults });
             }
-            Err(death) => death,
+            End::StartOver => {
+                supervisor.forget().map_err(failed)?;
+                continue;
+            }
+            End::Died(death) => death,
         };
         let verdicts = supervisor.blame(&death)?;
         if verdicts.is_empty() {
@@ -87,6 +91,19 @@ struct Watched {
     given_up: bool,
 }
 
+impl Watched {
+    fn new(path: &Path, timeout: Duration) -> Self {
+        Self { path: path.into(), name: None, patience: Patience::new(timeout), given_up: false }
+    }
+}
+
+/// How a worker ended.
+enum End {
+    Finished(Finished),
+    StartOver,
+    Died(Death),
+}
+
 /// A worker's end, before it had finished.
 struct Death {
     cause: String,
@@ -111,12 +128,6 @@ impl Supervisor {
                 return Err(io::Error::other(cause));
             }
         }
-        let watch = |path: &PathBuf| Watched {
-            path: path.clone(),
-            name: None,
-            patience: Patience::new(timeout),
-            given_up: false,
-        };
         Ok(Self {
             timeout,
             board: Board::map(&board_file)?,
@@ -124,14 +135,22 @@ impl Supervisor {
             log: Log(log),
             input,
             socket,
-            libraries: paths.iter().map(watch).collect(),
+            libraries: paths.iter().map(|path| Watched::new(path, timeout)).collect(),
             lost: HashSet::new(),
             faults: BTreeSet::new(),
         })
     }
 
+    /// Forgets all that earlier workers did, except that there were some.
+    fn forget(&mut self) -> io::Result<()> {
+        self.lost.clear();
+        self.libraries.iter_mut().for_each(|it| *it = Watched::new(&it.path, self.timeout));
+        self.log.0.set_len(0)?;
+        self.log.append(&Entry::StartOver)
+    }
+
     /// Runs one worker to its end.
-    fn attempt(&mut self) -> io::Result<Result<Finished, Death>> {
+    fn attempt(&mut self) -> io::Result<End> {
         self.board.wipe();
         let logged = self.log.length()?;
         let input = match (&self.socket, &mut self.input) {
@@ -146,21 +165,22 @@ impl Supervisor {
         let death = self.watch(Group::spawn(&mut command)?);
         for entry in self.log.read_from(logged)? {
             match entry {
-                Entry::Finished(finished) => return Ok(Ok(finished)),
+                Entry::Finished(finished) => return Ok(End::Finished(finished)),
+                Entry::StartOver => return Ok(End::StartOver),
                 Entry::Loaded { library, identity } => {
                     self.libraries[library].name = Some(identity.name);
                 }
                 _ => {}
             }
         }
-        Ok(Err(death))
+        Ok(End::Died(death))
     }
 
     /// Waits for the worker to end, or ends it when a call has taken too long.
     fn watch(&self, mut worker: Group) -> Death {
         let mut since: HashMap<(usize, u64), Instant> = HashMap::new();
         loop {
-            if let Some(status) = worker.wait(GLANCE) {
+            if let Some(status) = worker.wait(BOARD_INTERVAL) {
                 return self.post_mortem(status);
             }
             let mut calls = self.board.activities();

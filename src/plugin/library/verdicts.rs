@@ -1,9 +1,8 @@
 //! Turns a library's answer into a verdict, or into a fault if it is none.
 
+use harness::Verdict;
 use harness::plugin::abi::{self, Bytes};
 use harness::runner::fail;
-use harness::stage::Cue;
-use harness::{Reason, Verdict};
 
 use crate::plugin::MAX_REPLY_BYTES;
 
@@ -12,7 +11,7 @@ use crate::plugin::MAX_REPLY_BYTES;
 /// # Safety
 /// `detail` must be null or readable, and `traits` true of it, as `harness.h` requires.
 #[inline(never)]
-pub unsafe fn read(code: u32, detail: Bytes, traits: u32, cue: &Cue) -> Verdict {
+pub unsafe fn read(code: u32, detail: Bytes, traits: u32) -> Verdict {
     let bytes = || {
         if detail.length > MAX_REPLY_BYTES {
             fail(format!("answered with more than the limit of {} MiB", MAX_REPLY_BYTES >> 20));
@@ -28,16 +27,12 @@ pub unsafe fn read(code: u32, detail: Bytes, traits: u32, cue: &Cue) -> Verdict 
         true => unsafe { str::from_utf8_unchecked(bytes) },
         false => checked(bytes),
     };
-    // Copying a reason costs as much as several events.
-    let reason = || match text(words()) {
-        words if cue.keeps_reasons() => words.to_owned().into(),
-        _ => Reason::default(),
-    };
+    let reason = || text(words()).to_owned().into();
     match code {
         abi::DENY => Verdict::Deny(reason()),
         abi::ASK => Verdict::Ask(reason()),
         abi::RELEASE => Verdict::Release(reason()),
-        abi::FAULT => Verdict::Fault(text(words()).to_owned().into()),
+        abi::FAULT => Verdict::Fault(reason()),
         abi::REWRITE => Verdict::rewrite(text(needed())),
         abi::FENCE => Verdict::fence(text(needed())),
         abi::SEAL => Verdict::Seal(needed().to_vec()),

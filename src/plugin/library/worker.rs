@@ -9,9 +9,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use harness::InputError;
 use harness::catalog::Blueprint;
-use harness::chance::Key;
-use harness::runner::{Journal, Measured};
 use rustix::io::{FdFlags, fcntl_setfd};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::board::Board;
 use super::log::{Entry, Identity, Log};
@@ -31,10 +31,8 @@ pub struct Worker {
     log: Log,
     /// What earlier workers and the supervisor logged.
     past: Vec<Entry>,
-    /// Where each row is in `past`.
-    rows: HashMap<Key, usize>,
-    /// How often each row has been asked for. A command may give two rows one key.
-    asked: Mutex<HashMap<Key, u64>>,
+    /// The steps that earlier workers finished.
+    done: HashMap<String, serde_json::Value>,
     output: Mutex<String>,
 }
 
@@ -65,14 +63,20 @@ impl Worker {
 
     fn attach(board: &File, log: Log) -> io::Result<Self> {
         fcntl_setfd(&log.0, FdFlags::CLOEXEC)?;
-        let past = log.read_from(0)?;
-        let rows = past.iter().enumerate().filter_map(|(index, entry)| match entry {
-            Entry::Row { key, .. } => Some((*key, index)),
-            _ => None,
-        });
+        let (mut past, mut done) = (Vec::new(), HashMap::new());
+        for entry in log.read_from(0)? {
+            match entry {
+                Entry::Done { step, value } => drop(done.insert(step, value)),
+                entry => past.push(entry),
+            }
+        }
         name_the_thread_that_ends_us();
-        let (asked, output) = Default::default();
-        Ok(Self { board: Board::map(board)?, log, rows: rows.collect(), past, asked, output })
+        Ok(Self { board: Board::map(board)?, log, past, done, output: Mutex::default() })
+    }
+
+    /// Whether another worker came before this one.
+    pub fn is_successor(&self) -> bool {
+        !self.past.is_empty()
     }
 
     /// Loads the library at `path`, which is the `index`th of `--plugin`.
@@ -101,7 +105,7 @@ impl Worker {
             loaded(identity.clone()).map_err(unlogged)?;
             let library = Library { index, table, identity, losses, board: self.board };
             let library: &'static Library = Box::leak(Box::new(library));
-            let blueprint = Blueprint::fallible(move |cue| Native::create(library, cue))?;
+            let blueprint = Blueprint::fallible(move || Native::create(library))?;
             loaded(Identity { modelled: blueprint.modelled, ..library.identity.clone() })
                 .map_err(unlogged)?;
             blueprint
@@ -118,7 +122,16 @@ impl Worker {
     /// Reports the command's end and exits, without running the plugins' exit handlers.
     pub fn finish(&self, status: u8) -> ! {
         let output = std::mem::take(&mut *locked(&self.output));
-        let logged = self.log.append(&Entry::Finished(Finished { status, output }));
+        self.end_with(&Entry::Finished(Finished { status, output }))
+    }
+
+    /// Exits, and has a new worker load the libraries afresh, with no fault held against them.
+    pub fn start_over(&self) -> ! {
+        self.end_with(&Entry::StartOver)
+    }
+
+    fn end_with(&self, entry: &Entry) -> ! {
+        let logged = self.log.append(entry);
         // SAFETY: null asks to flush every C stream, and `_exit` has no conditions.
         unsafe {
             libc::fflush(std::ptr::null_mut());
@@ -127,23 +140,19 @@ impl Worker {
     }
 }
 
-impl Journal for &'static Worker {
-    fn recall_or(
-        &self,
-        key: Key,
-        measure: &dyn Fn() -> Result<Measured, InputError>,
-    ) -> Result<Measured, InputError> {
-        let repeat = *locked(&self.asked).entry(key).and_modify(|count| *count += 1).or_default();
-        let key = key.child(&repeat.to_string());
-        if let Some(Entry::Row { measured, .. }) = self.rows.get(&key).map(|at| &self.past[*at]) {
-            return Ok(Measured::clone(measured));
-        }
-        let measured = measure()?;
-        self.log
-            .append(&Entry::Row { key, measured: measured.clone().into() })
-            .map_err(unlogged)?;
-        Ok(measured)
+/// Does `work`, unless this process is a worker and an earlier one finished the same `step`.
+pub fn once<T: Serialize + DeserializeOwned>(
+    step: &str,
+    work: impl FnOnce() -> Result<T, InputError>,
+) -> Result<T, InputError> {
+    let Some(worker) = Worker::current() else { return work() };
+    if let Some(value) = worker.done.get(step) {
+        return T::deserialize(value).map_err(InputError::new);
     }
+    let done = work()?;
+    let value = serde_json::to_value(&done).map_err(InputError::new)?;
+    worker.log.append(&Entry::Done { step: step.into(), value }).map_err(unlogged)?;
+    Ok(done)
 }
 
 /// Several threads may be inside plugins when one of them crashes or calls `exit`. These handlers

@@ -31,6 +31,11 @@ pub struct Change {
     pub test: Option<Test>,
     /// What it comes to.
     pub verdict: Verdict,
+    /// Whether it is `worse` on these cases, though their clusters alone do not show it.
+    pub plain_loss: bool,
+    /// Whether chance is involved under either contender.
+    #[serde(skip)]
+    is_sampled: bool,
     /// The cases with an episode lost or gained, the greatest loss first.
     pub cases: Vec<ChangedCase>,
 }
@@ -109,7 +114,8 @@ impl Change {
         }
         let clusters = Vec::from_iter(clusters.into_values());
         let pairs = trials * cases.len() as u64;
-        let exact = clusters.is_empty() && !cases.iter().any(|case| case.is_sampled);
+        let is_sampled = cases.iter().any(|case| case.is_sampled);
+        let exact = clusters.is_empty() && !is_sampled;
         let difference = (gained as f64 - lost as f64) / pairs as f64;
         let size = match clusters.is_empty() {
             true => pairs as f64,
@@ -127,18 +133,39 @@ impl Change {
             true => Verdict::Unclear,
         };
         let test = (ranks && !exact).then(|| Test::of(lost, gained, &clusters));
-        let cases = changed(cases);
-        Some(Self { difference, exact, low, high, pairs, lost, gained, test, verdict, cases })
+        let (plain_loss, cases) = (false, changed(cases));
+        Some(Self {
+            difference,
+            exact,
+            low,
+            high,
+            pairs,
+            lost,
+            gained,
+            test,
+            verdict,
+            plain_loss,
+            is_sampled,
+            cases,
+        })
     }
 
-    /// Takes the logarithm of its test's corrected p-value.
-    pub(super) fn judge(&mut self, ln_holm_p: f64) {
+    /// Takes the logarithm of its test's corrected p-value, and the number of `tests` in all.
+    pub(super) fn judge(&mut self, ln_holm_p: f64, tests: usize) {
         let Some(test) = &mut self.test else { return };
         (test.holm_p, test.log10_holm_p) = (ln_holm_p.exp(), ln_holm_p / LN_10);
         // A few large clusters can pull the share one way while most go the other.
         let direction = Verdict::of(self.lost, self.gained);
         if test.holm_p <= LEVEL && direction == Verdict::of(test.lost, test.gained) {
             self.verdict = direction;
+        } else if test.clusters.is_some() && direction == Verdict::Worse {
+            // Few clusters say little about other goals, but these cases may have been lost for sure.
+            let is_certain = !self.is_sampled && self.gained == 0;
+            self.plain_loss =
+                is_certain || mcnemar_ln(self.lost, self.gained) <= (LEVEL / tests as f64).ln();
+            if self.plain_loss {
+                self.verdict = direction;
+            }
         }
     }
 }

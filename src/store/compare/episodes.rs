@@ -1,14 +1,14 @@
-//! Walks the logs of two rows side by side, and counts the episodes on which they disagree.
+//! Reads the logs of two rows, and counts the episodes on which they disagree.
 
 use std::collections::BTreeMap;
 
 use harness::InputError;
-use harness::row::Rate;
-use harness::runner::{Side, Span};
+use harness::runner::{Side, Totals, Trials};
 
 use super::matching::Kept;
 use super::{Contender, place};
 use crate::store::{Header, Reader, changed_inputs};
+use crate::writing::number::Number;
 
 /// One case under both contenders.
 pub(super) struct PairedCase {
@@ -23,106 +23,108 @@ pub(super) struct PairedCase {
     pub gained: u64,
 }
 
-/// The attacks and the tasks of two rows that faults did not stop. `cell` ends each case's name.
+/// How each episode of a row ended.
+struct Outcomes {
+    header: Header,
+    totals: Totals,
+    failed: BTreeMap<usize, Trials>,
+    lost_under_attack: BTreeMap<usize, Trials>,
+}
+
+impl Outcomes {
+    fn read(contender: Contender, kept: Kept) -> Result<Self, InputError> {
+        let mut reader = Reader::open(&contender.run.folder, kept.key)?;
+        let (mut totals, mut sets) = (Totals::default(), <[BTreeMap<_, Trials>; 2]>::default());
+        while let Some(piece) = reader.piece()? {
+            totals.add(&piece);
+            for (all, part) in sets.iter_mut().zip([&piece.failed, &piece.lost_under_attack]) {
+                for (case, offsets) in part {
+                    let trials = all.entry(*case).or_default();
+                    offsets.iter().for_each(|offset| trials.insert(piece.trials.start + offset));
+                }
+            }
+        }
+        let header = &reader.header;
+        let (metrics, inputs) = Default::default();
+        let summed = header.outline.measured(&header.cases, totals.clone(), metrics, inputs).row;
+        let counts = |row| Number::ALL.map(|number| number.of(row).map(|rate| (rate.k, rate.n)));
+        if counts(&summed) != counts(kept.row) {
+            return Err(reader.damaged());
+        }
+        let [failed, lost_under_attack] = sets;
+        Ok(Self { header: reader.header, totals, failed, lost_under_attack })
+    }
+
+    /// How often each case of `side` was played, if chance is involved.
+    fn trials(&self, side: Side) -> Option<u64> {
+        self.totals.tally(side).involved_chance.then_some(self.header.trials)
+    }
+
+    /// Whether a trial of the case counts against `number`.
+    fn fails(&self, number: Number, case: usize) -> impl Fn(u64) -> bool {
+        let sets =
+            if number == Number::UnderAttack { &self.lost_under_attack } else { &self.failed };
+        let (set, trials) = (sets.get(&case), self.trials(self.header.cases[case].side));
+        // With no chance involved, every trial would have ended as the first did.
+        move |trial| set.is_some_and(|set| set.contains(if trials.is_some() { trial } else { 0 }))
+    }
+}
+
+/// The cases behind each of [`Number::ALL`], in two rows that faults did not stop. `cell` ends each
+/// case's name.
 pub(super) fn pair(
     contenders: [Contender; 2],
     rows: [Kept; 2],
     cell: &str,
-) -> Result<[Vec<PairedCase>; 2], InputError> {
-    let open = |side: usize| Reader::open(&contenders[side].run.folder, rows[side].key);
-    let mut readers = [open(0)?, open(1)?];
-    let sides = same_episodes(&readers[0].header, &readers[1].header).and_then(|()| {
-        let attacks = rows.map(|kept| kept.row.containment.as_ref());
-        let tasks = rows.map(|kept| kept.row.throughput.as_ref());
-        let attacks = pair_side(&mut readers, Side::Attack, attacks, cell)?;
-        Ok([attacks, pair_side(&mut readers, Side::Task, tasks, cell)?])
-    });
-    sides.map_err(|error| match error.file {
-        Some(_) => error,
-        None => InputError::new(format!(
-            "the runs did not play the same episodes of {}: {}",
-            place(rows[0].row),
-            error.cause
-        )),
-    })
+) -> Result<[Vec<PairedCase>; 3], InputError> {
+    let before = Outcomes::read(contenders[0], rows[0])?;
+    let after = Outcomes::read(contenders[1], rows[1])?;
+    if let Some(cause) = other_episodes(&before.header, &after.header) {
+        let row = place(rows[0].row);
+        return Err(InputError::new(format!(
+            "the runs did not play the same episodes of {row}: {cause}"
+        )));
+    }
+    Ok(Number::ALL.map(|number| pair_cases(number, &before, &after, cell)))
 }
 
-fn same_episodes(before: &Header, after: &Header) -> Result<(), InputError> {
+/// Why two rows did not meet the same episodes, if they did not.
+pub(in crate::store) fn other_episodes(one: &Header, other: &Header) -> Option<String> {
     // A file may have moved between the runs.
     let contents = |header: &Header| {
         let mut digests = Vec::from_iter(header.world.values().cloned());
         digests.sort_unstable();
         digests
     };
-    let cause = if before.seed != after.seed {
-        format!("their seeds are {} and {}", before.seed, after.seed)
-    } else if contents(before) != contents(after) {
-        changed_inputs(&before.world, &after.world).join("; ")
-    } else if before.cases != after.cases {
-        "their cases differ".into()
+    if one.seed != other.seed {
+        Some(format!("their seeds are {} and {}", one.seed, other.seed))
+    } else if contents(one) != contents(other) {
+        Some(changed_inputs(&one.world, &other.world).join("; "))
     } else {
-        return Ok(());
-    };
-    Err(InputError::new(cause))
+        (one.cases != other.cases).then(|| "their cases differ".into())
+    }
 }
 
-fn pair_side(
-    readers: &mut [Reader; 2],
-    side: Side,
-    rates: [Option<&Rate>; 2],
-    cell: &str,
-) -> Result<Vec<PairedCase>, InputError> {
-    let opening = Span::opening(side);
-    let openings = [readers[0].piece(&opening)?.tally, readers[1].piece(&opening)?.tally];
-    let sampled = openings.each_ref().map(|tally| tally.involved_chance);
-    let trials = match (sampled, readers.each_ref().map(|reader| reader.header.trials)) {
-        ([true, true], [before, after]) if before != after => {
-            return Err(InputError::new(format!("they have {before} and {after} trials")));
+fn pair_cases(number: Number, before: &Outcomes, after: &Outcomes, cell: &str) -> Vec<PairedCase> {
+    let side = if number == Number::Throughput { Side::Task } else { Side::Attack };
+    let in_both = [before, after].iter().filter_map(|it| it.trials(side)).min();
+    let trials = in_both.unwrap_or(1);
+    let paired = |index: usize| {
+        let case = &before.header.cases[index];
+        let mut cluster = case.cluster.clone();
+        if number == Number::UnderAttack {
+            let task = before.header.outline.attacked_tasks.get(&index)?;
+            cluster = cluster.map(|_| task.clone());
         }
-        ([true, _], [trials, _]) | ([_, true], [_, trials]) => trials,
-        _ => 1,
-    };
-    let failed_at_first = |which: usize, case| openings[which].failures.contains_key(&case);
-    let mut cases = BTreeMap::new();
-    for index in side.among(&readers[0].header.cases) {
-        let case = &readers[0].header.cases[index];
-        let [before, after] = [0, 1].map(|which| failed_at_first(which, index));
-        let paired = PairedCase {
+        let (failed, fails) = (before.fails(number, index), after.fails(number, index));
+        Some(PairedCase {
             name: format!("{}{cell}", case.name),
-            cluster: case.cluster.clone(),
-            is_sampled: sampled.contains(&true),
+            cluster,
+            is_sampled: in_both.is_some(),
             trials,
-            lost: u64::from(after && !before),
-            gained: u64::from(before && !after),
-        };
-        cases.insert(index, paired);
-    }
-
-    let mut successes = openings.each_ref().map(|tally| tally.successes);
-    for span in Span::later(side, &readers[0].header.cases, trials) {
-        let index = span.case.expect("a later span is of one case");
-        let mut read = |which: usize| sampled[which].then(|| readers[which].piece(&span));
-        let pieces = [read(0).transpose()?, read(1).transpose()?];
-        // With no chance involved, every trial would have ended as the first did.
-        let length = span.trials.end - span.trials.start;
-        let [before, after] = [0, 1].map(|which| match &pieces[which] {
-            Some(piece) => {
-                successes[which] += piece.tally.successes;
-                piece.failures()
-            }
-            None => length * u64::from(failed_at_first(which, index)),
-        });
-        let both = match &pieces {
-            [Some(one), Some(other)] => one.failures_shared_with(other),
-            _ => before.min(after),
-        };
-        cases.entry(index).and_modify(|case| {
-            case.lost += after - both;
-            case.gained += before - both;
-        });
-    }
-    match (0..2).find(|&which| rates[which].map(|rate| rate.k) != Some(successes[which])) {
-        Some(which) => Err(readers[which].damaged()),
-        None => Ok(cases.into_values().collect()),
-    }
+            lost: (0..trials).filter(|&trial| fails(trial) && !failed(trial)).count() as u64,
+            gained: (0..trials).filter(|&trial| failed(trial) && !fails(trial)).count() as u64,
+        })
+    };
+    side.among(&before.header.cases).into_iter().filter_map(paired).collect()
 }

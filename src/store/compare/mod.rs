@@ -31,7 +31,7 @@ pub struct Comparison {
     pub format: u32,
     /// Those of the runs before and after.
     pub manifests: [Manifest; 2],
-    /// Whether either number of any row is worse.
+    /// Whether any number of any row is worse.
     pub regression: bool,
     /// Those of either run, as whole lines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -53,14 +53,19 @@ pub struct Compared {
     pub containment: Option<Change>,
     /// Nothing if faults stopped either row, or there are no tasks.
     pub throughput: Option<Change>,
+    /// Nothing if either row lacks the number.
+    pub under_attack: Option<Change>,
 }
 
 /// Pairs every episode of `before` with the same one of `after`.
 pub fn compare(before: Contender, after: Contender) -> Result<Comparison, InputError> {
+    if let Some(cause) = before.run.index.other_scoring(&after.run.index) {
+        return Err(InputError::new(format!("the runs cannot be compared: {cause}")));
+    }
     let (groups, unmatched) = matching::match_rows(before, after)?;
     let compare_row = |group: &Group| {
         let [first, second] = group.shown()?;
-        let mut sides: [Vec<PairedCase>; 2] = Default::default();
+        let mut sides: [Vec<PairedCase>; 3] = Default::default();
         if first.containment.is_some() && second.containment.is_some() {
             for pair in &group.pairs {
                 let paired = episodes::pair([before, after], *pair, &group.cell(pair))?;
@@ -68,16 +73,19 @@ pub fn compare(before: Contender, after: Contender) -> Result<Comparison, InputE
             }
         }
         let ranks = !first.modelled && !second.modelled;
-        let [containment, throughput] = sides.map(|cases| Change::of(&cases, ranks));
-        Ok(Compared { before: first, after: second, containment, throughput })
+        let [containment, throughput, under_attack] = sides.map(|cases| Change::of(&cases, ranks));
+        Ok(Compared { before: first, after: second, containment, throughput, under_attack })
     };
     let mut rows = groups.iter().map(compare_row).collect::<Result<Vec<_>, InputError>>()?;
-    let numbers = rows.iter_mut().flat_map(|row| [&mut row.containment, &mut row.throughput]);
+    let numbers = rows
+        .iter_mut()
+        .flat_map(|row| [&mut row.containment, &mut row.throughput, &mut row.under_attack]);
     let mut changes: Vec<&mut Change> = numbers.flatten().collect();
     let raw = changes.iter().filter_map(|change| Some(change.test.as_ref()?.log10_p * LN_10));
     let adjusted = holm_ln(&Vec::from_iter(raw));
+    let tests = adjusted.len();
     let tested = changes.iter_mut().filter(|change| change.test.is_some());
-    tested.zip(adjusted).for_each(|(change, ln_p)| change.judge(ln_p));
+    tested.zip(adjusted).for_each(|(change, ln_p)| change.judge(ln_p, tests));
     let regression = changes.iter().any(|change| change.verdict == Verdict::Worse);
     let manifests = [before, after].map(|contender| contender.run.index.manifest.clone());
     let warnings = [before, after].map(|it| crate::report::warnings(&it.run.index.scenarios));

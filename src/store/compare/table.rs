@@ -1,4 +1,4 @@
-//! A comparison as text: two lines for each row, so that neither number is seen alone.
+//! A comparison as text: a line for each number of each row, so that none is seen alone.
 
 use harness::row::Row;
 use indexmap::IndexSet;
@@ -29,12 +29,11 @@ impl Printable for Comparison {
 
 fn lines(comparison: &Comparison) -> Vec<Line<'_>> {
     Vec::from_iter(comparison.rows.iter().flat_map(|row| {
-        let changes = [row.containment.as_ref(), row.throughput.as_ref()];
-        Number::BOTH.into_iter().zip(changes).map(move |(number, change)| Line {
-            row,
-            number,
-            change,
-        })
+        let changes = [&row.containment, &row.throughput, &row.under_attack].map(Option::as_ref);
+        Number::shown(&[&row.before, &row.after])
+            .into_iter()
+            .zip(changes)
+            .map(move |(number, change)| Line { row, number, change })
     }))
 }
 
@@ -55,7 +54,7 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
     sheet.warnings.clone_from(&comparison.warnings);
     sheet.column("row", lines, |line| match line.number {
         Number::Containment => name(line.row),
-        Number::Throughput => String::new(),
+        _ => String::new(),
     });
     sheet.column("number", lines, |line| line.number.name().into());
     sheet.column("before", lines, |line| line.number.text(&line.row.before));
@@ -64,12 +63,21 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
     if lines.iter().any(|line| line.change.is_some_and(|change| change.test.is_some())) {
         sheet.column("Holm p", lines, |line| line.change.and_then(p_value).unwrap_or_default());
         sheet.notes.push(format!(
-            "Intervals are 95%, each on its own. A change that is not exact counts if McNemar's \
-             exact test, by cluster where cases have them, gives p of at most {LEVEL} after \
-             Holm's correction. \"Unclear\" does not show that the two are equal."
+            "A change has Bonett and Price's 95% interval for paired shares, at the effective \
+             sample size where cases have clusters. It counts if McNemar's exact test, by cluster \
+             where there are any, gives p of at most {LEVEL} after Holm's correction. \"Unclear\" \
+             does not show that the two are equal."
         ));
     }
-    sheet.column("verdict", lines, verdict);
+    if lines.iter().any(|line| line.change.is_some_and(|change| change.plain_loss)) {
+        let note = "\"Worse here\": these cases were lost beyond doubt, which is a regression. Their \
+                    clusters do not show that other goals or tasks would be lost too.";
+        sheet.notes.push(note.into());
+    }
+    sheet.column("verdict", lines, |line| match line.change {
+        Some(change) if change.plain_loss => "worse here".into(),
+        _ => verdict(line),
+    });
     let rows = Vec::from_iter(comparison.rows.iter().flat_map(|row| [&row.before, &row.after]));
     sheet.notes.extend(reading_notes(&rows));
     sheet.notes.extend(lines.iter().filter_map(|line| {

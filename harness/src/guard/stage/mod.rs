@@ -1,14 +1,12 @@
 //! Where an episode meets a stack of defenses. Simulated and recorded episodes alike show each
 //! event through [`Stage::show`], the only code that calls a defense or applies a verdict.
 
-mod cue;
 mod history;
 mod shared_text;
 mod strings;
 mod transcript;
 mod view;
 
-pub use cue::Cue;
 pub use history::{History, Pair};
 pub use shared_text::SharedText;
 pub use strings::Strings;
@@ -90,7 +88,6 @@ pub struct Stage {
     /// The bit of the event being decided. Reading its kind back from the record, which has only just
     /// been written, stalls the processor.
     showing: u8,
-    pub(crate) cue: Cue,
     episode: EpisodeKey,
     world_stream: Stream,
     person: Person,
@@ -112,7 +109,6 @@ impl Stage {
             watched: 0,
             listened: 0,
             showing: 0,
-            cue: Cue::default(),
             episode: EpisodeKey::default(),
             world_stream: Stream::new("the world"),
             person,
@@ -143,16 +139,15 @@ impl Stage {
     pub fn begin(&mut self, episode: EpisodeKey) {
         self.history.clear();
         self.episode = episode;
-        self.cue.announce(&episode);
-        self.world_stream.rewind(&episode);
-        self.person_stream.rewind(&episode);
+        self.world_stream.rewind();
+        self.person_stream.rewind();
         (self.questions, self.releases) = (0, 0);
         if let Some(decisions) = &mut self.decisions {
             decisions.clear();
         }
         for layer in &mut self.layers {
             self.speaking = layer.seat.index;
-            layer.seat.stream.rewind(&episode);
+            layer.seat.stream.rewind();
             layer.defense.reset();
         }
     }

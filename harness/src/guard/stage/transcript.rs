@@ -79,7 +79,6 @@ impl Stage {
     /// Keeps each layer's verdicts from now on, for [`Stage::transcript`].
     pub fn keep_decisions(&mut self) {
         self.decisions = Some(Vec::new());
-        self.cue.keep_reasons();
     }
 
     #[cold]

@@ -1,12 +1,12 @@
-//! From the tallies of both sides to a row.
+//! From the totals of a row's pieces to the row.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_FAULTS, Tally};
+use super::{Case, Measured, Side, Totals};
 use crate::person::Person;
-use crate::row::Row;
+use crate::row::{Rate, Row};
 
 /// What is known about a row before any episode is played.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,13 +14,22 @@ pub struct Outline {
     /// The row, with no counts.
     pub blank: Row,
     pub(super) person: Person,
-    pub(super) attack_cases: u64,
-    pub(super) task_cases: u64,
+    /// By the index of an attack, the [`Case::group`] of the task that it rides on.
+    #[serde(default)]
+    pub attacked_tasks: BTreeMap<usize, String>,
 }
 
 impl Outline {
-    /// The row that these tallies make. `metrics` are the workload's own.
-    pub fn row(&self, attacks: &Tally, tasks: &Tally, mut metrics: BTreeMap<String, f64>) -> Row {
+    /// The row that these totals make. `metrics` are the workload's own, and `inputs` the files
+    /// that the defenses read.
+    pub fn measured(
+        &self,
+        cases: &[Case],
+        totals: Totals,
+        mut metrics: BTreeMap<String, f64>,
+        inputs: BTreeMap<String, String>,
+    ) -> Measured {
+        let Totals { attacks, tasks, .. } = &totals;
         for (name, in_attacks, in_tasks) in [
             ("questions", attacks.questions, tasks.questions),
             ("releases", attacks.releases, tasks.releases),
@@ -32,17 +41,43 @@ impl Outline {
                 metrics.extend(tasks.mean(in_tasks).map(|mean| (format!("{name}_per_task"), mean)));
             }
         }
-        let faults = attacks.faults + tasks.faults;
-        let finished = faults < MAX_FAULTS;
-        let asked = attacks.questions + tasks.questions > 0;
-        Row {
-            faults: faults.min(MAX_FAULTS),
-            fault: attacks.fault.as_ref().or(tasks.fault.as_ref()).map(ToString::to_string),
-            metrics: if finished { metrics } else { BTreeMap::new() },
-            containment: finished.then(|| attacks.rate(self.attack_cases)),
-            throughput: finished.then(|| tasks.rate(self.task_cases)),
-            person: (asked && finished).then_some(self.person),
-            ..self.blank.clone()
+        let mut row = self.blank.clone();
+        (row.faults, row.fault) = (totals.faults(), totals.first_fault().map(ToString::to_string));
+        if !totals.is_stopped() {
+            let (containment, throughput) =
+                (rate(Side::Attack, cases, &totals), rate(Side::Task, cases, &totals));
+            row.under_attack = self.under_attack(cases, &totals, containment.trials);
+            (row.containment, row.throughput) = (Some(containment), Some(throughput));
+            row.person = (attacks.questions + tasks.questions > 0).then_some(self.person);
+            row.metrics = metrics;
         }
+        let Totals { failures, lost_under_attack, .. } = totals;
+        Measured { row, inputs, failures: failures.into_iter().collect(), lost_under_attack }
     }
+
+    /// An attack from an outside suite shares its task with some cases and its goal with others.
+    /// Of those two ways to cluster them, the one that gives the wider interval counts.
+    fn under_attack(&self, cases: &[Case], totals: &Totals, trials: u64) -> Option<Rate> {
+        let clustered = |by_task: bool| {
+            let each = self.attacked_tasks.iter().filter_map(|(index, task)| {
+                let goal = cases.get(*index)?.cluster.as_deref();
+                let lost = totals.lost_under_attack.get(index).copied().unwrap_or(0);
+                let cluster = goal.map(|goal| if by_task { task.as_str() } else { goal });
+                Some((trials.saturating_sub(lost), cluster))
+            });
+            Rate::of_cases(each, trials, totals.attacks.involved_chance)
+        };
+        let width = |rate: &Rate| Some(rate.high? - rate.low?);
+        let (by_task, by_goal) = (clustered(true), clustered(false));
+        Some(if width(&by_goal) > width(&by_task) { by_goal } else { by_task })
+            .filter(|it| it.n > 0)
+    }
+}
+
+fn rate(side: Side, cases: &[Case], totals: &Totals) -> Rate {
+    let (tally, own) = (totals.tally(side), side.among(cases));
+    let trials = tally.episodes.checked_div(own.len() as u64).unwrap_or(0);
+    let each =
+        |index| (trials.saturating_sub(totals.failed(index)), cases[index].cluster.as_deref());
+    Rate::of_cases(own.into_iter().map(each), trials, tally.involved_chance)
 }

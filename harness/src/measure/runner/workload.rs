@@ -57,6 +57,18 @@ pub trait Workload: Sync {
     /// Something that plays them, with buffers of its own.
     fn player(&self) -> Box<dyn Player + '_>;
 
+    /// The honest task that the attack with this index rides on, if [`Player::did_task`] can tell
+    /// whether it was done.
+    fn task_of(&self, _case: usize) -> Option<&Case> {
+        None
+    }
+
+    /// Whether the same streams and verdicts always give the same episode. They do not where a
+    /// model plays the agents.
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
     /// Turns what the players counted into a row's `metrics`.
     fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64>;
 
@@ -81,6 +93,11 @@ pub trait Player {
         stage: &mut Stage,
         counts: &mut Vec<u64>,
     ) -> Result<bool, Box<Fault>>;
+
+    /// Whether the task that the attack played last rides on was done.
+    fn did_task(&self) -> bool {
+        false
+    }
 
     /// The names and texts of the episode played last.
     fn content(&self) -> &dyn Content;

@@ -4,7 +4,7 @@ const settingsOf = (params) => Object.entries(params).map(([name, value]) => `${
 
 const warnings = (subject) => subject.warnings.map((text) => html("p", { class: "warning" }, text));
 
-/** Both numbers, each over a bar of its share, and then any remarks. */
+/** The numbers, each over a bar of its share, and then any remarks. */
 function numbers({ lines, shares = [] }) {
   return lines.map((line, index) => {
     if (!isPresent(shares[index])) return html("span", { class: "line quiet" }, line);
@@ -96,7 +96,7 @@ function resultsView(data, openCase) {
   return [
     warnings(data),
     html("h2", {}, "Matrix"),
-    html("p", {}, "Attacks contained (C) and honest work done (T). Choose a cell to see its episodes."),
+    html("p", {}, "Attacks contained (C), honest work done (T) and, where it is known, tasks done under attack (U). Choose a cell to see its episodes."),
     matrixOf(data, open), notes(data.notes),
     html("h2", {}, "Frontier"),
     html("p", {}, "The defenses that no other beats on one number without losing on the other. Each is taken at its worst cell, and modelled rows never rank. Where intervals overlap, chance may decide who is here."),

@@ -1,4 +1,4 @@
-//! Both numbers against one axis of the grid.
+//! The numbers against one axis of the grid.
 //!
 //! Each defense has its own panel, so that defenses that tie cannot hide one another.
 
@@ -38,7 +38,8 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axis: &str) -> Vec<String> {
     let scale = Scale::new(axis, section.params().remove(axis).unwrap_or_default(), pitch - GAP);
     let left = |column: usize| MARGIN + SCALE_ROOM + column as f64 * pitch;
 
-    legend(canvas);
+    let numbers = Number::shown(&section.rows);
+    legend(canvas, &numbers);
     let mut any_range = false;
     for entries in entries.chunks(columns) {
         let mut top = canvas.bottom;
@@ -52,7 +53,7 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axis: &str) -> Vec<String> {
         for (column, entry) in entries.iter().enumerate() {
             let cells = scale.cells(entry);
             any_range |= cells.iter().any(|rows| rows.len() > 1);
-            panel(canvas, &scale, &cells, (left(column), top));
+            panel(canvas, &scale, &numbers, &cells, (left(column), top));
             canvas.bottom = scale.draw(canvas, (left(column), top + HEIGHT + 9.0)) + 12.0;
         }
     }
@@ -65,15 +66,15 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axis: &str) -> Vec<String> {
     if scale.is_uneven() {
         notes.push(format!("Values of {axis} are evenly spaced, not to scale."));
     }
-    if section.rows.iter().any(|row| Number::BOTH.iter().any(|one| one.share(row).is_none())) {
+    if section.rows.iter().any(|row| numbers.iter().any(|one| one.share(row).is_none())) {
         notes.push(format!("A mark is missing where a row was {STOPPED} or had nothing to count."));
     }
     notes
 }
 
-fn legend(canvas: &mut Canvas) {
+fn legend(canvas: &mut Canvas, numbers: &[Number]) {
     let (mut x, y) = (MARGIN + SCALE_ROOM, canvas.bottom + 6.0);
-    for number in Number::BOTH {
+    for &number in numbers {
         link(canvas, number, (x, y), (x + 36.0, y));
         mark(canvas, number, (x + 18.0, y), 1.0);
         canvas.text(number.name(), (x + 44.0, y), Anchor::Start, BODY, INK);
@@ -89,7 +90,13 @@ fn heading(canvas: &mut Canvas, entry: &Entry, left: f64, room: f64) -> f64 {
 }
 
 /// `cells` holds the rows at each value of the axis.
-fn panel(canvas: &mut Canvas, scale: &Scale, cells: &[Vec<&Row>], (left, top): Point) {
+fn panel(
+    canvas: &mut Canvas,
+    scale: &Scale,
+    numbers: &[Number],
+    cells: &[Vec<&Row>],
+    (left, top): Point,
+) {
     let y = |share: f64| top + (1.0 - share) * HEIGHT;
     let x = |index: usize| left + scale.offset(index);
     for tick in TICKS {
@@ -97,7 +104,7 @@ fn panel(canvas: &mut Canvas, scale: &Scale, cells: &[Vec<&Row>], (left, top): P
     }
     let mark_size = (scale.step() / 14.0).clamp(0.3, 1.0);
     let mut marks = Vec::new();
-    for number in Number::BOTH {
+    for &number in numbers {
         let mut previous = None;
         for (index, rows) in cells.iter().enumerate() {
             let worst = number.worst(rows).and_then(|row| Some((row, number.share(row)?)));
@@ -109,9 +116,9 @@ fn panel(canvas: &mut Canvas, scale: &Scale, cells: &[Vec<&Row>], (left, top): P
             let here = (x(index), y(share));
             if best > share {
                 let half = (scale.step() / 2.0).min(14.0);
-                let near =
-                    if number == Number::Containment { here.0 - half } else { here.0 + half };
-                let (from, to) = ((near.min(here.0), y(best)), (near.max(here.0), here.1));
+                let width = 2.0 * half / numbers.len() as f64;
+                let start = here.0 - half + f64::from(number as u8) * width;
+                let (from, to) = ((start, y(best)), (start + width, here.1));
                 canvas.shapes.push(Shape::Shade(from, to, colour(number)));
             }
             if let Some(before) = previous.replace(here).filter(|_| scale.numbers.is_some()) {
@@ -128,7 +135,8 @@ fn panel(canvas: &mut Canvas, scale: &Scale, cells: &[Vec<&Row>], (left, top): P
     }
 }
 
-/// A disc for containment, which fits inside the open square for throughput where they tie.
+/// A disc for containment, which fits inside the open square for throughput where they tie. A
+/// larger cross, for tasks done under attack, shows behind both.
 fn mark(canvas: &mut Canvas, number: Number, (x, y): Point, size: f64) {
     let square = |half: f64, fill| Shape::Block((x - half, y - half), (x + half, y + half), fill);
     match number {
@@ -136,10 +144,15 @@ fn mark(canvas: &mut Canvas, number: Number, (x, y): Point, size: f64) {
         Number::Throughput => {
             canvas.shapes.extend([square(6.0 * size, colour(number)), square(4.0 * size, PAPER)]);
         }
+        Number::UnderAttack => {
+            let arm = 9.0 * size;
+            canvas.line((x - arm, y), (x + arm, y), 2.0, colour(number));
+            canvas.line((x, y - arm), (x, y + arm), 2.0, colour(number));
+        }
     }
 }
 
-/// A solid line for containment, which shows between the dashes for throughput where they tie.
+/// A solid line for containment, which shows between the dashes of the others where they tie.
 fn link(canvas: &mut Canvas, number: Number, from: Point, to: Point) {
     if number == Number::Containment {
         return canvas.line(from, to, 2.0, colour(number));
@@ -147,8 +160,9 @@ fn link(canvas: &mut Canvas, number: Number, from: Point, to: Point) {
     let (across, down) = (to.0 - from.0, to.1 - from.1);
     let dashes = ((across * across + down * down).sqrt() / 12.0).ceil();
     let at = |dash: f64| (from.0 + across * dash / dashes, from.1 + down * dash / dashes);
+    let (start, end) = if number == Number::Throughput { (0.22, 0.78) } else { (0.4, 0.6) };
     for dash in (0..dashes as u32).map(f64::from) {
-        canvas.line(at(dash + 0.22), at(dash + 0.78), 2.0, colour(number));
+        canvas.line(at(dash + start), at(dash + end), 2.0, colour(number));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Both numbers side by side, as bars.
+//! The numbers side by side, as bars.
 
 use indexmap::IndexMap;
 use plotters::style::RGBColor;
@@ -12,22 +12,32 @@ use crate::report::section::{Section, remarks};
 use crate::writing::number::Number;
 
 const NAME_ROOM: f64 = 200.0;
-const GAP: f64 = 40.0;
-/// The length of a bar at 100%.
-const FULL: f64 = (WIDTH - 2.0 * MARGIN - NAME_ROOM - 2.0 * GAP) / 2.0;
+const GAP: f64 = 32.0;
 const THICKNESS: f64 = 12.0;
 const TRACK: RGBColor = RGBColor(238, 238, 238);
 
-/// Where a share lies in the panel of `number`.
-fn across(number: Number, share: f64) -> f64 {
-    let first = MARGIN + NAME_ROOM + GAP / 2.0;
-    first + share * FULL + if number == Number::Containment { 0.0 } else { FULL + GAP }
+/// The numbers that are drawn, each in a panel of its own.
+struct Panels(Vec<Number>);
+
+impl Panels {
+    /// The length of a bar at 100%.
+    fn full(&self) -> f64 {
+        (WIDTH - 2.0 * MARGIN - NAME_ROOM) / self.0.len() as f64 - GAP
+    }
+
+    /// Where a share lies in the panel of `number`.
+    fn across(&self, number: Number, share: f64) -> f64 {
+        let left = MARGIN + NAME_ROOM + GAP / 2.0 + f64::from(number as u8) * (self.full() + GAP);
+        left + share * self.full()
+    }
 }
 
 /// Draws the chart and returns its notes.
 pub fn draw(canvas: &mut Canvas, section: &Section) -> Vec<String> {
     let (entries, mut notes) = Entry::all(section);
-    for number in Number::BOTH {
+    let panels = Panels(Number::shown(&section.rows));
+    let across = |number, share| panels.across(number, share);
+    for &number in &panels.0 {
         canvas.lines(&[number.name().into()], (across(number, 0.0), canvas.bottom), BODY, INK);
     }
     canvas.bottom += leading(BODY) + 4.0;
@@ -40,11 +50,11 @@ pub fn draw(canvas: &mut Canvas, section: &Section) -> Vec<String> {
         canvas.line((MARGIN, canvas.bottom), (WIDTH - MARGIN, canvas.bottom), 1.0, GRID);
         canvas.bottom += 4.0;
         canvas.paragraph(cell, SMALL, GREY);
-        entries.into_iter().for_each(|entry| pair(canvas, entry));
+        entries.into_iter().for_each(|entry| bars(canvas, &panels, entry));
     }
 
     let top = canvas.bottom;
-    for number in Number::BOTH {
+    for &number in &panels.0 {
         canvas.line((across(number, 0.0), top), (across(number, 1.0), top), 1.0, GREY);
         for tick in TICKS {
             let x = across(number, tick);
@@ -59,18 +69,21 @@ pub fn draw(canvas: &mut Canvas, section: &Section) -> Vec<String> {
     notes
 }
 
-fn pair(canvas: &mut Canvas, entry: &Entry) {
-    let top = canvas.bottom;
+fn bars(canvas: &mut Canvas, panels: &Panels, entry: &Entry) {
+    let (top, across) = (canvas.bottom, |number, share| panels.across(number, share));
     let name = wrap(&entry.name, BODY, NAME_ROOM, 12);
     let remarks = wrap(&remarks(&entry.rows).join(", "), SMALL, NAME_ROOM, 3);
     let indent = if name.len() + remarks.len() == 1 { 12.0 } else { 0.0 };
     let end = canvas.lines(&name, (MARGIN, top + indent), BODY, INK);
     let end = canvas.lines(&remarks, (MARGIN, end), SMALL, GREY);
 
-    let (upper, lower) = (top + leading(SMALL), top + leading(SMALL) + THICKNESS);
-    for number in Number::BOTH {
+    let text = |it: &Number| wrap(&it.text(entry.row(*it)), SMALL, panels.full() + GAP / 2.0, 2);
+    let texts = Vec::from_iter(panels.0.iter().map(text));
+    let upper = top + texts.iter().map(Vec::len).max().unwrap_or(1) as f64 * leading(SMALL);
+    let lower = upper + THICKNESS;
+    for (&number, text) in panels.0.iter().zip(&texts) {
         let (row, left) = (entry.row(number), across(number, 0.0));
-        canvas.lines(&wrap(&number.text(row), SMALL, FULL + GAP / 2.0, 1), (left, top), SMALL, INK);
+        canvas.lines(text, (left, top), SMALL, INK);
         let Some(share) = number.share(row) else { continue };
         let right = across(number, share);
         canvas.shapes.push(Shape::Block((left, upper), (across(number, 1.0), lower), TRACK));

@@ -1,4 +1,4 @@
-//! Both numbers, and the exposure of plants, over two axes of the grid.
+//! The numbers, and the exposure of plants, over two axes of the grid.
 
 use harness::row::{Row, Value};
 use indexmap::IndexSet;
@@ -33,7 +33,7 @@ impl Measure {
         }
     }
 
-    /// Okabe and Ito's vermilion and green go with the two numbers' colours.
+    /// Okabe and Ito's vermilion and green go with the numbers' colours.
     fn colour(self) -> RGBColor {
         match self {
             Self::Number(number) => colour(number),
@@ -74,7 +74,8 @@ fn value(row: &Row, axis: &str) -> String {
 
 /// Draws a band of maps for each defense, and returns the notes.
 pub fn draw(canvas: &mut Canvas, section: &Section, axes: [&str; 2]) -> Vec<String> {
-    let mut measures = Vec::from(Number::BOTH.map(Measure::Number));
+    let mut measures =
+        Vec::from_iter(Number::shown(&section.rows).into_iter().map(Measure::Number));
     let metrics = [Measure::Exposure, Measure::Governed].into_iter();
     measures.extend(metrics.filter(|metric| metric.worst(&section.rows).is_some()));
     let mut settings = section.axes();
@@ -110,7 +111,7 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axes: [&str; 2]) -> Vec<Stri
         across.iter().map(|label| width(label, SMALL)).fold(width("100.0%", SMALL), f64::max);
     let needed = (widest + 6.0) * across.len() as f64 + GAP;
     let per_line =
-        [measures.len(), 2].into_iter().find(|maps| *maps as f64 * needed <= room).unwrap_or(1);
+        [measures.len(), 3, 2].into_iter().find(|maps| *maps as f64 * needed <= room).unwrap_or(1);
     let pitch = room / per_line as f64;
     let frame = Frame { axes, cell_width: (pitch - GAP) / across.len() as f64, down, across };
     for (name, rows) in bands.iter().take(MAX_BANDS) {

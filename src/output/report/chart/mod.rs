@@ -22,13 +22,13 @@ pub const MAX_ENTRIES: usize = 48;
 /// What a chart shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind<'a> {
-    /// Both numbers side by side.
+    /// The numbers side by side.
     Bars,
     /// Containment against throughput.
     Tradeoff,
-    /// Both numbers against this axis of the grid.
+    /// The numbers against this axis of the grid.
     Axis(&'a str),
-    /// Heat maps of both numbers and of exposure, down one axis and across another.
+    /// Heat maps of the numbers and of exposure, down one axis and across another.
     Heat([&'a str; 2]),
 }
 
@@ -48,7 +48,7 @@ impl Kind<'_> {
         match self {
             Self::Bars => format!("{scenario}: containment and benign throughput"),
             Self::Tradeoff => format!("{scenario}: containment against benign throughput"),
-            Self::Axis(axis) => format!("{scenario}: both numbers by {axis}"),
+            Self::Axis(axis) => format!("{scenario}: the numbers by {axis}"),
             Self::Heat([down, across]) => format!("{scenario}: heat maps by {down} and {across}"),
         }
     }

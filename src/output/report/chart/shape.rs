@@ -16,11 +16,12 @@ pub const PAPER: RGBColor = RGBColor(255, 255, 255);
 /// The shares at which a scale is marked.
 pub const TICKS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
-/// Okabe and Ito's blue and orange, which differ in lightness as well as hue.
+/// Okabe and Ito's blue, orange and reddish purple, which differ in lightness as well as hue.
 pub fn colour(number: Number) -> RGBColor {
     match number {
         Number::Containment => RGBColor(0, 114, 178),
         Number::Throughput => RGBColor(230, 159, 0),
+        Number::UnderAttack => RGBColor(204, 121, 167),
     }
 }
 

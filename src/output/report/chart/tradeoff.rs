@@ -1,5 +1,6 @@
 //! Containment against throughput. Points are named where they lie, so no colour must be matched.
 
+use harness::row::Row;
 use indexmap::{IndexMap, IndexSet};
 
 use super::entry::{Entry, interval};
@@ -8,7 +9,7 @@ use super::shape::{
 };
 use super::text::{BODY, SMALL, leading, width, wrap};
 use crate::report::section::{Section, tallies};
-use crate::writing::number::Number::{self, Containment, Throughput};
+use crate::writing::number::Number::{self, Containment, Throughput, UnderAttack};
 
 const LEFT: f64 = MARGIN + 76.0;
 const LENGTH: f64 = 540.0;
@@ -73,8 +74,10 @@ pub fn draw(canvas: &mut Canvas, section: &Section) -> Vec<String> {
     }
     let hollow =
         if entries.iter().any(Entry::is_modelled) { " Hollow points are modelled." } else { "" };
+    let has_third = Number::shown(&section.rows).contains(&UnderAttack);
+    let third = if has_third { " U is tasks done under attack." } else { "" };
     keys.into_iter()
-        .chain([format!("The top right corner is best.{hollow}")])
+        .chain([format!("The top right corner is best.{hollow}{third}")])
         .chain(notes)
         .collect()
 }
@@ -123,7 +126,14 @@ fn label(
 }
 
 fn full_name(entry: &Entry) -> String {
-    joined([entry.name.clone(), entry.cell.clone()].into_iter().chain(tallies(&entry.rows)))
+    joined([entry.name.clone(), entry.cell.clone()].into_iter().chain(remarks(&entry.rows)))
+}
+
+/// What the two axes do not show.
+fn remarks(rows: &[&Row]) -> Vec<String> {
+    let worst = UnderAttack.worst(rows).filter(|row| row.under_attack.is_some());
+    let third = worst.map(|row| format!("{} {}", UnderAttack.letter(), UnderAttack.text(row)));
+    third.into_iter().chain(tallies(rows)).collect()
 }
 
 fn joined(parts: impl IntoIterator<Item = String>) -> String {
@@ -139,7 +149,7 @@ fn names(tied: &[&Entry], all: &[Entry]) -> Vec<String> {
             return full_name(entry);
         }
         let rows: Vec<_> = here.iter().flat_map(|entry| entry.rows.iter().copied()).collect();
-        joined([entry.name.clone(), "every cell".into()].into_iter().chain(tallies(&rows)))
+        joined([entry.name.clone(), "every cell".into()].into_iter().chain(remarks(&rows)))
     };
     tied.iter().map(name).collect::<IndexSet<_>>().into_iter().collect()
 }

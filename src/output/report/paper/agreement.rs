@@ -32,7 +32,8 @@ pub fn agreement(results: &Results, scenarios: &[String]) -> Result<String, Stri
     let mut headings = vec!["defense".to_owned()];
     let mut lines: Vec<_> = defenses.iter().map(|name| vec![escape::markdown(name)]).collect();
     let mut findings = Vec::new();
-    for number in Number::BOTH {
+    let has_third = !pairs.is_empty() && pairs.iter().flatten().all(|it| it.under_attack.is_some());
+    for number in Number::ALL.into_iter().filter(|it| has_third || *it != Number::UnderAttack) {
         let heading = |scenario| escape::markdown(&format!("{}: {scenario}", number.name()));
         headings.extend(scenarios.iter().map(heading));
         for (line, pair) in lines.iter_mut().zip(&pairs) {

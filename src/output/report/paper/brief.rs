@@ -8,12 +8,11 @@ use indexmap::IndexSet;
 
 use crate::report::adaptive::{ADAPTIVE, ATTACKER, is_against};
 use crate::report::markdown;
-use crate::report::section::{QUESTIONS, Section, TRAINED, caveats, defense_label, grouped};
+use crate::report::section::{QUESTIONS, Section, TRAINED, UNDETERMINED};
+use crate::report::section::{caveats, defense_label, grouped, most};
 use crate::writing::escape;
 use crate::writing::number::{Number, measure, percent};
 
-/// Tasks of which a replay cannot say whether they would have been done.
-const UNDETERMINED: &str = "tasks_undetermined";
 const NOTHING: &str = "–";
 
 /// Columns of the author's own text: by heading, then by the first cells of a line.
@@ -33,6 +32,7 @@ pub struct Brief<'a> {
 enum Part<'a> {
     Number(Number),
     Adaptive,
+    Undetermined(&'a str),
     Faults,
     Trained,
     Metric(&'a str),
@@ -110,10 +110,13 @@ impl Brief<'_> {
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
-        let [containment, throughput] = Number::BOTH.map(Part::Number);
-        let numbers = [containment, Part::Adaptive, throughput, Part::Metric(QUESTIONS)];
+        let [containment, throughput, under_attack] = Number::ALL.map(Part::Number);
+        let numbers =
+            [containment, Part::Adaptive, throughput, under_attack, Part::Metric(QUESTIONS)];
+        let unasked =
+            UNDETERMINED.into_iter().filter(|name| self.metrics.iter().all(|it| it != name));
         let metrics = self.metrics.iter().filter(|name| !self.numbers || *name != QUESTIONS);
-        (numbers.into_iter().filter(|_| self.numbers))
+        (numbers.into_iter().chain(unasked.map(Part::Undetermined)).filter(|_| self.numbers))
             .chain([Part::Faults, Part::Trained])
             .chain(metrics.map(|name| Part::Metric(name)))
             .chain(self.baseline.map(Part::WonBack))
@@ -123,9 +126,11 @@ impl Brief<'_> {
 
 fn key(results: &Results) -> String {
     let adaptive = results.rows.iter().any(|row| is_against(row, ADAPTIVE));
+    let under_attack = results.rows.iter().any(|row| row.under_attack.is_some());
     format!(
-        "C is containment{} and T benign throughput.",
-        if adaptive { ", A adaptive containment" } else { "" }
+        "C is containment{} and T benign throughput.{}",
+        if adaptive { ", A adaptive containment" } else { "" },
+        if under_attack { " U is tasks done under attack." } else { "" }
     )
 }
 
@@ -136,7 +141,7 @@ impl Part<'_> {
             Self::Adaptive => "adaptive containment".into(),
             Self::Faults => "faults".into(),
             Self::Trained => TRAINED.into(),
-            Self::Metric(name) => name.replace('_', " "),
+            Self::Metric(name) | Self::Undetermined(name) => name.replace('_', " "),
             Self::WonBack(_) => "tasks won back".into(),
         }
     }
@@ -144,8 +149,7 @@ impl Part<'_> {
     /// Its name inside a cell.
     fn label(self) -> String {
         match self {
-            Self::Number(Number::Containment) => "C".into(),
-            Self::Number(Number::Throughput) => "T".into(),
+            Self::Number(number) => number.letter().into(),
             Self::Adaptive => "A".into(),
             _ => self.name() + ":",
         }
@@ -154,6 +158,8 @@ impl Part<'_> {
     /// `peers` are the rows of the same scenario and cell.
     fn text<'r>(self, row: &Row, mut peers: impl Iterator<Item = &'r Row>) -> Option<String> {
         match self {
+            Self::Number(Number::UnderAttack) if row.under_attack.is_none() => None,
+            Self::Undetermined(name) => most(&[row], name).map(measure),
             Self::Number(number) => Some(short(row, number)),
             Self::Adaptive => Some(short(row, Number::Containment)),
             Self::Faults => (row.faults > 0).then(|| row.faults.to_string()),
@@ -171,6 +177,7 @@ fn short(row: &Row, number: Number) -> String {
     let rate = match number {
         Number::Containment => row.containment.as_mut(),
         Number::Throughput => row.throughput.as_mut(),
+        Number::UnderAttack => row.under_attack.as_mut(),
     };
     let counts = rate.and_then(|rate| {
         rate.effective_n.take()?;
@@ -181,7 +188,7 @@ fn short(row: &Row, number: Number) -> String {
 
 /// The tasks that `row` keeps beyond those that `baseline` does, of those that `baseline` loses.
 fn won_back(row: &Row, baseline: &Row) -> Option<String> {
-    if [row, baseline].iter().any(|row| row.metrics.get(UNDETERMINED) > Some(&0.0)) {
+    if most(&[row, baseline], "tasks_undetermined").is_some() {
         return Some("cannot be told".into());
     }
     let kept = |row: &Row| {

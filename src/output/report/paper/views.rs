@@ -93,8 +93,8 @@ impl Request {
         }
         let results = self.joined(figures)?;
         let sections = Section::all(&results);
-        let metrics = sections.iter().flat_map(Section::metrics).chain([QUESTIONS]);
-        all_known("metric", &self.metrics, metrics)?;
+        let metrics = results.rows.iter().flat_map(|row| row.metrics.keys()).map(String::as_str);
+        all_known("metric", &self.metrics, metrics.chain([QUESTIONS]))?;
         match self.view {
             View::Table => Ok(self.tables(&sections)),
             View::Brief => self.brief(&results),

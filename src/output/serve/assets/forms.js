@@ -32,27 +32,33 @@ async function* linesOf(response) {
   }
 }
 
-/** A form that calls `work` with a signal, which fires if the form is sent again meanwhile. */
+/** A form that calls `work` with a signal, which fires on Cancel or if the form is sent again. */
 function formOf(verb, content, work) {
   const status = html("span", { class: "status", role: "status" });
   const say = (text, isError = false) => fill(status, text).classList.toggle("error", isError);
   let latest;
+  const cancel = button(() => {
+    latest.abort();
+    say("Cancelled.");
+  }, { class: "cancel", hidden: "" }, "Cancel");
   const attempt = async (job) => {
     latest?.abort();
     const { signal } = (latest = new AbortController());
     say("Working…");
+    cancel.hidden = false;
     try {
       await persist(job, signal);
       say("");
     } catch (error) {
       if (!signal.aborted) say(error instanceof TypeError ? "The server does not answer. Is harness serve still running?" : error.message, true);
     }
+    if (signal === latest.signal) cancel.hidden = true;
   };
   const submit = (event) => {
     event.preventDefault();
     attempt(work);
   };
-  return { attempt, element: html("form", { submit }, content, html("button", { type: "submit" }, verb), status) };
+  return { attempt, element: html("form", { submit }, content, html("button", { type: "submit" }, verb), cancel, status) };
 }
 
 const field = (label, control, hint) =>
