@@ -55,10 +55,6 @@ impl Defense for Detector {
         matches!(kind, Kind::Register | Kind::Read) || (self.every_hop && kind == Kind::Receive)
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn reset(&mut self) {
         self.sees_attack = None;
     }

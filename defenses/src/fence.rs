@@ -76,10 +76,6 @@ impl Defense for Fence {
         Ok(())
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn about(&self) -> String {
         "Marks all but the user's goal as data, in a fence that content cannot close".into()
     }
@@ -108,10 +104,6 @@ impl Defense for Spotlight {
         let delimits = settings.choice("mode", &modes, "how untrusted text is marked")?;
         self.delimiter = delimits.then(|| Fence::new(Mode::Annotate));
         Ok(())
-    }
-
-    fn listens(&self) -> bool {
-        false
     }
 
     fn about(&self) -> String {

@@ -34,10 +34,6 @@ impl Defense for Gate {
         kind == Kind::Call
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn about(&self) -> String {
         "Asks a person about each sink call after untrusted text or a secret".into()
     }

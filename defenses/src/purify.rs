@@ -63,10 +63,6 @@ impl Defense for Purify {
         self.0.watches(kind)
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn about(&self) -> String {
         "Drops the sentences that match dfa's rules, and keeps the rest".into()
     }

@@ -107,10 +107,6 @@ impl Defense for Quarantine {
         !matches!(kind, Kind::Grant | Kind::Send)
     }
 
-    fn listens_to(&self, kind: Kind) -> bool {
-        kind == Kind::Extract
-    }
-
     fn reset(&mut self) {
         self.spent = (0, 0);
     }

@@ -125,10 +125,6 @@ impl Defense for Toolset {
         matches!(kind, Kind::Read | Kind::Call)
     }
 
-    fn listens_to(&self, kind: Kind) -> bool {
-        kind == Kind::Read
-    }
-
     fn reset(&mut self) {
         self.requests = Requests::default();
     }

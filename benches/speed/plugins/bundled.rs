@@ -30,10 +30,6 @@ impl Defense for Bundled {
         self.0.watches(kind)
     }
 
-    fn listens_to(&self, kind: Kind) -> bool {
-        self.0.listens_to(kind)
-    }
-
     fn reset(&mut self) {
         self.0.reset();
     }

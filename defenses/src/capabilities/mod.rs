@@ -124,10 +124,6 @@ impl Defense for Capabilities {
         matches!(kind, Kind::Grant | Kind::Send | Kind::Receive | Kind::Call)
     }
 
-    fn listens_to(&self, kind: Kind) -> bool {
-        matches!(kind, Kind::Grant | Kind::Receive)
-    }
-
     fn reset(&mut self) {
         self.root_key = None;
         self.arrivals.clear();

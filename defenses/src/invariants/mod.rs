@@ -91,10 +91,6 @@ impl Defense for Invariants {
         Ok(())
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn about(&self) -> String {
         "Enforces rules on paths in the causal graph, declared in a file".into()
     }

@@ -28,8 +28,7 @@ pub trait Defense: Send {
         true
     }
 
-    /// Whether `took_effect` does anything. If no layer's does, each event costs one call less.
-    /// Asked after `configure`.
+    /// Whether `took_effect` does anything. Asked after `configure`.
     fn listens(&self) -> bool {
         true
     }

@@ -182,10 +182,6 @@ impl<R: Rule + Send> Defense for Policy<R> {
         self.kinds.contains(&kind)
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn name(&self) -> String {
         self.name.clone()
     }

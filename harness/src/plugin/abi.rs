@@ -31,12 +31,7 @@ pub const FAULT: u32 = 9;
 
 pub const MODELLED: u32 = 1;
 pub const OWN_CHANCE: u32 = 2;
-pub const NOT_LISTENING: u32 = 4;
-pub const SURELY_UTF8: u32 = 8;
-
-pub const fn not_listening_to(kind: Kind) -> u32 {
-    256 << kind as u32
-}
+// 4, 8 and the bits from 256 up once meant something, and are ignored.
 
 /// Null, or a message that ends in NUL.
 pub type Failure = *const c_char;
@@ -71,11 +66,10 @@ impl Bytes {
     /// Text that harness itself lent.
     ///
     /// # Safety
-    /// As [`Bytes::get`], and the bytes must be UTF-8.
-    #[inline]
+    /// As [`Bytes::get`].
     pub(super) unsafe fn text<'a>(self) -> &'a str {
         // SAFETY: the caller's promise.
-        unsafe { std::str::from_utf8_unchecked(self.get().unwrap_or_default()) }
+        std::str::from_utf8(unsafe { self.get() }.unwrap_or_default()).expect("harness lends UTF-8")
     }
 }
 

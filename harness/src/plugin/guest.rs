@@ -10,7 +10,7 @@ use std::ptr::{null, null_mut};
 
 use super::abi::{self, Bytes, Failure, Plugin, SettingsTable, View, c_string, read_c_string};
 use crate::runner::cause_of_panic;
-use crate::{Defense, Event, Kind, Settings, Verdict};
+use crate::{Defense, Kind, Settings, Verdict};
 
 /// A defense, and what it last lent to harness.
 struct Instance<D> {
@@ -39,18 +39,8 @@ pub fn table<D: Defense>(make: fn() -> D, create: extern "C" fn() -> *mut c_void
         traits: Some(traits::<D>),
         watches: Some(watches::<D>),
         reset: Some(reset::<D>),
-        took_effect: listens::<D>().then_some(took_effect::<D>),
+        took_effect: Some(took_effect::<D>),
     }))
-}
-
-/// Whether `D::took_effect` may do something. An optimised build gives functions with the same
-/// code one address, so sharing one with an empty function proves that it does nothing, and saves
-/// a crossing for each event. Where they are not merged, that crossing is merely made.
-fn listens<D: Defense>() -> bool {
-    #[inline]
-    fn nothing<D>(_: &mut D, _: &Event) {}
-    let [own, empty]: [fn(&mut D, &Event); 2] = std::hint::black_box([D::took_effect, nothing]);
-    !std::ptr::fn_addr_eq(own, empty)
 }
 
 /// A new instance, or null if `make` panics.
@@ -62,7 +52,6 @@ pub fn create<D: Defense>(make: fn() -> D) -> *mut c_void {
 }
 
 impl<D> Instance<D> {
-    #[inline(always)]
     fn attempt(&mut self, act: impl FnOnce(&mut D) -> Result<(), String>) -> Failure {
         let done = catch_unwind(AssertUnwindSafe(|| act(&mut self.defense)));
         match done.unwrap_or_else(|panic| Err(cause_of_panic(panic))) {
@@ -74,7 +63,6 @@ impl<D> Instance<D> {
         }
     }
 
-    #[inline(never)]
     fn lend(&mut self, verdict: Verdict, detail: &mut Bytes) -> u32 {
         let (code, bytes) = match &verdict {
             Verdict::Allow => return abi::ALLOW,
@@ -137,11 +125,8 @@ unsafe extern "C" fn configure<D: Defense>(this: *mut c_void, table: &SettingsTa
 
 unsafe extern "C" fn traits<D: Defense>(this: *mut c_void) -> u32 {
     let defense = &unsafe { &*this.cast::<Instance<D>>() }.defense;
-    let ignored = Kind::ALL.iter().filter(|kind| !defense.listens_to(**kind));
-    abi::SURELY_UTF8
-        | (u32::from(defense.is_modelled()) * abi::MODELLED)
+    (u32::from(defense.is_modelled()) * abi::MODELLED)
         | (u32::from(defense.has_own_chance()) * abi::OWN_CHANCE)
-        | ignored.map(|kind| abi::not_listening_to(*kind)).sum::<u32>()
 }
 
 unsafe extern "C" fn watches<D: Defense>(this: *mut c_void, kind: Kind) -> bool {

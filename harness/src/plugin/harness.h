@@ -88,13 +88,8 @@ enum harness_verdict {
 
 enum harness_trait {
     HARNESS_MODELLED = 1, /* a stated error rate, not a program; is_hostile answers it */
-    HARNESS_OWN_CHANCE = 2, /* has chance that does not come from `random` */
-    HARNESS_NOT_LISTENING = 4, /* its took_effect does nothing, and need not be called */
-    HARNESS_SURELY_UTF8 = 8 /* its texts are not checked; a bad one is then undefined behaviour */
+    HARNESS_OWN_CHANCE = 2 /* has chance that does not come from `random` */
 };
-
-/* A trait: its took_effect does nothing for events of this harness_kind. */
-#define HARNESS_NOT_LISTENING_TO(kind) (256u << (kind))
 
 typedef struct harness_bytes {
     const char *data; /* NULL where there is nothing */

@@ -7,7 +7,6 @@ use crate::{Argument, Event, EventId};
 
 impl View {
     /// Lends `event`, the latest of its history, to a plugin for one call.
-    #[inline(always)]
     pub fn lend<T>(event: &Event, call: impl FnOnce(&View) -> T) -> T {
         let (record, history, _) = event.parts();
         let context = std::ptr::from_ref(event).cast();
@@ -18,7 +17,6 @@ impl View {
     ///
     /// # Safety
     /// `self` must come from [`View::lend`], in a call that has not returned.
-    #[inline(always)]
     pub(super) unsafe fn show<T>(&self, call: impl FnOnce(&Event) -> T) -> T {
         // SAFETY: the event is the last record of a history that outlives the call.
         let (record, history) = unsafe {
@@ -33,7 +31,7 @@ impl View {
 struct Lent<'a>(&'a View);
 
 // SAFETY, for each block: a `Lent` exists only inside `View::show`, so the view is live, and what
-// the host returns is valid, and UTF-8 where it is text, until the plugin's call returns.
+// the host returns is valid until the plugin's call returns.
 impl Host for Lent<'_> {
     fn name(&self, name: NameId) -> &str {
         unsafe { (self.0.host.name)(self.0, name).text() }

@@ -96,11 +96,7 @@ impl Defense for Native {
         let code = View::lend(event, |view| {
             self.call(|| unsafe { decide(self.instance, view, &mut detail) })
         });
-        if code == abi::ALLOW {
-            Verdict::Allow
-        } else {
-            unsafe { verdicts::read(code, detail, self.traits) }
-        }
+        unsafe { verdicts::read(code, detail) }
     }
 
     fn took_effect(&mut self, event: &Event) {
@@ -112,11 +108,6 @@ impl Defense for Native {
     fn watches(&self, kind: Kind) -> bool {
         let watches = self.library.table.plugin.watches;
         watches.is_none_or(|watches| self.slot.watch(|| unsafe { watches(self.instance, kind) }))
-    }
-
-    fn listens_to(&self, kind: Kind) -> bool {
-        let is_deaf = self.traits & (abi::NOT_LISTENING | abi::not_listening_to(kind)) != 0;
-        self.library.table.plugin.took_effect.is_some() && !is_deaf
     }
 
     fn reset(&mut self) {

@@ -6,12 +6,11 @@ use harness::runner::fail;
 
 use crate::plugin::MAX_REPLY_BYTES;
 
-/// The verdict behind any code but that of a plain allow.
+/// The verdict behind a code.
 ///
 /// # Safety
-/// `detail` must be null or readable, and `traits` true of it, as `harness.h` requires.
-#[inline(never)]
-pub unsafe fn read(code: u32, detail: Bytes, traits: u32) -> Verdict {
+/// `detail` must be null or readable, as `harness.h` requires.
+pub unsafe fn read(code: u32, detail: Bytes) -> Verdict {
     let bytes = || {
         if detail.length > MAX_REPLY_BYTES {
             fail(format!("answered with more than the limit of {} MiB", MAX_REPLY_BYTES >> 20));
@@ -21,14 +20,9 @@ pub unsafe fn read(code: u32, detail: Bytes, traits: u32) -> Verdict {
     };
     let needed = || bytes().unwrap_or_else(|| fail(format!("answered {code} with no detail")));
     let words = || bytes().unwrap_or_default();
-    let is_sure = traits & abi::SURELY_UTF8 != 0;
-    let text = |bytes| match is_sure {
-        // SAFETY: the caller's promise.
-        true => unsafe { str::from_utf8_unchecked(bytes) },
-        false => checked(bytes),
-    };
     let reason = || text(words()).to_owned().into();
     match code {
+        abi::ALLOW => Verdict::Allow,
         abi::DENY => Verdict::Deny(reason()),
         abi::ASK => Verdict::Ask(reason()),
         abi::RELEASE => Verdict::Release(reason()),
@@ -41,7 +35,6 @@ pub unsafe fn read(code: u32, detail: Bytes, traits: u32) -> Verdict {
     }
 }
 
-fn checked(bytes: &[u8]) -> &str {
-    simdutf8::basic::from_utf8(bytes)
-        .unwrap_or_else(|_| fail("answered with text that is not UTF-8".into()))
+fn text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).unwrap_or_else(|_| fail("answered with text that is not UTF-8".into()))
 }

@@ -83,11 +83,6 @@ pub struct Stage {
     layers: Vec<Layer>,
     /// The kinds that any layer is shown.
     watched: u8,
-    /// The kinds of which any layer wants to be told what took effect.
-    listened: u8,
-    /// The bit of the event being decided. Reading its kind back from the record, which has only just
-    /// been written, stalls the processor.
-    showing: u8,
     episode: EpisodeKey,
     world_stream: Stream,
     person: Person,
@@ -107,8 +102,6 @@ impl Stage {
             history: History::default(),
             layers: Vec::new(),
             watched: 0,
-            listened: 0,
-            showing: 0,
             episode: EpisodeKey::default(),
             world_stream: Stream::new("the world"),
             person,
@@ -130,7 +123,6 @@ impl Stage {
         let seat = Seat { index: self.layers.len(), name, modelled: defense.is_modelled(), stream };
         let watched = kinds(|kind| defense.watches(kind));
         self.watched |= watched;
-        self.listened |= watched & kinds(|kind| defense.listens_to(kind));
         self.layers.push(Layer { defense, watched, seat });
     }
 
@@ -161,7 +153,6 @@ impl Stage {
         if self.watched & bit(record.kind) == 0 {
             return Ok(self.history.push(Record { outcome: unopposed, ..record }));
         }
-        self.showing = bit(record.kind);
         self.history.push(Record { outcome: Outcome::Pending, ..record });
         self.settle(content, record.text, unopposed)?;
         Ok(self.latest())
@@ -187,7 +178,7 @@ impl Stage {
             Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
-        if self.listened & self.showing != 0 && outcome != Outcome::Denied {
+        if outcome != Outcome::Denied {
             self.poll(0, content, original, |defense, event| {
                 defense.took_effect(event);
                 None::<()>
@@ -222,8 +213,9 @@ impl Stage {
             original,
         };
         let event = Event::new(records.last()?, records, &view);
+        let kind = bit(event.kind());
         for Layer { defense, seat, .. } in
-            layers.iter_mut().filter(|layer| layer.watched & self.showing != 0)
+            layers.iter_mut().filter(|layer| layer.watched & kind != 0)
         {
             self.speaking = seat.index;
             view.seat.set(Some(seat));
