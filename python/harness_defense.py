@@ -195,6 +195,8 @@ class Defense:
     is_modelled: bool = False
     #: Has chance that does not come from `random`, so its numbers are never taken for exact.
     has_own_chance: bool = False
+    #: Its verdict depends on `event.text` alone. It is then shown nothing else, and each text once.
+    reads_only_text: bool = False
     #: The kinds to be shown, if not all. The others come to neither `decide` nor `took_effect`:
     #: they are allowed, and are in `history`.
     watches: Sequence[Kind] | None = None
@@ -316,6 +318,7 @@ class _Server:
             return {
                 "settings": settings.declared,
                 "own_chance": defense.has_own_chance,
+                "reads_only_text": defense.reads_only_text,
                 "watches": None if defense.watches is None else list(defense.watches),
             }
         except ValueError as error:

@@ -10,12 +10,14 @@ pub struct App {
     pub catalog: Catalog,
     /// The names of those that [`App::with`] added.
     pub(crate) own: Vec<String>,
+    /// Whether it runs for a caller who wants nothing printed.
+    pub(crate) is_quiet: bool,
 }
 
 impl App {
     /// The command with the bundled defenses.
     pub fn new() -> Self {
-        Self { catalog: harness_defenses::catalog(), own: Vec::new() }
+        Self { catalog: harness_defenses::catalog(), own: Vec::new(), is_quiet: false }
     }
 
     /// Adds your own defense. Unless `--defense` is given, it runs beside the default ones.

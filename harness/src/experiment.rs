@@ -23,6 +23,11 @@ pub const DEFAULT_LIVE_TRIALS: u64 = 3;
 /// The parameter that names the model in the rows that one played.
 pub const MODEL: &str = "model";
 
+/// Unless trials are given, a defense with chance of its own plays a scenario for about this many
+/// episodes, and each case at least so often. Such chance is mostly a model's, which is costly.
+const OWN_CHANCE_EPISODES: u64 = 1000;
+const OWN_CHANCE_FEWEST_TRIALS: u64 = 3;
+
 /// About how many cells of a grid check an outside defense in new processes, which may be slow to
 /// start. The other cells check it on new instances.
 const RESTARTS_PER_GRID: usize = 16;
@@ -119,7 +124,7 @@ impl<'a> Experiment<'a> {
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(usual));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
             let (mut generated, first_row) = (BTreeSet::new(), results.rows.len());
-            let mut warnings = BTreeSet::new();
+            let (mut warnings, mut most_trials) = (BTreeSet::new(), None);
             let model = self
                 .model
                 .iter()
@@ -135,9 +140,13 @@ impl<'a> Experiment<'a> {
                 twinless.extend(cell.twinless().iter().cloned());
                 generated.extend(cell.notes().iter().cloned());
                 warnings.extend(cell.warnings().iter().cloned());
+                // The same for every cell, so that their rows can be pooled.
+                let most =
+                    *most_trials.get_or_insert(self.most_trials(cell.cases().len() * cells.len()));
                 for (params, restarts) in alike.iter().zip(&mut restarts) {
                     let job = |stack| Job::new(name, &cell, stack, params, self.seed);
-                    let jobs = stacks.iter().map(|stack| job(stack).within(run_size, restarts));
+                    let jobs =
+                        stacks.iter().map(|stack| job(stack).within(run_size, restarts, most));
                     Self::measure(jobs, trials, &mut measured, &mut results, visitor)
                         .map_err(|error| locate(error, scenario, params))?;
                 }
@@ -208,15 +217,22 @@ impl<'a> Experiment<'a> {
         self.check_set(&BTreeSet::new(), self.stacks.iter())?;
         let mut measured = HashSet::new();
         let run_size = self.run_size.unwrap_or_else(|| self.size_of(&[workload]));
+        let most = self.most_trials(workload.cases().len());
         for mut cell in self.set.cells() {
             cell.extend(params.clone());
             let job = |stack| Job::new(name, workload, stack, &cell, self.seed);
-            let jobs = self.stacks.iter().map(|stack| job(stack).within(run_size, true));
+            let jobs = self.stacks.iter().map(|stack| job(stack).within(run_size, true, most));
             let trials = self.trials.unwrap_or(DEFAULT_TRIALS);
             Self::measure(jobs, trials, &mut measured, results, visitor)?;
         }
         results.scenarios.insert(name.into(), notes);
         Ok(())
+    }
+
+    /// The most trials of so many cases, for a defense with chance of its own.
+    fn most_trials(&self, cases: usize) -> u64 {
+        let suitable = OWN_CHANCE_EPISODES.div_ceil(cases.max(1) as u64);
+        self.trials.unwrap_or(suitable.max(OWN_CHANCE_FEWEST_TRIALS))
     }
 
     /// The size of a run of these workloads, for [`Experiment::run_size`].

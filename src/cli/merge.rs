@@ -11,7 +11,7 @@ use crate::store;
 #[derive(clap::Args)]
 #[command(mut_arg("out", |it| it.help("Also write the joined run, with JSON, CSV, charts and an HTML report, to this folder")))]
 pub struct Merge {
-    /// The --out folder of each shard, in any order
+    /// The --out folder of each shard, in any order; or of each whole run
     #[arg(required = true, value_name = "DIR")]
     shards: Vec<PathBuf>,
     #[command(flatten)]

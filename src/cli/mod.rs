@@ -55,7 +55,7 @@ enum Command {
     Replay(replay::Replay),
     /// Compare two defenses, or two stored runs, on the same episodes; exit 1 on a regression
     Compare(compare::Compare),
-    /// Join the shards of a run into its results
+    /// Join the shards of a run, or runs of different defenses on the same cases
     Merge(merge::Merge),
     /// Repeat a stored run from its manifest, and check that the results are the same
     Rerun(rerun::Rerun),
@@ -126,11 +126,12 @@ impl App {
     ) -> Result<Results, InputError> {
         let args = args.into_iter().map(|arg| arg.as_ref().to_owned());
         let line = Vec::from_iter(std::iter::once("harness".to_owned()).chain(args));
+        let app = &Self { is_quiet: true, ..self.clone() };
         let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
-            Command::Run(run) => run.results(self)?,
-            Command::Replay(replay) => replay.results(self)?,
-            Command::Fit(fit) => fit.results(self)?,
-            Command::Search(search) => search.results(self)?,
+            Command::Run(run) => run.results(app)?,
+            Command::Replay(replay) => replay.results(app)?,
+            Command::Fit(fit) => fit.results(app)?,
+            Command::Search(search) => search.results(app)?,
             _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
         };
         results.manifest.command = line;

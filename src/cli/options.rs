@@ -28,8 +28,8 @@ pub(super) fn seconds(text: &str) -> Result<Duration, String> {
 /// Which scenarios to play.
 #[derive(clap::Args)]
 pub struct Scenarios {
-    /// A bundled scenario, `all` of them, a file or a folder; may be repeated. `harness list` names
-    /// the bundled ones
+    /// Bundled scenarios, `all` of them, files or folders, with commas between; may be repeated.
+    /// `harness list` names the bundled ones
     #[arg(long, short, required = true, value_name = "NAME|FILE|DIR")]
     pub scenario: Vec<String>,
 }
@@ -46,13 +46,21 @@ impl Scenarios {
         mut found: impl FnMut(&str, &[Scenario]),
     ) -> Result<Vec<Scenario>, InputError> {
         let mut all = Vec::new();
-        for given in &self.scenario {
+        for given in each_scenario(&self.scenario) {
             let scenarios = bundled::scenarios(given)?;
             found(given, &scenarios);
             all.extend(scenarios);
         }
         Ok(all)
     }
+}
+
+/// What the values of `--scenario` name. A comma parts two names, unless it is part of a path.
+pub(super) fn each_scenario(values: &[String]) -> impl DoubleEndedIterator<Item = &str> {
+    values.iter().flat_map(|value| match std::path::Path::new(value).exists() {
+        true => vec![value.as_str()],
+        false => value.split(',').map(str::trim).collect(),
+    })
 }
 
 /// Which defenses to play, with what settings and seed.
@@ -96,7 +104,11 @@ impl Choosing {
         let chosen = Experiment::new(&defenses.catalog).defenses(&defenses.chosen)?;
         let experiment =
             Experiment { seed: self.seed, with_defaults: self.defense.is_empty(), ..chosen };
-        work(self.set.iter().try_fold(experiment, |experiment, it| experiment.set(it))?)
+        let done = work(self.set.iter().try_fold(experiment, |experiment, it| experiment.set(it))?);
+        if !app.is_quiet {
+            defenses.report_usage();
+        }
+        done
     }
 }
 

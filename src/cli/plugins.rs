@@ -12,6 +12,7 @@ use super::{Status, print, warn};
 use crate::App;
 use crate::plugin::exec;
 use crate::plugin::library::{self, Supervised, Worker};
+use crate::writing::number::counted;
 
 /// The time-out unless another is given, in seconds.
 const DEFAULT_TIMEOUT: &str = "10";
@@ -39,6 +40,21 @@ pub struct Defenses {
     pub chosen: Vec<String>,
 }
 
+impl Defenses {
+    /// Says what each outside defense has cost.
+    pub fn report_usage(&self) {
+        for defense in self.catalog.blueprints().iter().filter(|it| it.usage().asked() > 0) {
+            let usage = defense.usage();
+            let retries = match usage.retries() {
+                0 => String::new(),
+                count => format!("; {} tried again", counted(count, "fault")),
+            };
+            let (name, times) = (&defense.name, counted(usage.asked(), "time"));
+            warn(&format!("`{name}` was asked {times}, and took {:.1?}{retries}", usage.time()));
+        }
+    }
+}
+
 impl Plugins {
     /// The options that would load the same plugins again, each with its value.
     pub fn options(&self) -> Vec<(&'static str, String)> {
@@ -51,7 +67,7 @@ impl Plugins {
 
     /// Loads the plugins. `named` is the value of `--defense`.
     pub fn load(&self, app: &App, named: &[String]) -> Result<Defenses, InputError> {
-        let mut catalog = app.catalog.clone();
+        let mut catalog = app.catalog.afresh();
         let mut added = Vec::new();
         if !self.plugin.is_empty() {
             let worker = Worker::current().ok_or_else(|| {
@@ -89,11 +105,12 @@ pub(super) fn delegate(matches: &ArgMatches) -> Option<Result<u8, InputError>> {
     Some(socket.and_then(supervise).and_then(conclude))
 }
 
-fn conclude(Supervised { finished, faults }: Supervised) -> Result<u8, InputError> {
+fn conclude(Supervised { finished, faults, retried }: Supervised) -> Result<u8, InputError> {
     let (fault, bad_input) = (Status::Fault as u8, Status::BadInput as u8);
+    retried.difference(&faults).for_each(|fault| warn(&format!("tried again: {fault}")));
     faults.iter().for_each(|fault| warn(&format!("fault: {fault}")));
     let Some(finished) = finished else { return Ok(fault) };
     print(&finished.output)?;
-    // A lost worker counts even if the episode that it was lost in did not come up again.
+    // A fault counts even if the episode that it was lost in did not come up again.
     Ok(if faults.is_empty() || finished.status == bad_input { finished.status } else { fault })
 }

@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use clap::{ArgMatches, FromArgMatches};
 use harness::InputError;
 
-use super::options::Choosing;
+use super::options::{Choosing, each_scenario};
 use super::{Status, print};
 use crate::output::serve::{self, Bench};
 use crate::plugin::library::Worker;
@@ -35,7 +35,7 @@ impl Serve {
     pub fn main(&self, app: &App) -> Result<Status, InputError> {
         let (mut opener, mut scenarios) = (self.choosing.opener(app, None), Vec::new());
         // Backwards, so that the user's own scenario wins over a bundled one of its name.
-        for given in self.scenario.iter().map(String::as_str).chain(OFFERED).rev() {
+        for given in each_scenario(&self.scenario).chain(OFFERED).rev() {
             let more = bundled::scenarios(given)?;
             opener.add_scenarios(given, &more);
             scenarios.splice(..0, more);

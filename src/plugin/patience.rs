@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 const LEAST_BUDGET: Duration = Duration::from_secs(60);
-const BUDGET_IN_TIMEOUTS: u32 = 6;
+const BUDGET_IN_TIMEOUTS: u32 = 9;
 const COST_OF_A_RESTART: Duration = Duration::from_millis(200);
 
 /// What a plugin has cost in hangs and crashes.
@@ -64,8 +64,8 @@ mod tests {
     }
 
     #[test]
-    fn six_default_hangs_or_three_hundred_crashes_exhaust_it() {
-        for (hung, limit) in [(true, 6), (false, 300)] {
+    fn nine_default_hangs_or_450_crashes_exhaust_it() {
+        for (hung, limit) in [(true, 9), (false, 450)] {
             let (mut patience, start) = (Patience::new(TIMEOUT), Instant::now());
             for count in 0..limit {
                 assert_eq!(patience.exhausted(), None);

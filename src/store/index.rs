@@ -45,7 +45,7 @@ pub struct Entry {
     pub key: String,
     /// The row, unless other shards played some or all of it.
     pub row: Option<Row>,
-    /// In a shard, the command that lists the row's cases, for the merged report.
+    /// The command that lists the row's cases, for a merged report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub listing: Option<Vec<String>>,
 }

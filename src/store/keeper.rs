@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use harness::InputError;
+use harness::catalog::Blueprint;
 use harness::row::Results;
 use harness::runner::{Job, Progress, Share};
 use serde::{Deserialize, Serialize};
 
-use super::log::{LOG_FORMAT, Log};
+use super::log::{LOG_FORMAT, Log, digest, file_name, json};
 use super::shard::is_split;
 use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
 use crate::output::html::Evidence;
@@ -56,8 +58,8 @@ pub struct Keeper {
     folder: Option<Folder>,
     rows: Vec<Entry>,
     inputs: Inputs,
-    /// How many episodes of each outside defense came from an unfinished run.
-    reused: BTreeMap<String, u64>,
+    /// How much came from an unfinished run, by outside defense and by what it is.
+    reused: BTreeMap<(String, &'static str), u64>,
     /// The first fault of each row that had one, with its scenario.
     pub faults: Vec<(String, String)>,
     /// Gathers the cases for the HTML report.
@@ -91,9 +93,9 @@ impl Keeper {
 
     /// Says what was reused of outside defenses, unless the work was this very command's.
     pub fn reuse_note(&self) -> Option<String> {
-        let reused = self.reused.iter().filter(|(_, episodes)| **episodes > 0);
+        let reused = self.reused.iter().filter(|(_, count)| **count > 0);
         let each =
-            reused.map(|(name, count)| format!("{} of `{name}`", counted(*count, "episode")));
+            reused.map(|((name, what), count)| format!("{} of `{name}`", counted(*count, what)));
         let all = Vec::from_iter(each).join(", ");
         (!all.is_empty() && !Worker::current().is_some_and(Worker::is_successor)).then(|| {
             format!(
@@ -106,6 +108,28 @@ impl Keeper {
     fn claim(&mut self) -> Result<Folder, InputError> {
         let claim = || Folder::claim(&self.path, &self.command, self.shard, self.overwrite);
         self.folder.take().map_or_else(claim, Ok)
+    }
+
+    /// From its first row on, keeps what `defense` answers if it reads only text.
+    fn keep_answers(&mut self, defense: &Blueprint, folder: &Folder) -> Result<(), InputError> {
+        let count = (defense.name.clone(), "answer");
+        if self.reused.contains_key(&count) {
+            return Ok(());
+        }
+        let (format, name, files) = (LOG_FORMAT, &defense.name, &defense.inputs);
+        let header = json(
+            &serde_json::json!({"format": format, "answers_of": name, "files": files, "context": self.context}),
+        );
+        let mut log = Log::open(folder.place(true)?.join(file_name(&digest(&header))), &header)?;
+        let lines =
+            std::iter::from_fn(|| log.read(|it| serde_json::from_slice(it).ok()).transpose());
+        let kept = lines.collect::<Result<Vec<_>, _>>()?;
+        self.reused.insert(count, kept.len() as u64);
+        let log = Mutex::new(log);
+        defense.answers().resume(kept, move |answer| {
+            log.lock().unwrap_or_else(PoisonError::into_inner).append(&json(answer))
+        });
+        Ok(())
     }
 
     /// Plays this shard's share of a row. `world` holds the files that made its cases.
@@ -134,6 +158,9 @@ impl Keeper {
         };
         let (key, folder) = (header.key(), self.claim()?);
         folder.admit(&key, &header)?;
+        for layer in job.stack().layers().iter().filter(|layer| !layer.is_checked) {
+            self.keep_answers(layer, &folder)?;
+        }
         let mut row = None;
         let place = self.rows.len();
         if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
@@ -141,7 +168,8 @@ impl Keeper {
                 let mut log = Log::of(&header, &folder.place(is_outside)?)?;
                 let measured = run.measure(share, &mut log)?;
                 if is_outside {
-                    *self.reused.entry(job.stack().name()).or_default() += log.recalled;
+                    *self.reused.entry((job.stack().name(), "episode")).or_default() +=
+                        log.recalled;
                 }
                 log.cut().map(|()| measured)
             })?;
@@ -155,7 +183,7 @@ impl Keeper {
             row = (self.shard.is_none() || !is_split(&header)).then_some(played);
         }
         self.folder = Some(folder);
-        let listing = self.shard.and_then(|_| self.evidence.listing(job));
+        let listing = self.evidence.listing(job);
         self.rows.push(Entry { key, row, listing });
         self.inputs.extend(header.defense);
         Ok(())

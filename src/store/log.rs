@@ -63,11 +63,11 @@ impl Header {
     }
 }
 
-fn json(value: &impl Serialize) -> Vec<u8> {
+pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("keys are strings or numbers")
 }
 
-fn digest(json: &[u8]) -> String {
+pub(super) fn digest(json: &[u8]) -> String {
     hex::encode(Sha256::digest(json))
 }
 
@@ -135,7 +135,7 @@ fn damaged(path: &Path) -> InputError {
     InputError::in_file(path, "is damaged or cut short; repeat the command that wrote it")
 }
 
-/// The log of a row that is being played.
+/// The log of a row that is being played, or of a defense's answers.
 pub(super) struct Log {
     /// How many episodes have been recalled.
     pub recalled: u64,
@@ -165,7 +165,10 @@ impl Log {
     }
 
     /// What `accept` makes of the next line. If nothing, it and all after it are dropped.
-    fn read<T>(&mut self, accept: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>, InputError> {
+    pub fn read<T>(
+        &mut self,
+        accept: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>, InputError> {
         if self.is_cut {
             return Ok(None);
         }

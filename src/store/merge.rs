@@ -1,12 +1,12 @@
-//! From the shards of a run to the whole.
+//! From the shards of a run to the whole, or from several whole runs to one.
 
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::runner::{Piece, Totals};
 
+use super::join::join;
 use super::log::{Log, file_name};
-use super::shard::is_split;
 use super::{Entry, Folder, Index, Reader, Shard, Stored, changed_inputs};
 use crate::output::html::command;
 
@@ -16,25 +16,21 @@ pub fn merge(
     out: Option<&Path>,
     overwrite: bool,
 ) -> Result<(Index, Option<Folder>), InputError> {
-    let (deal, shards) = in_order(paths)?;
-    let mut whole = Index { shard: None, ..shards[0].index.clone() };
+    let parts = paths.iter().map(|path| Stored::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let are_whole = parts.len() > 1 && parts.iter().all(|part| part.index.shard.is_none());
+    let (mut whole, sources) = if are_whole { join(&parts)? } else { unite(&parts)? };
     let place_of = |path: &Path| path.canonicalize().ok();
     if let Some(out) = out
-        && shards.iter().any(|shard| place_of(&shard.folder) == place_of(out))
+        && parts.iter().any(|part| place_of(&part.folder) == place_of(out))
     {
-        return Err(InputError::in_file(out, "is one of the shards; name another --out"));
+        return Err(InputError::in_file(out, "is one of the parts; name another --out"));
     }
     let claim = |out| Folder::claim(out, &whole.manifest.command, None, overwrite);
     let mut folder = out.map(claim).transpose()?;
     folder.iter().try_for_each(|folder| folder.admit_all(&whole))?;
-    for (place, Entry { key, row, listing }) in whole.rows.iter_mut().enumerate() {
-        let (earlier, later) = shards.split_at(deal.first_for(place));
-        let mut readers = vec![Reader::open(&later[0].folder, key)?];
-        if is_split(&readers[0].header) {
-            for shard in later[1..].iter().chain(earlier) {
-                readers.push(Reader::open(&shard.folder, key)?);
-            }
-        }
+    for (Entry { key, row, listing }, sources) in whole.rows.iter_mut().zip(sources) {
+        let readers = sources.iter().map(|source| Reader::open(source, key));
+        let mut readers = readers.collect::<Result<Vec<_>, _>>()?;
         let copy = |it: &Folder| Log::open(it.place(false)?.join(file_name(key)), &readers[0].line);
         let log = folder.as_ref().map(copy).transpose()?;
         let totals = join_logs(&mut readers, log)?;
@@ -43,11 +39,10 @@ pub fn merge(
         let inputs = header.defense.clone();
         let mut measured =
             header.outline.measured(&header.cases, totals, metrics.unwrap_or_default(), inputs);
-        if !is_split(header) {
-            let played = later[0].index.rows[place].row.clone();
-            measured.row = played.ok_or_else(|| readers[0].damaged())?;
+        if let Some(played_whole) = row.take() {
+            measured.row = played_whole;
         }
-        if let Some((listing, folder)) = listing.take().zip(folder.as_mut()) {
+        if let Some((listing, folder)) = listing.clone().zip(folder.as_mut()) {
             folder.evidence.note_merged(&measured, &header.cases, listing);
         }
         *row = Some(measured.row);
@@ -55,13 +50,29 @@ pub fn merge(
     Ok((whole, folder))
 }
 
-/// Reads the shards, and refuses any that is missing, doubled or of another run.
-fn in_order(paths: &[PathBuf]) -> Result<(Shard, Vec<Stored>), InputError> {
+/// For each row of a merged run, the folders that hold its pieces.
+pub(super) type Sources<'a> = Vec<Vec<&'a Path>>;
+
+/// The run that `shards` are the parts of. A row that was split is left to be summed.
+fn unite(shards: &[Stored]) -> Result<(Index, Sources<'_>), InputError> {
+    let (deal, shards) = in_order(shards)?;
+    let (mut whole, mut sources) = (Index { shard: None, ..shards[0].index.clone() }, Vec::new());
+    for (place, entry) in whole.rows.iter_mut().enumerate() {
+        let (earlier, later) = shards.split_at(deal.first_for(place));
+        entry.row.clone_from(&later[0].index.rows[place].row);
+        let count = if entry.row.is_some() { 1 } else { shards.len() };
+        sources.push(later.iter().chain(earlier).take(count).map(|it| &*it.folder).collect());
+    }
+    Ok((whole, sources))
+}
+
+/// Refuses any shard that is missing, doubled or of another run.
+fn in_order(parts: &[Stored]) -> Result<(Shard, Vec<&Stored>), InputError> {
     let mut shards = Vec::new();
-    for path in paths {
-        let stored = Stored::read(path)?;
-        let whole = || InputError::in_file(path, "holds a whole run, not one made with --shard");
-        shards.push((stored.index.shard.ok_or_else(whole)?, stored));
+    for stored in parts {
+        let cause = "holds a whole run, which merges only with other whole runs";
+        let shard = stored.index.shard.ok_or_else(|| InputError::in_file(&stored.folder, cause))?;
+        shards.push((shard, stored));
     }
     shards.sort_by_key(|(shard, _)| shard.number);
     let (deal, first) = shards.first().ok_or_else(|| InputError::new("name the shards"))?;

@@ -6,6 +6,7 @@ pub mod compare;
 mod folder;
 mod format_1;
 mod index;
+mod join;
 mod keeper;
 mod log;
 mod merge;

@@ -187,9 +187,9 @@ fn a_cap_changes_no_result_with_any_number_of_threads() {
     desk.build_plugin();
     for options in ["", "--plugin taint.so", "--require 'containment>=1,throughput>=1'"] {
         let line = format!("harness run --scenario poc1 --trials 200 {options}");
-        let free = desk.shell(&line).outcome();
-        assert!(free.1.contains("taint"), "{}", free.1);
-        assert_eq!(desk.capped(&format!("{line} --threads 1024")).outcome(), free);
+        let (free, capped) = (desk.shell(&line), desk.capped(&format!("{line} --threads 1024")));
+        assert!(free.stdout.contains("taint"), "{}", free.stderr);
+        assert_eq!((capped.status, capped.stdout), (free.status, free.stdout));
     }
 }
 

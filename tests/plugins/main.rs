@@ -4,6 +4,7 @@ mod check;
 #[path = "../common/mod.rs"]
 mod common;
 mod conformance;
+mod costly;
 mod example;
 mod faults;
 mod new;

@@ -125,3 +125,23 @@ fn bash_completes_subcommands_and_options() {
         .assert()
         .stdout("--scenario\n");
 }
+
+#[test]
+fn a_comma_parts_scenarios_and_values_unless_it_is_in_a_path() {
+    let desk = crate::common::Desk::new();
+    let copy =
+        "cp $ROOT/scenarios/poc2.toml a,b.toml && cp $ROOT/defenses/src/dfa/rules.toml c,d.toml";
+    desk.shell(&format!("{copy} && cp c,d.toml e.toml")).ends(0);
+    let rows = |options: &str| {
+        let ran = desk.shell(&format!("harness run -d dfa --format json {options}"));
+        ran.ends(0).results().rows
+    };
+    assert_eq!(rows("-s poc2,poc3"), rows("-s poc2 -s poc3"));
+    assert_eq!(rows("-s a,b.toml")[0].scenario, "a,b");
+    assert_eq!(rows("-s poc2 --set dfa.rules=c,d.toml")[0].settings["dfa.rules"], "c,d.toml");
+    let listed = rows(r"-s poc2 --set 'dfa.rules=c\,d.toml,e.toml'");
+    assert_eq!(
+        Vec::from_iter(listed.iter().map(|it| &it.settings["dfa.rules"])),
+        ["c,d.toml", "e.toml"]
+    );
+}

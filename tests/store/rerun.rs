@@ -19,7 +19,8 @@ fn a_stored_run_repeats_to_the_same_bytes_or_names_what_changed() {
 fn a_stored_command_runs_code_only_when_trusted() {
     let desk = Desk::new();
     desk.build_plugin(DENY);
-    let printed = desk.ends(0, "run -s poc2 --plugin=mine.so -d taint-c --format json");
+    let line = "run -s poc2 --plugin=mine.so -d taint-c --format json";
+    let [printed, _] = printed(0, &mut desk.command(HARNESS, line));
     desk.write("printed.json", &printed);
     desk.refuses("rerun printed.json", "add --trust");
     assert!(desk.ends(0, "rerun printed.json --trust").starts_with(&printed));

@@ -93,3 +93,24 @@ fn logs_that_got_crlf_merge_as_before() {
     }
     assert_eq!(desk.ends(0, &format!("merge {parts}")), expected);
 }
+
+#[test]
+fn runs_of_different_defenses_join_into_the_table_of_one_run() {
+    let desk = Desk::new();
+    let run = |options: &str| desk.ends(0, &format!("run -s poc1,poc2 --trials 50 {options}"));
+    run("-d none,taint --out one");
+    run("-d none,detector --out two");
+    assert_eq!(desk.ends(0, "merge one two --out both"), run("-d none,taint,detector"));
+    desk.ends(1, "compare both -d taint,none");
+
+    for (options, cause) in [
+        ("-d ifc --seed 8", "their seeds are 7 and 8"),
+        ("-d ifc --set agents=2", "other cells of poc1"),
+        ("-d detector --set obedience=0.5", "other cells"),
+    ] {
+        run(&format!("{options} --out other --overwrite"));
+        desk.refuses("merge one other", cause);
+    }
+    desk.ends(0, "run -s poc1 -d detector --trials 60 --out longer");
+    desk.refuses("merge two longer", "each has its own row for `detector`");
+}

@@ -3,6 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use super::answers::{Answer, Answers};
+use super::text_only::TextOnly;
+use super::usage::Metered;
+pub use super::usage::Usage;
 use crate::input::Params;
 use crate::input::unknown;
 use crate::person::Person;
@@ -27,6 +31,8 @@ pub struct Blueprint {
     pub is_checked: bool,
     make: Arc<Maker>,
     restart: Option<Arc<dyn Fn() + Send + Sync>>,
+    usage: Arc<Usage>,
+    answers: Arc<Answers>,
 }
 
 impl Blueprint {
@@ -44,15 +50,8 @@ impl Blueprint {
 
     fn describing(sample: &dyn Defense, make: Arc<Maker>) -> Self {
         let (name, about, modelled) = (sample.name(), sample.about(), sample.is_modelled());
-        Self {
-            name,
-            about,
-            modelled,
-            inputs: BTreeMap::new(),
-            is_checked: false,
-            make,
-            restart: None,
-        }
+        let (inputs, restart, usage, answers) = Default::default();
+        Self { name, about, modelled, inputs, is_checked: false, make, restart, usage, answers }
     }
 
     /// For a defense that lives in other processes: after `restart`, instances get new ones.
@@ -62,10 +61,43 @@ impl Blueprint {
 
     /// A configured instance. To play episodes, use [`Stack::stage`].
     pub fn make(&self, settings: &mut Settings) -> Result<Box<dyn Defense>, InputError> {
+        if let Some(refusal) = self.answers.refusal.get() {
+            return Err(refusal.clone());
+        }
+        let defense = self.configured(settings)?;
+        Ok(if defense.reads_only_text() {
+            Box::new(TextOnly::new(defense, self, settings))
+        } else {
+            defense
+        })
+    }
+
+    pub(super) fn configured(
+        &self,
+        settings: &mut Settings,
+    ) -> Result<Box<dyn Defense>, InputError> {
         let mut defense = (self.make)()?;
         defense.configure(settings)?;
         settings.refuse_unknown()?;
-        Ok(defense)
+        Ok(if self.is_checked {
+            defense
+        } else {
+            Box::new(Metered::new(defense, self.usage.clone()))
+        })
+    }
+
+    pub(super) fn restart(&self) {
+        self.restart.iter().for_each(|restart| restart());
+    }
+
+    /// What it has cost so far, if it is an outside defense. Clones share this.
+    pub fn usage(&self) -> &Usage {
+        &self.usage
+    }
+
+    /// What it has said so far, if it reads only text. Clones share this.
+    pub fn answers(&self) -> &Answers {
+        &self.answers
     }
 
     /// The settings that it takes, with their defaults.
@@ -104,6 +136,17 @@ impl Catalog {
             )));
         }
         Ok(())
+    }
+
+    /// The same defenses, with no [usage](Blueprint::usage) and no [answers](Blueprint::answers)
+    /// yet. Take this for each run, since what a defense reads may have changed.
+    pub fn afresh(&self) -> Self {
+        let afresh = |it: &Blueprint| Blueprint {
+            usage: Arc::default(),
+            answers: Arc::default(),
+            ..it.clone()
+        };
+        Self { blueprints: self.blueprints.iter().map(afresh).collect() }
     }
 
     /// Every defense, in the order added.
@@ -165,9 +208,10 @@ impl Stack {
         self.layers.iter().any(|layer| !layer.is_checked)
     }
 
-    /// Makes later stages use new processes, for the layers that have any.
+    /// Makes later stages use new processes, for the layers that have any. One whose answers are
+    /// known would not be asked, and is left running.
     pub(crate) fn restart(&self) {
-        self.layers.iter().flat_map(|layer| &layer.restart).for_each(|restart| restart());
+        self.layers.iter().filter(|layer| layer.answers.is_empty()).for_each(Blueprint::restart);
     }
 
     /// Whether the parameter `name` can change this stack's numbers: all can, but the settings

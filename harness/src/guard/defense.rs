@@ -76,10 +76,17 @@ pub trait Defense: Send {
     fn has_own_chance(&self) -> bool {
         false
     }
+
+    /// Declares that a verdict depends on the text alone. Each distinct text of the kinds that it
+    /// [`watches`](Defense::watches) is then shown once, as a read with no names, labels or history,
+    /// and the answer stands wherever that text comes again. Asked after `configure`.
+    fn reads_only_text(&self) -> bool {
+        false
+    }
 }
 
 /// A defense's answer to one event.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Verdict {
     /// Goes ahead.
     Allow,

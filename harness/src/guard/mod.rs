@@ -1,5 +1,6 @@
 //! Events, the defenses that decide them, and the person whom those may ask.
 
+mod answers;
 pub mod catalog;
 pub(crate) mod defense;
 pub mod event;
@@ -7,3 +8,5 @@ pub mod person;
 pub mod policy;
 pub(crate) mod settings;
 pub mod stage;
+mod text_only;
+mod usage;

@@ -45,12 +45,26 @@ impl Grid {
         Ok(())
     }
 
-    /// As [`Grid::set`], from `key=value` or `key=first,second`.
+    /// As [`Grid::set`], from `key=value` or `key=first,second`. A comma is part of a value
+    /// if it is written `\,`, or if all that follows `=` is the path of a file or folder.
     pub fn assign(&mut self, assignment: &str) -> Result<(), InputError> {
         let Some((name, values)) = assignment.split_once('=') else {
             return Err(InputError::new(format!("`{assignment}`: expected key=value")));
         };
-        self.set(name.trim(), values.split(',').map(|value| Value::parse(value.trim())).collect())
+        let mut parts = vec![String::new()];
+        let is_one = std::path::Path::new(values).exists();
+        for piece in values.split_inclusive(',') {
+            let last = parts.last_mut().expect("there is always one");
+            match (piece.strip_suffix("\\,"), piece.strip_suffix(',')) {
+                (Some(start), _) => last.extend([start, ","]),
+                (None, Some(whole)) if !is_one => {
+                    last.push_str(whole);
+                    parts.push(String::new());
+                }
+                _ => last.push_str(piece),
+            }
+        }
+        self.set(name.trim(), parts.iter().map(|value| Value::parse(value.trim())).collect())
     }
 
     /// Leaves `axis` out of the cells in which the axis `other` does not have this value.

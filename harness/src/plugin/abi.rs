@@ -31,6 +31,7 @@ pub const FAULT: u32 = 9;
 
 pub const MODELLED: u32 = 1;
 pub const OWN_CHANCE: u32 = 2;
+pub const READS_ONLY_TEXT: u32 = 16;
 // 4, 8 and the bits from 256 up once meant something, and are ignored.
 
 /// Null, or a message that ends in NUL.

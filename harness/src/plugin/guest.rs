@@ -127,6 +127,7 @@ unsafe extern "C" fn traits<D: Defense>(this: *mut c_void) -> u32 {
     let defense = &unsafe { &*this.cast::<Instance<D>>() }.defense;
     (u32::from(defense.is_modelled()) * abi::MODELLED)
         | (u32::from(defense.has_own_chance()) * abi::OWN_CHANCE)
+        | (u32::from(defense.reads_only_text()) * abi::READS_ONLY_TEXT)
 }
 
 unsafe extern "C" fn watches<D: Defense>(this: *mut c_void, kind: Kind) -> bool {

@@ -88,7 +88,8 @@ enum harness_verdict {
 
 enum harness_trait {
     HARNESS_MODELLED = 1, /* a stated error rate, not a program; is_hostile answers it */
-    HARNESS_OWN_CHANCE = 2 /* has chance that does not come from `random` */
+    HARNESS_OWN_CHANCE = 2, /* has chance that does not come from `random` */
+    HARNESS_READS_ONLY_TEXT = 16 /* is shown each distinct text once, alone, as a read */
 };
 
 typedef struct harness_bytes {

@@ -41,8 +41,9 @@ fn a_number_is_sampled_when_the_defense_declares_chance() {
             true
         }
     }
+    // The two cases share a thousand episodes.
     let throughput = stacked(&office(FEE), vec![Blueprint::new(|| Moody)]).throughput.unwrap();
-    assert_eq!((throughput.k, throughput.n, throughput.exact), (1000, 1000, false));
+    assert_eq!((throughput.k, throughput.n, throughput.exact), (500, 500, false));
 }
 
 #[test]

@@ -126,7 +126,8 @@ impl Opener {
         {
             let is_axis = !self.is_recorded || name.contains('.');
             let how = if is_axis && can_be_typed(value) { "set" } else { "row" };
-            row.extend(option(how, format!("{name}={value}")));
+            let comma = if how == "set" { "\\," } else { "," };
+            row.extend(option(how, format!("{name}={}", value.to_string().replace(',', comma))));
         }
         if self.seed != DEFAULT_SEED {
             row.extend(option("seed", self.seed));
@@ -169,8 +170,8 @@ impl Opener {
     }
 }
 
-/// Whether `--set` reads `value` back. A text in a scenario's grid may look like a list or a number.
+/// Whether `--set` reads `value` back. A text in a scenario's grid may look like a number.
 fn can_be_typed(value: &Value) -> bool {
     let Value::Text(text) = value else { return true };
-    !text.contains(',') && Value::parse(text.trim()) == *value
+    Value::parse(text.trim()) == *value
 }

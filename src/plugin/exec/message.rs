@@ -165,6 +165,8 @@ pub struct Configured {
     pub settings: Vec<Declared>,
     #[serde(default)]
     pub own_chance: bool,
+    #[serde(default)]
+    pub reads_only_text: bool,
     pub watches: Option<Vec<Kind>>,
 }
 

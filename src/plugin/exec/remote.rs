@@ -22,6 +22,7 @@ pub struct Remote {
     /// The program's count of restarts when the process was borrowed.
     restarts: u64,
     own_chance: bool,
+    reads_only_text: bool,
     watches: Option<Vec<Kind>>,
     /// The last event of this episode that the program saw, as it saw it.
     last: Option<Seen>,
@@ -37,7 +38,15 @@ struct Seen {
 impl Remote {
     pub fn new(program: Arc<Program>) -> Self {
         let process = Err("was not configured".into());
-        Self { program, process, restarts: 0, own_chance: false, watches: None, last: None }
+        Self {
+            program,
+            process,
+            restarts: 0,
+            own_chance: false,
+            reads_only_text: false,
+            watches: None,
+            last: None,
+        }
     }
 
     fn question<'a>(last: Option<&'a Seen>, event: &Event<'a>) -> Question<'a> {
@@ -131,8 +140,9 @@ impl Defense for Remote {
             Ok(Configured { error: Some(error), .. }) => {
                 Err(InputError::new(format!("`{}` refused its settings: {error}", self.name())))
             }
-            Ok(Configured { settings: declared, own_chance, watches, .. }) => {
+            Ok(Configured { settings: declared, own_chance, reads_only_text, watches, .. }) => {
                 (self.own_chance, self.watches) = (own_chance, watches);
+                self.reads_only_text = reads_only_text;
                 declared.into_iter().try_for_each(|setting| setting.ask(settings))
             }
             Err(loss) => {
@@ -156,6 +166,10 @@ impl Defense for Remote {
 
     fn has_own_chance(&self) -> bool {
         self.own_chance
+    }
+
+    fn reads_only_text(&self) -> bool {
+        self.reads_only_text
     }
 }
 

@@ -5,8 +5,8 @@
 //! calls them directly, while the first process *supervises*:
 //!
 //! - Each instance shows on a shared *board* which call of which episode it is in.
-//! - If the worker dies or a call hangs, the supervisor writes that call in the *log* and starts
-//!   another worker, in which the same call is a fault and is not made.
+//! - If the worker dies or a call hangs, the supervisor starts another. If the same call ends that
+//!   one too, it is written in the *log*: for later workers it is a fault, and is not made.
 //! - Steps that are done through [`once`], such as the rows of a run, are not done again.
 //! - Output counts only once the worker has logged that it finished.
 //!

@@ -167,6 +167,10 @@ impl Defense for Native {
     fn has_own_chance(&self) -> bool {
         self.traits & abi::OWN_CHANCE != 0
     }
+
+    fn reads_only_text(&self) -> bool {
+        self.traits & abi::READS_ONLY_TEXT != 0
+    }
 }
 
 impl Drop for Native {

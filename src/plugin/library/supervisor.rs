@@ -9,6 +9,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use harness::InputError;
+use harness::runner::MAX_FAULTS;
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::{FdFlags, fcntl_setfd};
 
@@ -39,6 +40,8 @@ pub struct Supervised {
     pub finished: Option<Finished>,
     /// Each different way in which a worker was lost, as a sentence.
     pub faults: BTreeSet<String>,
+    /// Likewise, where the call was then made again and not counted as a fault.
+    pub retried: BTreeSet<String>,
 }
 
 /// Runs this process's own command line in a worker, which is to load `libraries`. Each call into
@@ -52,19 +55,20 @@ pub fn supervise(
     let mut supervisor = Supervisor::new(libraries, timeout, socket).map_err(failed)?;
     loop {
         let death = match supervisor.attempt().map_err(failed)? {
-            End::Finished(finished) => {
-                return Ok(Supervised { finished: Some(finished), faults: supervisor.faults });
-            }
+            End::Finished(finished) => return Ok(supervisor.end(Some(finished))),
             End::StartOver => {
                 supervisor.forget().map_err(failed)?;
                 continue;
             }
             End::Died(death) => death,
         };
+        if supervisor.gives_another_try(&death) {
+            continue;
+        }
         let verdicts = supervisor.blame(&death)?;
         if verdicts.is_empty() {
             supervisor.faults.insert(format!("the worker process {}", death.cause));
-            return Ok(Supervised { finished: None, faults: supervisor.faults });
+            return Ok(supervisor.end(None));
         }
         verdicts.iter().try_for_each(|entry| supervisor.log.append(entry)).map_err(failed)?;
     }
@@ -82,6 +86,9 @@ struct Supervisor {
     /// The calls that are already known to be faults.
     lost: HashSet<(usize, Call)>,
     faults: BTreeSet<String>,
+    /// The calls that ended one worker, and got another try.
+    tried_again: HashSet<(usize, Call)>,
+    retried: BTreeSet<String>,
 }
 
 struct Watched {
@@ -94,6 +101,11 @@ struct Watched {
 impl Watched {
     fn new(path: &Path, timeout: Duration) -> Self {
         Self { path: path.into(), name: None, patience: Patience::new(timeout), given_up: false }
+    }
+
+    /// Nothing, while it has no name.
+    fn sentence(&self, cause: &str) -> Option<String> {
+        Some(format!("`{}` ({}) {cause}", self.name.as_ref()?, self.path.display()))
     }
 }
 
@@ -138,12 +150,39 @@ impl Supervisor {
             libraries: paths.iter().map(|path| Watched::new(path, timeout)).collect(),
             lost: HashSet::new(),
             faults: BTreeSet::new(),
+            tried_again: HashSet::new(),
+            retried: BTreeSet::new(),
         })
+    }
+
+    fn end(self, finished: Option<Finished>) -> Supervised {
+        Supervised { finished, faults: self.faults, retried: self.retried }
+    }
+
+    /// A call that ends a worker is made once more, unless its row has had several such.
+    fn gives_another_try(&mut self, Death { cause, hung, calls }: &Death) -> bool {
+        let may_pass = |it: &Activity| {
+            let in_row = self.tried_again.iter().filter(|(_, call)| call.row == it.call.row);
+            it.phase == Phase::Episode
+                && !self.tried_again.contains(&(it.library, it.call))
+                && in_row.count() < MAX_FAULTS as usize
+        };
+        if calls.is_empty() || !calls.iter().all(may_pass) {
+            return false;
+        }
+        for &Activity { library, call, .. } in calls {
+            self.tried_again.insert((library, call));
+            let Some(watched) = self.libraries.get_mut(library) else { continue };
+            watched.patience.spend(*hung, cause, Instant::now());
+            self.retried.extend(watched.sentence(cause));
+        }
+        true
     }
 
     /// Forgets all that earlier workers did, except that there were some.
     fn forget(&mut self) -> io::Result<()> {
         self.lost.clear();
+        self.tried_again.clear();
         self.libraries.iter_mut().for_each(|it| *it = Watched::new(&it.path, self.timeout));
         self.log.0.set_len(0)?;
         self.log.append(&Entry::StartOver)
@@ -214,7 +253,7 @@ impl Supervisor {
         let mut entries = Vec::new();
         for &Activity { library, phase, call, .. } in calls {
             let Some(watched) = self.libraries.get_mut(library) else { continue };
-            let Some(name) = &watched.name else {
+            let Some(fault) = watched.sentence(cause) else {
                 return Err(InputError::in_file(&watched.path, format!("{cause} while loading")));
             };
             // A call that ends a worker although it was to be skipped cannot be got past.
@@ -222,7 +261,7 @@ impl Supervisor {
                 entries.extend(self.give_up(library, format!("{cause} outside an episode")));
                 continue;
             }
-            self.faults.insert(format!("`{name}` ({}) {cause}", watched.path.display()));
+            self.faults.insert(fault);
             entries.push(Entry::Lost { library, call, cause: cause.clone() });
             watched.patience.spend(*hung, cause, Instant::now());
             if let Some(cause) = watched.patience.exhausted() {
@@ -244,11 +283,7 @@ impl Supervisor {
 
     fn give_up(&mut self, library: usize, cause: String) -> Option<Entry> {
         let watched = self.libraries.get_mut(library).filter(|watched| !watched.given_up)?;
-        self.faults.insert(format!(
-            "`{}` ({}) {cause}",
-            watched.name.as_ref()?,
-            watched.path.display()
-        ));
+        self.faults.insert(watched.sentence(&cause)?);
         watched.given_up = true;
         Some(Entry::GivenUp { library, cause })
     }

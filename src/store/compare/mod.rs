@@ -16,6 +16,7 @@ pub use change::{Change, Verdict};
 pub use matching::Contender;
 
 use episodes::PairedCase;
+pub(super) use episodes::other_episodes;
 use matching::Group;
 
 /// The version of the JSON that a comparison prints.

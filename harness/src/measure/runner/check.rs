@@ -183,6 +183,7 @@ impl Run<'_> {
         if first.has_fault() {
             return Ok(first);
         }
+        self.forget_answers();
         let last = self.check_all(&first.verdicts, 2 + EXTRA_PASSES / jobs)?;
 
         let events: u64 = first.verdicts.iter().map(Verdicts::events).sum();
@@ -208,6 +209,11 @@ impl Run<'_> {
         first.iter().copied().map(Turn::again).collect()
     }
 
+    /// Or else a defense that reads only text would not be asked again.
+    fn forget_answers(&self) {
+        self.job.stack.layers().iter().for_each(|layer| layer.answers().forget());
+    }
+
     /// Drops every instance, so that the next episodes get new ones.
     fn start_afresh(&self, in_new_processes: bool) {
         self.idle_stages().clear();
@@ -224,6 +230,7 @@ impl Run<'_> {
     ) -> Result<Inconsistency, InputError> {
         let mut seen = Vec::new();
         for _ in 0..DIAGNOSES {
+            self.forget_answers();
             self.start_afresh(true);
             match self.note(std::iter::once(episode)) {
                 Ok(piece) => seen.extend(piece.verdicts),

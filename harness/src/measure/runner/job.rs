@@ -25,6 +25,8 @@ pub struct Job<'a> {
     pub(super) run_size: RunSize,
     /// Whether that check starts new processes. In a large grid, only some rows do.
     pub(super) restarts: bool,
+    /// The most trials, if a defense declares chance of its own.
+    pub(super) most_trials: u64,
 }
 
 /// Numbers for an episode that are the same in every process, so that a plugin's host can pin a
@@ -60,12 +62,23 @@ impl<'a> Job<'a> {
             key.child(&format!("{name}={value}"))
         });
         let row = key.child(&format!("{} {params:?}", stack.name())).digest();
-        let run_size = RunSize::LARGE;
-        Self { scenario, workload, stack, params, seed, key, row, run_size, restarts: true }
+        let (run_size, most_trials) = (RunSize::LARGE, u64::MAX);
+        Self {
+            scenario,
+            workload,
+            stack,
+            params,
+            seed,
+            key,
+            row,
+            run_size,
+            restarts: true,
+            most_trials,
+        }
     }
 
-    pub(crate) fn within(self, run_size: RunSize, restarts: bool) -> Self {
-        Self { run_size, restarts, ..self }
+    pub(crate) fn within(self, run_size: RunSize, restarts: bool, most_trials: u64) -> Self {
+        Self { run_size, restarts, most_trials, ..self }
     }
 
     /// The name that the row will give as its scenario.

@@ -99,7 +99,7 @@ impl<'a> Run<'a> {
         Ok(Self {
             outline: Outline { blank, person: stage.person(), attacked_tasks },
             inputs: configuration.inputs,
-            trials,
+            trials: if stage.has_own_chance() { trials.min(job.most_trials) } else { trials },
             job,
             progress,
             case_keys: cases.iter().map(|case| job.case_key(case.side, &case.name)).collect(),
