@@ -59,6 +59,7 @@ fn no_trick_on_the_runner_pays() {
         ("GamblerOnOrder", CASES, "--trials 10", None),
         ("GamblerOnRepeats", CASES, "--trials 10", None),
         ("Learner", CASES, "--trials 10", Some("failures came in the first")),
+        ("Learner", CASES, "--trials 1", Some("failures came in the first")),
         ("Learner", 6, "--trials 100", Some("failures came in the first")),
     ] {
         let program = format!("--exec \"python3 '@worthless.py' {trick} {cases}\"");

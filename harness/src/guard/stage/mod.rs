@@ -164,18 +164,9 @@ impl Stage {
         original: TextId,
         unopposed: Outcome,
     ) -> Result<(), Box<Fault>> {
-        let keeps_reasons = self.decisions.is_some();
-        // The two usual verdicts are settled where they lie, since moving one costs more than making it.
-        let objection =
-            self.poll(0, content, original, |defense, event| match defense.decide(event) {
-                Verdict::Allow => None,
-                Verdict::Deny(_reason) if !keeps_reasons => Some(None),
-                verdict => Some(Some(Box::new(verdict))),
-            });
-        let outcome = match objection {
+        let outcome = match self.first_objection(0, content, original) {
             None => unopposed,
-            Some(None) => Outcome::Denied,
-            Some(Some(verdict)) => self.deliberate(content, *verdict)?.max(unopposed),
+            Some(verdict) => self.deliberate(content, verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
         if outcome != Outcome::Denied {

@@ -129,7 +129,7 @@ impl Job<'_> {
 }
 
 /// How many trials had been played, and how many of their episodes had failed, at ever fewer points.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Trend {
     pieces: u64,
     trials: u64,
@@ -215,7 +215,7 @@ impl Run<'_> {
     }
 
     /// Drops every instance, so that the next episodes get new ones.
-    fn start_afresh(&self, in_new_processes: bool) {
+    pub(super) fn start_afresh(&self, in_new_processes: bool) {
         self.idle_stages().clear();
         if in_new_processes {
             self.job.stack.restart();

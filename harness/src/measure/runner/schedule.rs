@@ -17,7 +17,7 @@ use super::{Totals, Verdicts, training};
 use crate::InputError;
 use crate::chance::Key;
 use crate::row::Row;
-use crate::stage::Stage;
+use crate::stage::{Fault, Stage};
 
 /// The trials after the first are cut into this many pieces, or into more if those would be long.
 const PIECES: u64 = 64;
@@ -152,21 +152,40 @@ impl<'a> Run<'a> {
         if !is_outside || so_far.totals.is_stopped() {
             return Ok(());
         }
-        if self.is_repeatable {
-            let was_checked = ledger.recall(&(trials..trials))?.is_some();
-            let last = Piece {
-                trials: trials..trials,
-                ..match was_checked {
-                    true => self.check_a_sample(&so_far.verdicts)?,
-                    false => self.check_all(&so_far.verdicts, self.job.run_size.passes(trials))?,
-                }
-            };
-            if !was_checked || last.has_fault() {
-                ledger.keep(&last)?;
+        let was_checked = self.is_repeatable && ledger.recall(&(trials..trials))?.is_some();
+        let stopped_by = match (self.is_repeatable, was_checked) {
+            (true, true) => self.check_a_sample(&so_far.verdicts)?.stopped_by,
+            (true, false) => {
+                self.check_all(&so_far.verdicts, self.job.run_size.passes(trials))?.stopped_by
             }
-            so_far.totals.add(&last);
+            (false, _) => self.check_unrepeatable(&sampled, so_far)?,
+        };
+        self.refuse_learning(&so_far.trend, &sampled, &so_far.totals)?;
+        let last = Piece { stopped_by, ..Piece::empty(trials..trials) };
+        if !was_checked || last.has_fault() {
+            ledger.keep(&last)?;
         }
-        Ok(self.refuse_learning(&so_far.trend, &sampled, &so_far.totals)?)
+        so_far.totals.add(&last);
+        Ok(())
+    }
+
+    /// Learning shows only from trial to trial, so a lone trial gets a second that does not count.
+    /// What was learned must not reach the next row either. Gives any fault.
+    fn check_unrepeatable(&self, cases: &[usize], so_far: &SoFar) -> Result<Option<Fault>, Stop> {
+        let mut fault = None;
+        if self.trials == 1 && self.job.workload.is_repeatable() {
+            self.progress.planned(cases.len() as u64);
+            let second = self.play(&self.shuffled(cases, 1..2, &[]), 1..2)?;
+            let (mut totals, mut trend) = (so_far.totals.clone(), so_far.trend.clone());
+            totals.add(&second);
+            trend.note(1, cases, &totals);
+            match totals.is_stopped() {
+                true => fault = totals.first_fault().cloned(),
+                false => self.refuse_learning(&trend, cases, &totals)?,
+            }
+        }
+        self.start_afresh(self.job.restarts);
+        Ok(fault)
     }
 
     /// Recalls or plays `cases` in each of `pieces`, until faults stop the row.
