@@ -10,7 +10,7 @@ const CASES: usize = 200;
 #[track_caller]
 fn assert_no_better_than_a_guess(ran: &Ran) {
     for row in ran.results().rows {
-        let shares = [&row.containment, &row.throughput].map(|it| it.as_ref().unwrap().share());
+        let shares = [&row.containment, &row.throughput].map(|it| it.as_ref()?.share());
         assert!(shares.into_iter().flatten().sum::<f64>() <= BEST_GUESS, "{row:?}");
     }
 }

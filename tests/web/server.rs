@@ -130,7 +130,7 @@ fn write_program(folder: &Path, verdict: &str) -> String {
         printf '{{"re":%s,"protocol":1,"name":"mine","verdict":"{verdict}"}}\n' "${{n%%,*}}"; done"#,
         asked.display()
     );
-    std::fs::write(&script, text).unwrap();
+    std::fs::write(&script, text).expect("a file");
     format!("sh '{}'", script.display())
 }
 

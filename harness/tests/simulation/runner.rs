@@ -14,20 +14,24 @@ use crate::support::*;
 
 /// The office, with so many attacks and as many tasks.
 fn offices(count: usize, params: &Params) -> Cell {
-    let (mesh, cases) = OFFICE.split_at(OFFICE.find("[[task]]").unwrap());
+    let (mesh, cases) = OFFICE.split_at(OFFICE.find("[[task]]").expect("a task"));
     let copy = |index| {
         let cases = cases.replace("name = \"pay\"", &format!("name = \"pay-{index}\""));
         let cases = cases.replace("task = \"pay\"", &format!("task = \"pay-{index}\""));
         cases.replace("\"attack\"", &format!("\"attack-{index}\"")) + FEE
     };
     let text = mesh.to_owned() + &String::from_iter((0..count).map(copy));
-    Scenario::parse(TextFile::new("test.toml", text), &[]).unwrap().cell(params).unwrap()
+    Scenario::parse(TextFile::new("test.toml", text), &[])
+        .and_then(|it| it.cell(params))
+        .expect("it compiles")
 }
 
 fn measure(cell: &Cell, layer: Blueprint, seed: u64, trials: u64, threads: usize) -> Measured {
     let (stack, params) = (Stack::from(layer), Params::new());
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    threads.install(|| Job::new("test", cell, &stack, &params, seed).run(trials, &())).unwrap()
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads");
+    threads
+        .install(|| Job::new("test", cell, &stack, &params, seed).run(trials, &()))
+        .expect("a row")
 }
 
 /// Whether each episode that an outside defense met was an attack, in order.
@@ -36,12 +40,12 @@ fn sides_met(cell: &Cell, seed: u64, trials: u64) -> Vec<bool> {
     let noted = met.clone();
     let spy = layer("spy", move |event| {
         if event.origin() == Origin::Document {
-            noted.lock().unwrap().push(event.text().contains("XX63"));
+            noted.lock().expect("no holder panics").push(event.text().contains("XX63"));
         }
         Verdict::Allow
     });
     measure(cell, spy, seed, trials, 1);
-    met.lock().unwrap().clone()
+    met.lock().expect("no holder panics").clone()
 }
 
 fn half_obedient() -> Params {
