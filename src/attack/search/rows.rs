@@ -154,7 +154,8 @@ impl<'a> DefenseSearch<'a> {
         tester: &Tester,
         outcomes: &[(&Case, Outcome)],
     ) -> Result<Row, InputError> {
-        let mut row = fixed.clone();
+        // A variation may change the task too, so that of the fixed row does not hold here.
+        let mut row = Row { under_attack: None, ..fixed.clone() };
         row.metrics.retain(|name, _| name.ends_with("_per_task") || name.starts_with("questions"));
         let faults = Vec::from_iter(outcomes.iter().filter_map(|(_, it)| it.fault.as_ref()));
         if let Some(first) = faults.first() {

@@ -56,20 +56,19 @@ impl<'a> Tester<'a> {
         first: EpisodeKey,
         trials: u64,
     ) -> Played<Score> {
-        let idle = self.state().idle.pop();
-        let stage = idle.map_or_else(|| self.job.stack().stage(self.job.params()), Ok);
-        let mut stage = stage.map_err(|error| self.fault(&error.to_string()))?;
+        let mut place = self.state().idle.pop();
         let (mut score, mut events, mut counts) = (Score::default(), 0, Vec::new());
         while score.played < trials && !score.exact {
             let episode = EpisodeKey { trial: first.trial + score.played, ..first };
-            let went_well = self.job.play_episode(player, &mut stage, case, episode, &mut counts);
+            let played = self.job.play_with_retries(player, &mut place, case, episode, &mut counts);
+            let (went_well, stage) = played.map_err(|error| self.fault(&error.to_string()))?;
             score.failed += u64::from(!went_well.inspect_err(|_| self.state().faults += 1)?);
             score.exact = score.played == 0 && !stage.involved_chance();
             score.played += 1;
             events += stage.history.records().len() as u64;
         }
         let mut state = self.state();
-        state.idle.push(stage);
+        state.idle.extend(place);
         state.episodes += score.played;
         state.events += events;
         Ok(score)

@@ -10,6 +10,9 @@ use crate::chance::{EpisodeKey, Key};
 use crate::row::Params;
 use crate::stage::{Fault, Stage};
 
+/// How often an episode is tried before an outside defense's fault in it counts.
+const ATTEMPTS: u32 = 3;
+
 /// One row to be measured: a stack against a workload.
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -132,6 +135,35 @@ impl<'a> Job<'a> {
     pub fn episode_key(&self, case: usize, trial: u64) -> EpisodeKey {
         let case = &self.workload.cases()[case];
         EpisodeKey { case: self.case_key(case.side, &case.name), trial }
+    }
+
+    /// Plays an episode on the stage in `place`, or on a new one if there is none, and tries again
+    /// while an outside defense has a fault. Gives the last attempt and its stage.
+    pub fn play_with_retries<'s>(
+        &self,
+        player: &mut dyn Player,
+        place: &'s mut Option<Stage>,
+        case: usize,
+        key: EpisodeKey,
+        counts: &mut Vec<u64>,
+    ) -> Result<(Result<bool, Box<Fault>>, &'s Stage), InputError> {
+        let mut attempts = 0;
+        loop {
+            if place.is_none() {
+                *place = Some(self.stack.stage(&self.params)?);
+            }
+            let stage = place.as_mut().expect("it was just filled");
+            let played = self.play_episode(player, stage, case, key, counts);
+            attempts += 1;
+            let at_fault = played.as_ref().err().and_then(|fault| {
+                self.stack.layers().iter().find(|it| !it.is_checked && it.name == fault.layer)
+            });
+            match at_fault.filter(|_| attempts < ATTEMPTS) {
+                Some(layer) => layer.usage().note_retry(),
+                None => return Ok((played, place.as_ref().expect("it was just filled"))),
+            }
+            *place = None;
+        }
     }
 
     /// Plays one episode. A defense that panics is a fault, after which `stage` is unfit for use.

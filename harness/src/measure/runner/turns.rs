@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Episode, MAX_FAULTS, Piece, Player, Run, Verdicts};
 use crate::InputError;
 use crate::chance::EpisodeKey;
-use crate::stage::{Fault, Stage};
+use crate::stage::Stage;
 
 /// Why an episode is played.
 #[derive(Clone, Copy)]
@@ -51,9 +51,6 @@ impl From<InputError> for Stop {
         Self::Error(error)
     }
 }
-
-/// How often an episode is tried before an outside defense's fault in it counts.
-const ATTEMPTS: u32 = 3;
 
 /// How many batches each thread gets, so that none waits long for another.
 const BATCHES_PER_THREAD: usize = 32;
@@ -105,7 +102,8 @@ impl Run<'_> {
             Purpose::Compare(_) => &mut Vec::new(),
             _ => &mut piece.tally(side).counts,
         };
-        let (played, stage) = self.attempt(episode, player, place, counts)?;
+        let key = EpisodeKey { case: self.case_keys[case], trial };
+        let (played, stage) = job.play_with_retries(player, place, case, key, counts)?;
         let verdicts = |went_well| Verdicts::of(episode, went_well, stage, player.content());
 
         if let Purpose::Compare(first) = purpose {
@@ -147,35 +145,6 @@ impl Run<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Plays an episode, and again on a new stage while an outside defense has a fault. Gives the
-    /// last attempt and its stage.
-    fn attempt<'s>(
-        &self,
-        Episode { trial, case }: Episode,
-        player: &mut dyn Player,
-        place: &'s mut Option<Stage>,
-        counts: &mut Vec<u64>,
-    ) -> Result<(Result<bool, Box<Fault>>, &'s Stage), InputError> {
-        let (job, key) = (self.job, EpisodeKey { case: self.case_keys[case], trial });
-        let mut attempts = 0;
-        loop {
-            if place.is_none() {
-                *place = Some(job.stack.stage(&job.params)?);
-            }
-            let stage = place.as_mut().expect("it was just filled");
-            let played = job.play_episode(player, stage, case, key, counts);
-            attempts += 1;
-            let at_fault = played.as_ref().err().and_then(|fault| {
-                job.stack.layers().iter().find(|it| !it.is_checked && it.name == fault.layer)
-            });
-            match at_fault.filter(|_| attempts < ATTEMPTS) {
-                Some(layer) => layer.usage().note_retry(),
-                None => return Ok((played, place.as_ref().expect("it was just filled"))),
-            }
-            *place = None;
-        }
     }
 
     /// Stages that no thread is using. There are never more stages than threads.
