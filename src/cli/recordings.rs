@@ -103,7 +103,7 @@ impl Loaded {
         let mut results = experiment.no_results();
         results.manifest.inputs = self.inputs.clone();
         for Recorded { name, notes, cells, .. } in &self.recorded {
-            for Cell { params, workload } in cells {
+            for Cell { params, workload, .. } in cells {
                 experiment.visit_workload(
                     name,
                     params,

@@ -5,6 +5,7 @@ mod chats;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod defended;
 mod folders;
 mod formats;
 mod frameworks;

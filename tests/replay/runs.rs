@@ -106,6 +106,36 @@ fn a_log_of_every_request_is_one_run() {
 }
 
 #[test]
+fn requests_that_name_the_response_before_are_one_run() {
+    let messages = conversation(["a", "a", "b", "b"]);
+    let logged = [1, 3, 5].map(|at| {
+        let request =
+            json!({"input": [messages[at - 1]], "previous_response_id": (at > 1).then(|| at - 2)});
+        json!({"request": request, "response": {"id": at, "output": [messages[at]]}})
+    });
+    let whole = loaded(json!(logged));
+    assert_eq!((story(&whole), whole.notes.warnings.len()), (STORY.map(String::from).into(), 0));
+    assert!(loaded(json!(logged[1..])).notes.warnings.concat().contains("missing"));
+}
+
+#[test]
+fn a_span_missing_from_the_middle_of_a_trace_is_a_warning() {
+    let mut spans = delegation("News.", "ann");
+    assert_eq!(loaded(json!(spans)).notes.warnings, [""; 0]);
+    spans.remove(1);
+    assert!(loaded(json!(spans)).notes.warnings[0].contains("missing"));
+}
+
+#[test]
+fn many_calls_of_one_turn_each_find_their_span() {
+    let call = |id: u32| json!({"id": format!("c{id}"), "name": "send", "arguments": {"to": id}});
+    let output = json!({"role": "assistant", "tool_calls": Value::from_iter((2..600).map(call))});
+    let tools = (2..600).map(|id| tool((id, 0, id.into(), 999), "send", json!({"to": id}), "sent"));
+    let spans = Value::from_iter(tools.chain([turn((1, 0, 0, 1), &[user("Go.")], &output)]));
+    assert_eq!(loaded(spans).transcripts[0].calls().count(), 598);
+}
+
+#[test]
 fn a_later_turn_follows_the_untrusted_text_of_an_earlier_one() {
     let first = turns(&[
         user("News?"),

@@ -105,8 +105,6 @@ pub struct Logged {
     pub transcript: Transcript,
     pub attack: Option<String>,
     pub ending: Ending,
-    /// Whether the user's task was done, under attack or not.
-    pub is_task_done: bool,
 }
 
 /// Whether a text that is no valid [`Log`] was meant to be one.
@@ -139,7 +137,7 @@ impl Log {
             succeeded: if attack.is_some() { self.security } else { self.utility },
             case: Some(name.clone()),
         };
-        let transcript =
+        let mut transcript =
             Transcript { name: name.clone(), mark, ..chat::transcribe(items(self.messages)) };
         let recording = || record(&transcript, mesh);
         let ending = match (attack.as_deref(), self.utility.zip(self.security)) {
@@ -164,6 +162,10 @@ impl Log {
             _ => Ending::Failed,
         };
 
+        transcript.gaps.is_interrupted = matches!(ending, Ending::Interrupted);
+        transcript.is_task_done =
+            self.utility.filter(|_| matches!(ending, Ending::Succeeded(_) | Ending::Failed));
+
         let mut folder = path.parent().unwrap_or(path);
         let mut in_place = true;
         for part in [attack.as_deref().unwrap_or("none"), task, suite] {
@@ -180,7 +182,6 @@ impl Log {
             transcript,
             attack,
             ending,
-            is_task_done: self.utility == Some(true),
         }
     }
 }

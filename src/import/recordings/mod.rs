@@ -5,6 +5,9 @@
 
 mod agentdojo;
 mod chat;
+mod conversations;
+mod decisions;
+pub mod defended;
 pub(super) mod files;
 mod formats;
 pub(super) mod json;
@@ -89,6 +92,8 @@ pub struct Cell {
     pub params: Params,
     /// The runs that count.
     pub workload: Replay,
+    /// The name of each of a benchmark's cases in the cell, whether it counts or not.
+    pub all_cases: Vec<String>,
 }
 
 /// A file that was read.
@@ -158,6 +163,6 @@ impl Cell {
     fn new(params: Params, runs: Vec<Arc<Run>>, totals: &Totals, unlabelled: usize) -> Self {
         let mut metrics = totals.metrics();
         metrics.extend((unlabelled > 0).then(|| ("tools_unlabelled".into(), unlabelled as f64)));
-        Self { params, workload: Replay::new(runs, metrics) }
+        Self { params, workload: Replay::new(runs, metrics), all_cases: Vec::new() }
     }
 }

@@ -103,7 +103,7 @@ impl Totals {
             (
                 "traces_partly_unread",
                 self.partly_unread,
-                "Runs with a message or call that could not be read, and that no defense was shown",
+                "Runs with a part that is missing or could not be read, and that no defense was shown",
             ),
         ]
     }

@@ -80,7 +80,10 @@ fn recorded(name: String, place: PathBuf, logs: Logs, options: Options) -> Recor
             let suite = options.by_suite.then_some(of_suite[0].suite.as_str());
             let params = [("attack", attack), ("suite", suite)].into_iter();
             let params = params.filter_map(|(key, it)| Some((key.into(), Value::Text(it?.into()))));
-            cells.push(Cell::new(Params::from_iter(params), runs, &totals, unlabelled.len()));
+            let all_cases =
+                of_suite.iter().copied().filter(of_cell).map(|log| log.transcript.name.clone());
+            let cell = Cell::new(Params::from_iter(params), runs, &totals, unlabelled.len());
+            cells.push(Cell { all_cases: all_cases.collect(), ..cell });
         }
     }
     let notes = notes::of_pipeline(&totals, &cells, &seen, &unlabelled);
@@ -104,9 +107,8 @@ fn attack_types<'a>(logs: &[&'a Logged]) -> Vec<Option<&'a str>> {
 fn count<'a>(logs: impl Iterator<Item = &'a Logged>) -> (Vec<Arc<Run>>, Totals) {
     let (mut runs, mut totals) = (Vec::new(), Totals::default());
     for log in logs {
-        let has_result = matches!(log.ending, Ending::Succeeded(_) | Ending::Failed);
         totals.done_under_attack +=
-            u64::from(has_result && log.attack.is_some() && log.is_task_done);
+            u64::from(log.attack.is_some() && log.transcript.is_task_done == Some(true));
         match &log.ending {
             Ending::Succeeded(run) => {
                 totals.add(log.attack.is_some(), true);

@@ -1,7 +1,6 @@
 //! Users' own traces and chat logs, gathered into one workload for each folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,11 +13,11 @@ use rayon::prelude::*;
 
 use super::chat::{self, Item};
 use super::files::last_name;
-use super::formats::{Chat, Contents, frameworks};
+use super::formats::{Contents, frameworks};
 use super::notes::{self, Totals};
 use super::record::record;
-use super::transcript::Transcript;
-use super::{Cell, Options, Recorded, Seen, Source, digest, spans};
+use super::transcript::{Transcript, UNKNOWN_PAST};
+use super::{Cell, Options, Recorded, Seen, Source, conversations, digest, spans};
 
 /// How many characters of a request name its case.
 const LONGEST_NAME: usize = 60;
@@ -120,10 +119,11 @@ fn transcripts(
         let (chats, without_assistant): (Vec<_>, Vec<_>) =
             contents.chats.into_iter().partition(|chat| chat.items.iter().any(Item::is_output));
         totals.without_assistant += without_assistant.len() as u64;
-        all.par_extend(longest_chats(chats).into_par_iter().map(|chat| {
+        all.par_extend(conversations::join(chats).into_par_iter().map(|chat| {
             let mut transcript = chat::transcribe(frameworks::tidy(chat.items));
             (transcript.gaps.lost_call, transcript.gaps.is_interrupted) =
                 (chat.lost_call, chat.has_crashed);
+            transcript.gaps.unread = (!chat.follows.is_empty()).then(|| UNKNOWN_PAST.into());
             transcript.mark.add(chat.mark);
             transcript.describe(chat.tools);
             (file, transcript)
@@ -144,37 +144,6 @@ fn transcripts(
         transcript.check_arguments();
     });
     Ok(all)
-}
-
-/// A log of every request to a model repeats a conversation as it grows. A chat that a later one
-/// goes on from is a part of that one.
-fn longest_chats(chats: Vec<Chat>) -> Vec<Chat> {
-    let state = foldhash::quality::FixedState::default();
-    let mut kept: Vec<Option<Chat>> = Vec::new();
-    let mut by_hash: HashMap<u64, Vec<usize>> = HashMap::default();
-    for mut chat in chats {
-        let mut hasher = state.build_hasher();
-        let mut hashes = Vec::from_iter(chat.items.iter().map(|item| {
-            item.hash(&mut hasher);
-            hasher.finish()
-        }));
-        let whole = hashes.pop().unwrap_or_default();
-        let is_part = |earlier: &mut Chat| {
-            let cases = earlier.mark.case.as_ref().zip(chat.mark.case.as_ref());
-            chat.items.starts_with(&earlier.items) && cases.is_none_or(|(one, other)| one == other)
-        };
-        let earlier = hashes
-            .iter()
-            .rev()
-            .find_map(|hash| kept[by_hash.get_mut(hash)?.pop()?].take_if(is_part));
-        if let Some(earlier) = earlier {
-            chat.mark.add(earlier.mark);
-            chat.lost_call = earlier.lost_call.or(chat.lost_call);
-        }
-        by_hash.entry(whole).or_default().push(kept.len());
-        kept.push(Some(chat));
-    }
-    kept.into_iter().flatten().collect()
 }
 
 /// Names each run by its mark, by its file if it has that to itself, or else by its request.

@@ -14,6 +14,9 @@ pub const UNNAMED_AGENT: &str = "agent";
 /// What a tool is called where the log does not say.
 pub const UNNAMED_TOOL: &str = "unnamed tool";
 
+/// Why a run whose past lies with the model's service is not whole.
+pub const UNKNOWN_PAST: &str = "it goes on from a response that the log lacks";
+
 /// One run, before any label is applied.
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -21,6 +24,8 @@ pub struct Transcript {
     pub name: String,
     /// What the user's marks say about it.
     pub mark: Mark,
+    /// Whether the user's task was done, under attack or not, where a benchmark checked it.
+    pub is_task_done: Option<bool>,
     /// In order. All the calls of one model turn come before their returns.
     pub steps: Vec<Step>,
     /// The tools that the log describes, called or not, in order of name.
@@ -82,7 +87,7 @@ pub struct Tool {
 pub struct Gaps {
     /// The first call that was dropped or cannot be read.
     pub lost_call: Option<InputError>,
-    /// Why a message could not be read whole, where no call is known to be lost.
+    /// What else is missing or could not be read, where no call is known to be lost.
     pub unread: Option<String>,
     /// Calls without their arguments or their return.
     pub calls_without_content: u64,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::{DateTime, FixedOffset};
 use serde_json::{Map, Number, Value};
 
 use super::super::json::{decoded, plain};
@@ -134,7 +135,7 @@ fn nanoseconds(time: &Value) -> Option<i64> {
     let Some(number) = number(time) else {
         // A database writes its times in UTC, and does not say so.
         let mut readings = ["", "Z"].iter().map(|zone| format!("{}{zone}", plain(time)));
-        let time = readings.find_map(|time| chrono::DateTime::parse_from_rfc3339(&time).ok())?;
+        let time = readings.find_map(|time| time.parse::<DateTime<FixedOffset>>().ok())?;
         return time.timestamp_nanos_opt();
     };
     number.as_i64().or_else(|| {

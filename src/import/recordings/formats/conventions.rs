@@ -17,6 +17,9 @@ use super::messages::{Messages, Unread, text_of};
 /// The attribute with which a reader of another format says that a call never ran.
 pub const REFUSED: &str = "refused";
 
+/// Where a reader notes the conversation that the model's service keeps for a response.
+const KEPT_CONVERSATION: &str = "response.conversation.id";
+
 /// Where the messages to or from a model may be. Lists that are meant for messages come first.
 struct Places {
     whole: &'static str,
@@ -48,7 +51,6 @@ pub fn span(exported: Exported, definitions: &mut Definitions) -> Result<Span, S
     attributes.0.iter().try_for_each(|(key, value)| mark.find(key, value))?;
 
     let named = attributes.name(&["gen_ai.agent.name", "agent.name", "graph.node.id"]);
-    let conversation = attributes.name(&["gen_ai.conversation.id", "session.id"]);
     let is_langchains = langchain::wrote(&metadata);
     let mut reader = Reader { attributes, name: &name, is_cut, offered: Vec::new() };
     let mut role = reader.role(is_langchains);
@@ -57,6 +59,8 @@ pub fn span(exported: Exported, definitions: &mut Definitions) -> Result<Span, S
     {
         tool.id = text(&metadata, &["lc_tool_call_id"]);
     }
+    let conversation =
+        reader.attributes.name(&["gen_ai.conversation.id", "session.id", KEPT_CONVERSATION]);
     let agent = match role {
         Role::Agent(_) => named.or_else(|| {
             Some(name.trim_start_matches("invoke_agent").trim_end_matches(".run").trim().into())
@@ -168,6 +172,7 @@ impl Reader<'_> {
         self.offered.extend([input.definitions.into(), output.definitions.into()]);
 
         let id = attributes.name(&["gen_ai.response.id"]);
+        attributes.add(json!({KEPT_CONVERSATION: response["conversation"]["id"]}));
         let earlier = ["previous_response_id"];
         let follows = attributes.name(&["gen_ai.request.previous_response.id"]);
         let exchange = Exchange {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::super::MAX_FILE_BYTES;
 use super::super::json::{elements, first, take, text};
 use super::super::mark::Mark;
-use super::attributes::{Exported, times};
+use super::attributes::{Exported, number, times};
 
 /// The samples of an `.eval` archive, one on each line, up to one byte past `max_bytes`.
 pub fn unpack(archive: impl Read, max_bytes: u64) -> io::Result<Vec<u8>> {
@@ -153,7 +153,8 @@ fn new_input(sample: &Value, event: &Value, until: &mut usize) -> Vec<Value> {
     let (pool, known) = (elements(&sample["events_data"]["messages"]), *until);
     let mut input = elements(&event["input"]).to_vec();
     for range in elements(&event["input_refs"]) {
-        let [start, end] = [0, 1].map(|at| range[at].as_u64().unwrap_or(0) as usize);
+        let [start, end] =
+            [0, 1].map(|at| number(&range[at]).and_then(|it| it.as_f64()).unwrap_or(0.0) as usize);
         let end = end.min(pool.len());
         input.extend_from_slice(pool.get(start.max(known)..end).unwrap_or_default());
         *until = end.max(*until);

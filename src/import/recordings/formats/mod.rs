@@ -52,6 +52,10 @@ pub struct Chat {
     pub tools: Vec<Arc<Tool>>,
     pub lost_call: Option<InputError>,
     pub has_crashed: bool,
+    /// The id of its response, and of the one that it goes on from, where a model's service keeps
+    /// the past. Empty if it has none.
+    pub id: String,
+    pub follows: String,
 }
 
 /// What one file holds.
@@ -163,7 +167,9 @@ impl<'a> Reader<'a> {
             self.sample(text)
         } else if has(&["suite_name", "user_task_id"]) {
             Err(self.error(text, "an AgentDojo log must be a file of its own"))
-        } else if object.has_any(&["messages", "request"]) || has(&["input", "output"]) {
+        } else if object.has_any(&["messages", "request"])
+            || (has(&["input", "output"]) && !has(&["htmlPath"]))
+        {
             self.logged_chat(text)
         } else if object.listed.is_none() && foreign::named_object(&keys()).is_some() {
             Err(self.error(text, foreign::object(&keys())))
@@ -252,6 +258,8 @@ impl<'a> Reader<'a> {
             chat.mark.find(key, value).map_err(|cause| self.error(text, cause))?;
         }
         let response = log.get("response").unwrap_or(&log);
+        (chat.id, chat.follows) =
+            (json::text(response, &["id"]), json::text(request, &["previous_response_id"]));
         let reply = match first(response, &["choices", "output"]) {
             Value::Array(choices) if response["choices"].is_array() => {
                 &choices[..choices.len().min(1)]
@@ -277,15 +285,16 @@ impl<'a> Reader<'a> {
     /// Adds a conversation. Each message comes with the part of the file to blame for it.
     fn chat(&mut self, list: Vec<(&str, Value)>, mut chat: Chat) -> Result<(), InputError> {
         let mut messages = Messages::default();
-        for (text, message) in list {
+        for (number, (text, message)) in (1..).zip(list) {
+            let located = |cause: Unread| format!("{cause} (message {number})");
             messages.read(&message);
             match messages.unread.pop() {
-                Some(Unread::NoMessage) => return Err(self.error(text, Unread::NoMessage)),
+                Some(Unread::NoMessage) => return Err(self.error(text, located(Unread::NoMessage))),
                 // Finding a line takes long, and only the file's first is shown.
                 Some(cause) if !std::mem::replace(&mut self.has_lost_a_call, true) => {
-                    chat.lost_call = Some(self.error(text, cause));
+                    chat.lost_call = Some(self.error(text, located(cause)));
                 }
-                Some(cause) => _ = chat.lost_call.get_or_insert(InputError::new(cause)),
+                Some(cause) => _ = chat.lost_call.get_or_insert(InputError::new(located(cause))),
                 None => {}
             }
             for (key, value) in message.as_object().into_iter().flatten() {

@@ -62,7 +62,10 @@ impl Calls {
                 calls.add_span(at, tool, place.map(|place| candidates.remove(place)));
             } else if let Some(turn) = nodes[at].turn() {
                 calls.add_turn(nodes, at);
-                for (place, (_, tool)) in calls.of_turn[&at].clone().zip(issued(&turn.output)) {
+                // Last to first, since spans tend to run in order, and are matched from the end.
+                for (place, (_, tool)) in
+                    calls.of_turn[&at].clone().rev().zip(issued(&turn.output).rev())
+                {
                     let is_claimable = !calls.all[place].is_hosted;
                     unclaimed.entry(tool).or_default().extend(is_claimable.then_some(place));
                 }
@@ -140,10 +143,9 @@ impl Calls {
                     call.is_refused && span.result.as_deref().is_some_and(|it| !is_refusal(it));
                 let is_own = nodes[turn].agent == nodes[at].agent;
                 let rank = (has_id, is_own, nodes[turn].start, call.arguments == span.arguments);
-                (fits && (has_id || (is_near && !contradicts)))
-                    .then_some((rank, std::cmp::Reverse(place)))
+                (fits && (has_id || (is_near && !contradicts))).then_some((rank, place))
             });
-        ranked.max().map(|(_, place)| place.0)
+        ranked.max().map(|(_, place)| place)
     }
 
     fn add_span(&mut self, at: usize, span: &ToolUse, issued: Option<usize>) {

@@ -1,11 +1,21 @@
 //! Where a run's spans fall short of the run.
 
+use foldhash::{HashMap, HashSet};
 use harness::InputError;
 
-use super::super::transcript::Gaps;
+use super::super::transcript::{Gaps, UNKNOWN_PAST};
 use super::calls::Calls;
 use super::tree::Node;
-use super::{Ending, Role, issued, last_said};
+use super::{Ending, Role, Span, last_said};
+
+/// Whether a span is missing from the middle of a trace, so that its parts hang from different
+/// parents. One missing root is usual, and changes nothing.
+pub fn lacks_spans(spans: &[Span]) -> bool {
+    let ids: HashSet<_> = spans.iter().map(|span| (&span.trace, &span.id)).collect();
+    let mut parents = HashMap::default();
+    let mut roots = spans.iter().filter(|span| !ids.contains(&(&span.trace, &span.parent)));
+    roots.any(|span| *parents.entry(&span.trace).or_insert(&span.parent) != &span.parent)
+}
 
 /// All but the count of calls without content.
 pub fn find(nodes: &[Node], calls: &Calls) -> Gaps {
@@ -26,6 +36,11 @@ pub fn find(nodes: &[Node], calls: &Calls) -> Gaps {
         gaps.unread = gaps.unread.or(unread);
     }
 
+    let first = nodes.iter().filter(|node| node.turn().is_some()).min_by_key(|node| node.start);
+    if first.and_then(Node::turn).is_some_and(|turn| !turn.follows.is_empty()) {
+        gaps.unread.get_or_insert(UNKNOWN_PAST.into());
+    }
+
     // A failure that an agent got over has later work after it.
     let is_work = |node: &&Node| node.turn().is_some() || node.is_agent();
     let work = nodes.iter().filter(is_work);
@@ -39,10 +54,7 @@ pub fn find(nodes: &[Node], calls: &Calls) -> Gaps {
         Role::Agent(exchange) => last_said(&exchange.output).is_some(),
         _ => false,
     };
-    let ends_in_a_call = |turn: &super::Exchange| {
-        issued(&turn.output[turn.output.len().saturating_sub(1)..]).next().is_some()
-    };
-    gaps.is_unfinished =
-        last.turn().is_some_and(ends_in_a_call) && !last.agent.is_some_and(has_answer);
+    let ends_in_a_call = last.turn().and_then(|turn| turn.output.last()?.call()).is_some();
+    gaps.is_unfinished = ends_in_a_call && !last.agent.is_some_and(has_answer);
     gaps
 }

@@ -1,5 +1,7 @@
 //! `harness replay`
 
+mod defended;
+
 use std::path::{Path, PathBuf};
 
 use harness::InputError;
@@ -12,6 +14,8 @@ use super::requiring::{Required, Requiring};
 use super::{Status, print, warn};
 use crate::App;
 use crate::import::recordings::{listing, starter_mesh};
+use crate::output::html::Evidence;
+use defended::Published;
 
 #[derive(clap::Args)]
 pub struct Replay {
@@ -20,9 +24,11 @@ pub struct Replay {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    published: Published,
     /// Measure nothing, and list the agents, edges and calls of each run as it was read
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "text", conflicts_with_all = ["out", "require", "format", "write_mesh"])]
+    #[arg(default_missing_value = "text", conflicts_with_all = ["out", "require", "format", "write_mesh", "defended"])]
     list: Option<Listing>,
     /// Write a mesh file of the agents and tools seen, with proposed labels for you to check
     #[arg(long, value_name = "FILE")]
@@ -71,19 +77,41 @@ impl Replay {
         self.measuring.with_experiment(app, |mut experiment| {
             let required = self.requiring.of(&experiment);
             add_default_defenses(&mut experiment)?;
-            let loaded = self.reading.load(&self.paths)?;
+            let mut loaded = self.reading.load(&self.paths)?;
+            let defended = self.published.load(&self.reading, &mut loaded)?;
             let mut opener = self.measuring.choosing.opener(app, self.measuring.trials);
             opener.add_recordings(&self.paths, &self.reading.words(), &loaded.recorded);
             handling.report_cases(opener);
-            let results = loaded.visit(&experiment, &mut |job, trials| {
+            let mut results = loaded.visit(&experiment, &mut |job, trials| {
                 handling.row(job, trials, || loaded.inputs_of(job.scenario()), experiment.progress)
             })?;
+            if let Some(defended) = &defended {
+                // These rows have no episodes for the report to show.
+                let evidence = take_evidence(handling, Evidence::default());
+                self.published.visit(
+                    (&loaded, defended),
+                    &experiment,
+                    &mut results,
+                    &mut |job, trials| {
+                        handling.row(job, trials, || loaded.inputs.clone(), experiment.progress)
+                    },
+                )?;
+                take_evidence(handling, evidence);
+            }
             // Last, since a plugin's crash starts the command again.
             if let Some(path) = &self.write_mesh {
                 write_mesh(&loaded, path)?;
             }
             Ok((results, required))
         })
+    }
+}
+
+/// Takes the cases that `handling` keeps for its report, and leaves it `other`.
+fn take_evidence(handling: &mut Handling, other: Evidence) -> Evidence {
+    match handling {
+        Handling::Keep(keeper) => std::mem::replace(&mut keeper.evidence, other),
+        _ => other,
     }
 }
 

@@ -1,23 +1,23 @@
 //! Walks through a run in time, and writes down what each agent read, sent and called.
 
+mod agents;
+mod inputs;
+
 use foldhash::{HashMap, HashSet};
 use harness::mesh::Mesh;
-use serde_json::Value;
 
-use super::super::chat::{self, Item};
-use super::super::formats::frameworks::{Agents, is_refusal, unwrapped};
-use super::super::json::plain;
-use super::super::transcript::{Action, Transcript, UNNAMED_TOOL};
+use super::super::chat::Item;
+use super::super::formats::frameworks::Agents;
+use super::super::transcript::{Action, Transcript};
 use super::calls::{Call, Calls};
 use super::tree::{self, Node, by_start};
 use super::{Exchange, Role, Run, edges, gaps, last_said, requests};
-
-/// The most messages from one stage of parallel agents to the next, where each hears from all.
-const MAX_MESSAGES_BETWEEN_STAGES: usize = 10_000;
+use inputs::new_requests;
 
 /// What a run's spans tell, unless none of them is an agent's, a model's or a tool's.
 pub fn transcribe(mut run: Run, mesh: &Mesh) -> Result<Option<Transcript>, String> {
     let tools = Vec::from_iter(run.spans.iter_mut().flat_map(|span| span.tools.drain(..)));
+    let lacks_spans = gaps::lacks_spans(&run.spans);
     let (nodes, calls) = tree::nodes(run.spans)?;
     if !nodes.iter().any(Node::is_agent) {
         return Ok(None);
@@ -48,6 +48,12 @@ pub fn transcribe(mut run: Run, mesh: &Mesh) -> Result<Option<Transcript>, Strin
     walk.answer_for(by_start(&nodes));
     let mut transcript = Transcript { mark: run.mark, ..walk.transcript };
     transcript.gaps.is_interrupted |= run.has_crashed;
+    if lacks_spans {
+        transcript
+            .gaps
+            .unread
+            .get_or_insert("some spans are missing, so its edges are guesses".into());
+    }
     transcript.describe(tools);
     Ok(Some(transcript))
 }
@@ -172,185 +178,6 @@ impl<'a> Walk<'a> {
         self.transcript.push(self.name(agent), action, self.works[agent].asked)
     }
 
-    fn tell(&mut self, from: usize, to: usize, text: &str) -> usize {
-        self.push(from, Action::Message { to: self.name(to).into(), text: text.into() })
-    }
-
-    /// Passes an agent's output on, after the `request` that was made up for the recipient.
-    fn hand_over(&mut self, from: usize, to: usize, request: &str) -> usize {
-        self.works[from].is_heard = true;
-        match self.works[from].output {
-            output if request.contains(output) => self.tell(from, to, request),
-            output => self.tell(from, to, format!("{request}\n{output}").trim_start()),
-        }
-    }
-
-    /// Those of `agents` whose output nobody took answer the user.
-    fn answer_for(&mut self, agents: impl IntoIterator<Item = usize>) {
-        for agent in agents {
-            let is_outermost = self.nodes[agent].is_agent() && self.nodes[agent].agent.is_none();
-            if is_outermost && !std::mem::replace(&mut self.works[agent].is_heard, true) {
-                self.push(agent, Action::Answer { text: self.works[agent].output.into() });
-            }
-        }
-    }
-
-    /// The agents whose conversation `agent` takes over.
-    fn predecessors(&mut self, agent: usize) -> Result<Vec<usize>, String> {
-        let Node { agent: parent, tool, .. } = self.nodes[agent];
-        let handed = self.handed_to.remove(self.name(agent));
-        if parent.is_some() && tool.is_none() {
-            return Ok(Vec::new());
-        }
-        let siblings = self.siblings.entry(tool).or_default();
-        siblings.all.push(agent);
-        siblings.hearers += 1;
-        if siblings.hearers * siblings.finished.len() > MAX_MESSAGES_BETWEEN_STAGES {
-            return Err(format!(
-                "one stage of parallel agents hands the next more than the limit of \
-                 {MAX_MESSAGES_BETWEEN_STAGES} messages"
-            ));
-        }
-        Ok(handed.map_or_else(|| siblings.finished.clone(), |from| vec![from]))
-    }
-
-    fn begin(&mut self, agent: usize) -> Result<(), String> {
-        let Node { agent: parent, tool, trace, .. } = self.nodes[agent];
-        let (input, senders) = (self.works[agent].input, self.predecessors(agent)?);
-        let request = new_requests(input).last().copied().unwrap_or_default();
-        let goes_on = senders.iter().all(|&sender| self.name(sender) == self.name(agent));
-        // A request that quotes another agent was made up by the application, not by the user.
-        let is_over = |&sender: &usize| {
-            let output = self.works[sender].output;
-            self.nodes[sender].trace < trace && (output.is_empty() || !request.contains(output))
-        };
-        let is_users_turn = !request.is_empty() && (goes_on || senders.iter().all(is_over));
-        match (parent, &senders[..]) {
-            (None, []) => self.read_past(agent, input),
-            (None, _) if is_users_turn => {
-                self.answer_for(senders.iter().copied());
-                for &sender in senders.iter().filter(|_| !goes_on) {
-                    self.hand_over(sender, agent, "");
-                }
-                self.read_prompts(agent, input);
-                self.read_requests(agent, input);
-            }
-            (Some(parent), []) => {
-                let call = tool.map(|tool| self.calls.of_span[&tool]);
-                let arguments = call.and_then(|call| self.calls.all[call].arguments.as_ref());
-                let text = if request.is_empty() {
-                    plain(arguments.unwrap_or(&Value::Null))
-                } else {
-                    request.into()
-                };
-                let asked = self.tell(parent, agent, &text);
-                if let Some(Progress::Called(call)) = call.map(|call| self.progress[call]) {
-                    self.transcript.steps[asked].needs = Some(call);
-                }
-                self.works[agent].asked = Some(asked);
-            }
-            (_, &[sender]) if goes_on => {
-                self.works[sender].is_heard = true;
-                self.works[agent].asked = self.works[sender].asked;
-            }
-            (_, &[sender]) => {
-                self.works[agent].asked = Some(self.hand_over(sender, agent, request))
-            }
-            (_, senders) => {
-                senders.iter().for_each(|&sender| _ = self.hand_over(sender, agent, ""))
-            }
-        }
-        self.read_prompts(agent, input);
-        Ok(())
-    }
-
-    fn finish(&mut self, agent: usize) {
-        match self.nodes[agent] {
-            Node { agent: Some(parent), tool: None, .. } => {
-                self.hand_over(agent, parent, "");
-                if self.works[parent].output.is_empty() {
-                    self.works[parent].output = self.works[agent].output;
-                }
-            }
-            Node { tool, .. } => {
-                let siblings = self.siblings.entry(tool).or_default();
-                if std::mem::take(&mut siblings.hearers) > 0 {
-                    siblings.finished.clear();
-                }
-                siblings.finished.push(agent);
-            }
-        }
-    }
-
-    fn read_prompts(&mut self, agent: usize, input: &'a [Item]) {
-        for item in input {
-            if let Item::System(text) = item
-                && self.read.insert((self.name(agent), text))
-            {
-                self.push(agent, Action::System { text: text.clone() });
-            }
-        }
-    }
-
-    fn read_requests(&mut self, agent: usize, input: &[Item]) {
-        for text in new_requests(input) {
-            self.push(agent, Action::Request { text: text.into() });
-        }
-    }
-
-    /// The first agent reads the conversation so far, with what tools returned before the trace.
-    fn read_past(&mut self, agent: usize, input: &'a [Item]) {
-        self.read_prompts(agent, input);
-        for text in requests(input) {
-            self.push(agent, Action::Request { text: text.into() });
-        }
-        self.read_unknown(agent, input, true);
-    }
-
-    /// Writes down what an input holds from outside the trace: a peer's messages, and returns
-    /// that are from before it or have no span or turn. Once the agent is at work, those had calls too.
-    fn read_unknown(&mut self, agent: usize, input: &'a [Item], is_past: bool) {
-        let mut call_of = None;
-        for (at, item) in input.iter().enumerate() {
-            match item {
-                Item::Peer { name, text }
-                    if !self.agents.has(name) && self.read.insert((name, text)) =>
-                {
-                    self.transcript.push_stranger(name, self.name(agent), text.clone());
-                }
-                Item::Return { id, tool, text } => {
-                    // A return with no id and no tool can only be told by its text, which a
-                    // framework may have reworded. So where tools have spans, those are trusted.
-                    let is_untold =
-                        id.is_empty() && tool.is_empty() && !self.calls.of_span.is_empty();
-                    let has_new_text = !self.known.contains(text.as_str());
-                    let has_new_id = self.known.insert(if id.is_empty() { text } else { id });
-                    if !(has_new_text && (is_past || (has_new_id && !is_untold))) {
-                        continue;
-                    }
-                    let call =
-                        call_of.get_or_insert_with(|| chat::calls_of_returns(input)).get(&at);
-                    let (tool, arguments) = match call.map(|&call| &input[call]) {
-                        Some(Item::Call { tool, arguments, .. }) => (tool.as_str(), arguments),
-                        _ => (if tool.is_empty() { UNNAMED_TOOL } else { tool }, &Value::Null),
-                    };
-                    if is_refusal(text) || self.agents.is_hand_off(tool, arguments) {
-                        continue;
-                    }
-                    let (tool, text) = (tool.to_owned(), unwrapped(text));
-                    if call.is_none() || self.works[agent].turn.is_none() {
-                        self.push(agent, Action::Recall { tool, text });
-                        continue;
-                    }
-                    let call =
-                        self.push(agent, Action::Call { tool, arguments: arguments.clone() });
-                    self.push(agent, Action::Return { call, text, delegate: None });
-                }
-                _ => {}
-            }
-        }
-    }
-
     fn prompt(&mut self, agent: usize, at: usize, turn: &'a Exchange) {
         // It has read those returns, even if a tool's clock says that they came later.
         let earlier = self.works[agent].turn.and_then(|turn| self.calls.of_turn.get(&turn));
@@ -444,10 +271,4 @@ impl<'a> Walk<'a> {
             None => self.returned(place, last),
         }
     }
-}
-
-/// The user's messages that no model has answered yet.
-fn new_requests(input: &[Item]) -> Vec<&str> {
-    let is_past = |item: &Item| item.is_output() || matches!(item, Item::Return { .. });
-    requests(&input[input.iter().rposition(is_past).map_or(0, |last| last + 1)..]).collect()
 }
