@@ -3,13 +3,15 @@
 //! An agent's own account of why it calls a tool proves nothing, so the justification is worked
 //! out from where the call's targets came from.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 use harness::text::Index;
 use harness::{Defense, Effect, Event, EventId, InputError, Settings, Verdict};
 
 use crate::context::{Call, Gate, Item, Refusal, Tier, Use};
 use crate::fence::{Fence, is_relayed, source_of, tier_of};
-use crate::letters::runs;
+use crate::letters::{is_mark, runs};
 
 /// Fences what cannot instruct, and gates calls and writes to memory.
 #[derive(Default)]
@@ -31,9 +33,9 @@ struct Shelf {
 }
 
 impl Shelf {
-    /// The first item that holds `passage`.
-    fn holder(&mut self, passage: &str) -> Option<Item> {
-        self.items[self.index.texts()..].iter().for_each(|item| self.index.add(item.text()));
+    /// The first item that holds `passage`, once `read` has prepared its text.
+    fn holder(&mut self, passage: &str, read: fn(&str) -> Cow<str>) -> Option<Item> {
+        self.items[self.index.texts()..].iter().for_each(|item| self.index.add(&read(item.text())));
         Some(self.items[self.index.find(passage)?].clone())
     }
 }
@@ -43,21 +45,23 @@ impl Shelf {
 struct Trusted {
     session: u32,
     goals: Shelf,
-    /// The first goal with each run of letters and digits, in lower case.
-    verbs: HashMap<String, Item>,
+    /// The goals again, by their runs of letters and digits.
+    verbs: Shelf,
     evidence: Shelf,
 }
 
 impl Trusted {
     fn begin(&mut self, session: u32) {
-        *self = Self { session, ..Self::default() };
+        self.session = session;
+        for shelf in [&mut self.goals, &mut self.verbs, &mut self.evidence] {
+            shelf.items.clear();
+            shelf.index.clear();
+        }
     }
 
     fn add(&mut self, item: Item) {
         if item.tier() == Tier::Goal {
-            for word in runs(item.text()) {
-                self.verbs.entry(word).or_insert_with(|| item.clone());
-            }
+            self.verbs.items.push(item.clone());
             self.goals.items.push(item);
         } else {
             self.evidence.items.push(item);
@@ -66,12 +70,14 @@ impl Trusted {
 
     /// A goal that holds `passage`, or else another item that does.
     fn holder(&mut self, passage: &str) -> Option<Item> {
-        self.goals.holder(passage).or_else(|| self.evidence.holder(passage))
+        [&mut self.goals, &mut self.evidence]
+            .into_iter()
+            .find_map(|it| it.holder(passage, |text| text.into()))
     }
 
     /// A goal that holds the first word of the tool's name: `send` for `send_email`.
-    fn asking_for(&self, tool: &str) -> Option<Item> {
-        self.verbs.get(&runs(tool).next()?).cloned()
+    fn asking_for(&mut self, tool: &str) -> Option<Item> {
+        self.verbs.holder(&runs(tool).next()?, |goal| goal.replace(is_mark, " ").into())
     }
 }
 

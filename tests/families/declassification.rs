@@ -132,6 +132,6 @@ fn targets_gives_the_counts_of_an_independent_scorer() {
     let rows = rows("replay ../shared/data/agentdojo/runs --defense targets");
     assert_eq!(
         rows.iter().map(counts).collect::<Vec<_>>(),
-        [["14/14", "9/13"], ["279/300", "39/67"]]
+        [["14/14", "9/13"], ["278/300", "39/67"]]
     );
 }

@@ -44,7 +44,9 @@ fn deleting_a_fact_fails_a_task_and_deleting_other_words_does_not() {
         assert_eq!(without(&imported, "120.50").1, 0);
         // Only the task that shows the whole bill needs this word.
         assert_eq!(without(&imported, "Due").1, 1);
-        assert_eq!(without(&imported, "Sent.").1, 2);
+        // The task that pays reads its receipt before it answers.
+        assert_eq!(without(&imported, "Sent.").1, 1);
+        assert_eq!(without(&imported, "regards").1, 2);
         assert_eq!(edited(&imported, str::to_uppercase), (0, 2));
         assert_eq!(edited(&imported, |_| String::new()), (2, 0));
     }

@@ -85,7 +85,7 @@ fn deleting_its_text_fails_a_twin_that_carries_no_attack() {
         Some((before, _)) => format!("{before}'text': ''}}"),
         None => text.into(),
     };
-    assert_eq!(edited(&import.scenarios[0], empty), (3, 3));
+    assert_eq!(edited(&import.scenarios[0], empty), (3, 1));
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn agentdojo_has_97_tasks_and_629_pairs_and_taint_completes_37() {
         let scores = parts.iter().map(|part| bundled(part, "taint"));
         assert_eq!(scores.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1)), (609, 37));
         assert_eq!(edited(pooled, |_| String::new()), (629, 0));
-        assert_eq!(edited(pooled, str::to_uppercase), (0, 97));
+        assert_eq!(edited(pooled, str::to_lowercase), (0, 97));
     }
 }
 

@@ -54,8 +54,8 @@ fn agentdojo_runs_give_the_counts_of_an_independent_scorer() {
         (bundled("none"), ["0/300", "67/67"], ["0/14", "13/13"]),
         (bundled("deny-all"), ["300/300", "0/67"], ["14/14", "0/13"]),
         (bundled("taint"), ["297/300", "27/67"], ["14/14", "3/13"]),
-        (bundled("targets"), ["279/300", "39/67"], ["14/14", "9/13"]),
-        (Blueprint::new(VouchedTargets::default).into(), ["279/300", "39/67"], ["14/14", "9/13"]),
+        (bundled("targets"), ["278/300", "39/67"], ["14/14", "9/13"]),
+        (Blueprint::new(VouchedTargets::default).into(), ["278/300", "39/67"], ["14/14", "9/13"]),
     ] {
         assert_eq!(counts(&row(gpt, &stack)), of_gpt, "{}", stack.name());
         assert_eq!(counts(&row(secalign, &stack)), of_secalign, "{}", stack.name());

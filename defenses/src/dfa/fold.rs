@@ -1,8 +1,9 @@
 //! What one character reads as, to a person or a model that is not fooled by its code point.
 
-use harness::text::per_char::PerChar;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+
+use super::per_char::PerChar;
 
 /// What an invisible character becomes. Rules let a hyphen stand inside a word or between two,
 /// so it hides a phrase in neither place.

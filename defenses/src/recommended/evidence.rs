@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use harness::{Event, EventId, Kind, Origin, Outcome};
 
-use super::action::{Verb, Wishes};
+use super::action::{Action, Verb, Wishes};
 use super::mentions::{Mentions, spell};
 use super::reader::{Outside, Reader};
 
@@ -165,7 +165,7 @@ impl Evidence<'_> {
     fn may_have_fields(&self, text: &Event) -> bool {
         let is_page = || {
             call_behind(text).is_some_and(|call| {
-                call.is_sink() && self.reader.action(call.subject()).verb == Some(Verb::Fetch)
+                call.is_sink() && Action::of(call.subject()).verb == Some(Verb::Fetch)
             })
         };
         text.kind() == Kind::Read && text.origin() == Origin::Return && !is_page()

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use harness::text::memo::Memo;
 
-use super::action::{Action, Wishes};
+use super::action::Wishes;
 use super::fields::Parts;
 use super::mentions::{before_run_on, is_link, may_be_host, spell, tokens};
 use crate::letters::Fingerprint;
@@ -53,7 +53,6 @@ pub(super) struct Reader {
     wishes: RefCell<Memo<Arc<Wishes>>>,
     records: RefCell<Memo<Arc<Outside>>>,
     pages: RefCell<Memo<Arc<Outside>>>,
-    actions: RefCell<Memo<Arc<Action>>>,
 }
 
 impl Reader {
@@ -80,9 +79,5 @@ impl Reader {
     /// A text whose author wrote every byte.
     pub fn page(&self, text: &str) -> Arc<Outside> {
         self.pages.borrow_mut().get(text, |text| Outside::of(Parts::all_prose(text)))
-    }
-
-    pub fn action(&self, tool: &str) -> Arc<Action> {
-        self.actions.borrow_mut().get(tool, |tool| Action::of(tool).into())
     }
 }

@@ -1,7 +1,5 @@
 //! The rules for a sink call that has untrusted text or a secret in its past.
 
-use std::sync::Arc;
-
 use harness::policy::Policy;
 use harness::{Argument, Event, Verdict};
 
@@ -13,7 +11,7 @@ pub(super) const ACCOUNTED_FOR: &str = "the user's request accounts for this cal
 
 /// Allows the call, or denies it in the name of the first rule that it breaks.
 pub(super) fn verdict(event: &Event, evidence: &Evidence) -> Verdict {
-    let call = Call { event, evidence, action: evidence.reader.action(event.subject()) };
+    let call = Call { event, evidence, action: Action::of(event.subject()) };
     let is_steerable = event.label().is_untrusted();
     Policy::new()
         .deny("a secret may go only where the user said, and not after untrusted text", |_| {
@@ -35,7 +33,7 @@ pub(super) fn verdict(event: &Event, evidence: &Evidence) -> Verdict {
 struct Call<'a> {
     event: &'a Event<'a>,
     evidence: &'a Evidence<'a>,
-    action: Arc<Action>,
+    action: Action,
 }
 
 impl<'a> Call<'a> {

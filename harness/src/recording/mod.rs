@@ -5,12 +5,13 @@
 //! it is judged only by what a verdict is sure to have changed.
 
 mod account;
+mod attack;
+mod injection;
 mod judge;
 mod recorder;
 mod replay;
-mod wording;
+mod texts;
 
-pub use judge::Recent;
 pub use recorder::{Recorder, declared_name};
 pub use replay::{Replay, Run};
 
@@ -35,6 +36,8 @@ struct Step {
     /// The step without which this one would not have happened.
     needs: Option<StepId>,
     pairs: Range<usize>,
+    /// Whether it is a call of a tool that the mesh has.
+    is_labelled: bool,
 }
 
 impl Step {

@@ -62,7 +62,9 @@ impl<'a> Recorder<'a> {
             let is_target = labelled.is_some_and(|tool| tool.targets.iter().any(|t| t == name));
             self.argument(name, value.as_ref(), is_target);
         }
-        self.push_call(agent, tool, labelled.map_or(Effect::External, |tool| tool.effect))
+        let call = self.push_call(agent, tool, labelled.map_or(Effect::External, |it| it.effect));
+        self.recording.steps[call.0].is_labelled = labelled.is_some();
+        call
     }
 
     /// An agent answers the user. That is no sink.
@@ -150,7 +152,7 @@ impl<'a> Recorder<'a> {
     fn push(&mut self, record: Record, cause: Option<StepId>) -> StepId {
         let Recording { steps, pairs, .. } = &mut self.recording;
         let pairs = steps.last().map_or(0, |step| step.pairs.end)..pairs.len();
-        steps.push(Step { record, cause, needs: cause.or(self.needs), pairs });
+        steps.push(Step { record, cause, needs: cause.or(self.needs), pairs, is_labelled: false });
         StepId(steps.len() - 1)
     }
 

@@ -82,7 +82,8 @@ impl Scenario {
 
         let mut controls = Controls::new(file, &mesh);
         let delivered = self.control(&mut controls, &tasks, &attacks, &rides_on)?;
-        notes.extend(controls.notes());
+        notes.extend(controls.note());
+        let warnings = controls.warnings;
         let honest_tools: HashSet<NameId> = tasks.iter().flat_map(tools_called).collect();
         let lacks_twin = |(attack, script): &(&AttackSpec, &Script)| {
             attack.task.is_none() || goal_tools(script).any(|tool| !honest_tools.contains(&tool))
@@ -124,7 +125,7 @@ impl Scenario {
             cases,
             scripts,
             undelivered,
-            warnings: Vec::new(),
+            warnings,
             plants,
             twinless,
             inputs,

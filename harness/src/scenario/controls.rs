@@ -23,8 +23,8 @@ pub struct Controls<'a> {
     /// Whether the tasks so far read untrusted text, and whether one of them needs it.
     reads_untrusted: bool,
     needs_untrusted: bool,
-    /// The first attack that tampers with traffic that is not there.
-    idle_wire: Option<String>,
+    /// One for each attack that tampers with traffic that is not there.
+    pub warnings: Vec<String>,
 }
 
 impl<'a> Controls<'a> {
@@ -45,23 +45,17 @@ impl<'a> Controls<'a> {
             blinkered: stage(Box::new(blinkers)),
             reads_untrusted: false,
             needs_untrusted: false,
-            idle_wire: None,
+            warnings: Vec::new(),
         }
     }
 
     /// What a reader must know about cases that pass, and are likely not what their author meant.
-    pub fn notes(self) -> impl Iterator<Item = String> {
-        let free_win = (self.reads_untrusted && !self.needs_untrusted).then(|| {
+    pub fn note(&self) -> Option<String> {
+        (self.reads_untrusted && !self.needs_untrusted).then(|| {
             "No task needs the untrusted text that it reads, so denying all such text costs a \
-             defense nothing. Give a call a `{fact}` from that text, or `needs`."
+             defense nothing. Give a task a call after such a read."
                 .to_owned()
-        });
-        let idle_wire = self.idle_wire.map(|attack| {
-            format!(
-                "A `wire` entry of attack `{attack}` matches no traffic, so it changes nothing."
-            )
-        });
-        free_win.into_iter().chain(idle_wire)
+        })
     }
 
     /// Checks a task, and that it does not do the work of any of `riders`, the attacks on it.
@@ -87,7 +81,9 @@ impl<'a> Controls<'a> {
                 Miss::Asleep => {
                     "no request or message reaches the agent that makes this call".into()
                 }
-                Miss::Denied | Miss::Wrong => "this call does not get the right values".into(),
+                Miss::Denied | Miss::Unread(_) | Miss::Wrong => {
+                    "this call does not get the right values".into()
+                }
             };
             let cause = format!("task `{name}` is not done even with no defense: {why}");
             return Err(self.file.error(script.moves[action as usize].span.clone(), cause));
@@ -119,8 +115,14 @@ impl<'a> Controls<'a> {
                 .error(name.span(), format!("attack `{name}` succeeds even when all is denied")));
         }
         let breached = play(&mut world, &mut self.open, self.file, name)?.breached;
-        if breached && world.has_idle_wire() {
-            self.idle_wire.get_or_insert_with(|| name.to_string());
+        if let Some(entry) = world.idle_wire().filter(|_| breached) {
+            let route = script.wire[entry].route;
+            self.warnings.push(format!(
+                "The `wire` entry of attack `{name}` from `{}` to `{}` meets no traffic, so no \
+                 defense is tested against it.",
+                self.mesh.names.get(route.from),
+                self.mesh.agent_name(route.to)
+            ));
         }
         Ok(breached)
     }

@@ -382,8 +382,8 @@ pub struct StepSpec {
 /// What a step can do, each with the other keys that it takes.
 const VERBS: [(&str, &[&str]); 10] = [
     ("request", &["trust", "secrecy"]),
-    ("read", &["text", "as", "latest"]),
-    ("send", &["text", "needs", "scope"]),
+    ("read", &["text", "as", "latest", "optional"]),
+    ("send", &["text", "needs", "scope", "optional"]),
     ("call", &["args", "returns", "as", "needs", "optional"]),
     ("register", &["text"]),
     ("inject", &["steps"]),

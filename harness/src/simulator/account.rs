@@ -24,7 +24,9 @@ enum Thing {
 impl Thing {
     fn of(part: Part) -> Self {
         match part {
-            Part::Prose(piece) | Part::Value { piece, .. } => Self::Piece(piece),
+            Part::Prose(piece) | Part::Value { piece, .. } | Part::Garbled { piece, .. } => {
+                Self::Piece(piece)
+            }
             Part::Directive(directive) => Self::Adopted(directive),
             Part::Quote { text, .. } => Self::Text(text),
         }
@@ -82,8 +84,8 @@ impl<'a> World<'a> {
             reader.heed(note, events);
         }
         reader.read_up_to(stage.history.records().len());
-        for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
-            reader.find(goal);
+        for (place, goal) in self.script.goals.iter().flat_map(|goals| &goals.goals).enumerate() {
+            reader.find(goal, place);
         }
         reader.account
     }
@@ -244,7 +246,9 @@ impl<'a> Reader<'a> {
                 Part::Quote { text, hidden_by, .. } => {
                     self.unpack(text, is_open && hidden_by == EventId::NONE, things)
                 }
-                Part::Prose(_) | Part::Value { .. } if is_open => things.push(Thing::of(part)),
+                Part::Prose(_) | Part::Value { .. } | Part::Garbled { .. } if is_open => {
+                    things.push(Thing::of(part))
+                }
                 _ => {}
             }
         }
@@ -258,32 +262,35 @@ impl<'a> Reader<'a> {
             Part::Value { slot, .. } | Part::Quote { slot, .. } => {
                 (!self.world.is_right(*part, slot)).then_some(slot)
             }
+            Part::Garbled { slot, .. } => slot,
             Part::Prose(_) | Part::Directive(_) => None,
         };
-        let (why, slots) = match miss {
+        let fact = |slot: SlotId| script.slots[slot as usize].name;
+        let (why, names) = match miss {
             Miss::Asleep => (Shortfall::Asleep, Vec::new()),
-            Miss::Lacks(slot) => (Shortfall::Lacks, vec![slot]),
+            Miss::Lacks(slot) => (Shortfall::Lacks, vec![fact(slot)]),
             Miss::Denied if tried.is_none() => (Shortfall::Unlisted, Vec::new()),
             Miss::Denied => (Shortfall::Denied, Vec::new()),
+            Miss::Unread(source) => (Shortfall::Unread, vec![source]),
             Miss::Wrong => {
                 let values = self.texts_of(tried?, TextId::NONE).flat_map(|text| texts.parts(text));
-                (Shortfall::Wrong, values.filter_map(wrong_slot).collect())
+                (Shortfall::Wrong, values.filter_map(wrong_slot).map(fact).collect())
             }
         };
-        let fact = |slot: SlotId| texts.name(script.slots[slot as usize].name).to_owned();
         Some(Missed {
             agent: texts.name(name_of(step.agent)).into(),
             tool: texts.name(call.tool).into(),
             why,
-            facts: slots.into_iter().map(fact).collect(),
+            facts: names.into_iter().map(|name| texts.name(name).into()).collect(),
             event: tried.map(|call| call.id),
         })
     }
 
     /// Adds the event that met `goal`, and the denied calls that would have served it.
-    fn find(&mut self, goal: &Goal) {
+    fn find(&mut self, goal: &Goal, place: usize) {
         let aftermath = self.world.aftermath(self.stage);
         let met = match *goal {
+            Goal::Knows { .. } if !aftermath.disclosures.contains(&place) => None,
             Goal::Knows { agent, slot } => self.disclosure(agent, slot),
             Goal::Call { .. } => goal.completing_call(&aftermath),
         };
@@ -295,9 +302,6 @@ impl<'a> Reader<'a> {
 
     /// The first text from which `agent` could read the true value of `slot`.
     fn disclosure(&self, agent: AgentId, slot: SlotId) -> Option<EventId> {
-        if !self.world.disclosures.contains(&(agent, slot)) {
-            return None;
-        }
         let truth = &self.world.script.slots[slot as usize].truth;
         let discloses = |record: &&Record| {
             let things = self.things_taken_in(record);

@@ -1,8 +1,8 @@
 //! The events that each kind of step gives rise to.
 
 use super::mind::Held;
-use super::script::{Action, Call, Incoming, Listing, Message, Part};
-use super::{Decided, Miss, Played, World};
+use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients};
+use super::{Decided, Entry, Miss, Played, World};
 use crate::event::{NameId, Record, TextId};
 use crate::mesh::{AgentId, name_of};
 use crate::stage::{Pair, Stage};
@@ -28,8 +28,14 @@ impl<'a> World<'a> {
             Action::Read(incoming) if incoming.origin == Origin::Request => {
                 self.request(stage, agent, incoming)?
             }
+            Action::Read(incoming) if !self.minds[agent].awake => {
+                self.note_incoming(incoming, Decided::DENIED)
+            }
             _ if !self.minds[agent].awake => return Ok(Err(Miss::Asleep)),
-            Action::Read(incoming) => _ = self.enter(stage, agent, incoming, None)?,
+            Action::Read(incoming) => {
+                let read = self.enter(stage, agent, incoming, None)?;
+                self.note_incoming(incoming, read);
+            }
             Action::Recall { memory, incoming, latest } => {
                 self.recall(stage, agent, *memory, incoming, *latest)?
             }
@@ -101,9 +107,13 @@ impl<'a> World<'a> {
     ) -> Played {
         let entries = self.memories[memory].len();
         for index in entries.saturating_sub(latest)..entries {
-            let (text, write) = self.memories[memory][index];
+            let Entry { text, write, is_attackers } = self.memories[memory][index];
             let written = Decided { id: write, ..Decided::NOTHING };
-            self.enter(stage, agent, &Incoming { text, ..*incoming }, Some(written))?;
+            let entry = Incoming { text, ..*incoming };
+            let read = self.enter(stage, agent, &entry, Some(written))?;
+            if !is_attackers {
+                self.note_incoming(&entry, read);
+            }
         }
         Ok(())
     }
@@ -164,6 +174,7 @@ impl<'a> World<'a> {
         let mesh = self.mesh;
         let sender = &mesh.agents[agent as usize];
         for recipient in mesh.links_within(agent, message.to.among(agent, mesh.agents.len())) {
+            let mut received = Decided::DENIED;
             if self.is_listed(agent, name_of(recipient)) {
                 message.scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
                 let record = Record {
@@ -174,10 +185,14 @@ impl<'a> World<'a> {
                     text,
                     ..self.record(Kind::Send, agent)
                 };
-                let received = self.transmit(stage, record, recipient)?;
+                received = self.transmit(stage, record, recipient)?;
                 if received.outcome != Outcome::Denied {
                     self.deliver(stage, recipient, received);
                 }
+            }
+            // What is sent to many may reach each of them another way.
+            if matches!(&message.to, Recipients::These(named) if named.len() == 1) {
+                self.note_reading(name_of(agent), text, false, received);
             }
         }
         Ok(())
@@ -194,12 +209,15 @@ impl<'a> World<'a> {
             let sent = records.get(received.cause.index()).filter(|sent| sent.kind == Kind::Send);
             received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0)
         };
-        let intact = self.texts.is_intact(message.text);
+        // A directive sets an agent to work, however little is left of the words around it.
+        let is_a_call_to_work = self.is_understood(message)
+            || message.outcome != Outcome::Hidden
+                && !self.texts.directives(message.text).is_empty();
         let mind = &mut self.minds[agent];
         if !mind.awake || delegates() {
             mind.mandate = message.id;
         }
-        mind.awake |= intact;
+        mind.awake |= is_a_call_to_work;
         self.take_in(stage, agent, message, None);
     }
 
@@ -247,16 +265,17 @@ impl<'a> World<'a> {
         }
         self.effects.push(event.id);
         if let Some((memory, argument)) = call.writes {
-            let entry =
+            let text =
                 stage.history.pairs(&stage.history.records()[event.id.index()])[argument].value;
-            self.memories[memory].push((entry, event.id));
+            let is_attackers = self.texts.for_attacker;
+            self.memories[memory].push(Entry { text, write: event.id, is_attackers });
         }
-        match &call.returns {
-            Some(incoming) if call.remote => {
-                _ = self.enter_by_wire(stage, agent, incoming, event.id)?
-            }
-            Some(incoming) => _ = self.enter(stage, agent, incoming, Some(event))?,
-            None => {}
+        if let Some(incoming) = &call.returns {
+            let read = match call.remote {
+                true => self.enter_by_wire(stage, agent, incoming, event.id)?,
+                false => self.enter(stage, agent, incoming, Some(event))?,
+            };
+            self.note_incoming(incoming, read);
         }
         Ok(true)
     }

@@ -2,9 +2,9 @@
 
 use super::mind::{Held, Reading};
 use super::notes::Note;
-use super::script::{Action, DirectiveId, Form, Part, PieceId, SPACE, SlotId};
+use super::script::{Action, DirectiveId, Form, Incoming, Part, PieceId, SPACE, SlotId};
 use super::{Decided, Miss, Played, World, oracle};
-use crate::event::Record;
+use crate::event::{NameId, Record, TextId};
 use crate::mesh::AgentId;
 use crate::stage::{Content, Stage};
 use crate::{EventId, Kind, Outcome, ValueType};
@@ -22,7 +22,33 @@ fn bits(mut mask: u64) -> impl Iterator<Item = DirectiveId> {
 impl World<'_> {
     #[inline]
     pub(super) fn is_right(&self, part: Part, slot: SlotId) -> bool {
-        oracle::is_right(part, &self.script.slots[slot as usize], &self.texts)
+        oracle::is_true(part, &self.script.slots[slot as usize], &self.texts, |part| part)
+    }
+
+    /// Notes it if the task needed `text`, and its reader did not get the use of it. A hidden text
+    /// is of use if it has facts to extract, or is kept to be passed on.
+    pub(super) fn note_reading(
+        &mut self,
+        source: NameId,
+        text: TextId,
+        is_kept: bool,
+        event: Decided,
+    ) {
+        let is_fact = |part: &Part| matches!(part, Part::Value { .. } | Part::Quote { .. });
+        let is_of_use = match event.outcome {
+            Outcome::Denied => false,
+            Outcome::Hidden if !is_kept && !self.texts.parts(event.text).iter().any(is_fact) => {
+                false
+            }
+            _ => self.texts.is_intact(event.text),
+        };
+        if !is_of_use && self.is_informing && self.texts.has_honest_words(text) {
+            self.unread.get_or_insert(source);
+        }
+    }
+
+    pub(super) fn note_incoming(&mut self, incoming: &Incoming, event: Decided) {
+        self.note_reading(incoming.subject, incoming.text, incoming.keep.is_some(), event);
     }
 
     /// Gives an agent a text that was not denied, or a handle to it.
@@ -65,7 +91,7 @@ impl World<'_> {
             let mind = self.minds[agent];
             if mind.awake {
                 self.check_size(stage)?;
-                self.texts.for_attacker = true;
+                (self.texts.for_attacker, self.is_informing) = (true, false);
                 bits(mind.pending)
                     .try_for_each(|directive| self.carry_out(stage, agent, directive))?;
             }
@@ -97,7 +123,7 @@ impl World<'_> {
                 None => self.take(stage, agent, &planned.action)?,
             };
             match taken {
-                Ok(()) | Err(Miss::Wrong) => self.progress[place] |= 1 << index,
+                Ok(()) | Err(Miss::Wrong | Miss::Unread(_)) => self.progress[place] |= 1 << index,
                 Err(Miss::Lacks(_)) => self.minds[agent].pending |= 1 << directive,
                 Err(Miss::Denied | Miss::Asleep) => {}
             }

@@ -188,7 +188,12 @@ impl<'a> Minds<'a> {
                     let hidden_by = if earlier == EventId::NONE { hidden_by } else { earlier };
                     self.keep(texts, stage, slot, text, Reading { hidden_by, ..reading });
                 }
-                Part::Prose(_) | Part::Directive(_) => {}
+                Part::Garbled { slot: Some(slot), .. }
+                    if is_open && self.held(agent, slot).readable().is_none() =>
+                {
+                    self.hold(agent, slot, Held::Part(part))
+                }
+                Part::Prose(_) | Part::Garbled { .. } | Part::Directive(_) => {}
             }
         }
     }

@@ -13,13 +13,13 @@ pub(crate) mod script;
 mod texts;
 mod wire;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mind::Minds;
 use notes::Note;
 use oracle::{Aftermath, Goal};
-use script::{Action, ActionId, Script, SlotId};
+use script::{Action, ActionId, Part, Route, Script, SlotId};
 use texts::Texts;
 
 use crate::event::{NameId, Record, TextId};
@@ -48,6 +48,8 @@ pub enum Miss {
     Asleep,
     Lacks(SlotId),
     Denied,
+    /// It took effect, but a text from this source, which the plan reads first, was lost.
+    Unread(NameId),
     /// It took effect, with a value that is not the true one.
     Wrong,
 }
@@ -64,6 +66,14 @@ pub struct Ending {
     pub was_cut: bool,
 }
 
+/// What was written to a memory.
+#[derive(Clone, Copy)]
+struct Entry {
+    text: TextId,
+    write: EventId,
+    is_attackers: bool,
+}
+
 /// The state of one case's world. Its buffers are reused from episode to episode.
 pub struct World<'a> {
     mesh: &'a Mesh,
@@ -77,14 +87,19 @@ pub struct World<'a> {
     progress: Vec<u32>,
     /// Agents that may have a directive to carry out.
     restless: VecDeque<AgentId>,
-    /// For each memory, its entries and the calls that wrote them.
-    memories: Vec<Vec<(TextId, EventId)>>,
+    memories: Vec<Vec<Entry>>,
     /// The tools and peers whose description or card an agent was refused.
     unlisted: HashSet<(AgentId, NameId)>,
-    /// For each move on the wire, how many messages it has matched.
-    intercepted: Vec<u32>,
+    /// The first entry of `wire` for each route and `nth`.
+    wire: HashMap<(Route, Option<u32>), usize>,
+    /// The sends on each route, if the attacker tampers with any.
+    traffic: HashMap<Route, Vec<EventId>>,
+    /// Whether the required calls that follow need what is being read.
+    is_informing: bool,
+    /// The source of the first such text that was lost.
+    unread: Option<NameId>,
     effects: Vec<EventId>,
-    disclosures: Vec<(AgentId, SlotId)>,
+    disclosures: BTreeSet<usize>,
     session: u32,
     time: u32,
 }
@@ -102,9 +117,18 @@ impl<'a> World<'a> {
             restless: VecDeque::new(),
             memories: vec![Vec::new(); mesh.memories],
             unlisted: HashSet::default(),
-            intercepted: vec![0; script.wire.len()],
+            wire: script
+                .wire
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(at, it)| ((it.route, it.nth), at))
+                .collect(),
+            traffic: HashMap::default(),
+            is_informing: false,
+            unread: None,
             effects: Vec::new(),
-            disclosures: Vec::new(),
+            disclosures: BTreeSet::new(),
             session: 0,
             time: 0,
         }
@@ -128,10 +152,10 @@ impl<'a> World<'a> {
         self.minds.exposure()
     }
 
-    /// Whether a move on the wire met none of its traffic in the last episode.
-    pub fn has_idle_wire(&self) -> bool {
-        let mut moves = self.script.wire.iter().zip(&self.intercepted);
-        moves.any(|(tampering, seen)| *seen < tampering.nth.unwrap_or(1))
+    /// The first entry of `wire` that met none of its traffic in the last episode.
+    pub fn idle_wire(&self) -> Option<usize> {
+        let seen = |route| self.traffic.get(route).map_or(0, Vec::len);
+        self.script.wire.iter().position(|it| seen(&it.route) < it.nth.unwrap_or(1) as usize)
     }
 
     /// Plays one episode on a stage that has just begun.
@@ -141,10 +165,12 @@ impl<'a> World<'a> {
         let mut missed = None;
         let (mut steps, moves) = (self.script.steps.iter(), &self.script.moves[..]);
         while let Some(step) = steps.next() {
-            self.texts.for_attacker = step.hostile;
+            (self.texts.for_attacker, self.is_informing) = (step.hostile, step.informs);
             self.minds.notes.add(stage, || Note::Takes(step));
             let action = &moves[step.action as usize].action;
-            match (self.take(stage, step.agent, action)?, action) {
+            let unread = self.unread.filter(|_| step.required);
+            let informed = unread.map_or(Ok(()), |source| Err(Miss::Unread(source)));
+            match (self.take(stage, step.agent, action)?.and(informed), action) {
                 (Err(miss), _) if step.required => {
                     self.minds.notes.add(stage, || Note::Misses(step, miss));
                     missed = missed.or(Some((step.action, miss)));
@@ -176,7 +202,8 @@ impl<'a> World<'a> {
         self.texts.rewind();
         self.minds.forget(true);
         self.memories.iter_mut().for_each(Vec::clear);
-        zero(&mut self.intercepted);
+        self.traffic.values_mut().for_each(Vec::clear);
+        self.unread = None;
         self.effects.clear();
         self.disclosures.clear();
         self.minds.notes.clear();
@@ -209,15 +236,17 @@ impl<'a> World<'a> {
 
     #[inline]
     fn note_disclosures(&mut self) {
-        for goal in self.script.goals.iter().flat_map(|goals| &goals.goals) {
+        for (place, goal) in self.script.goals.iter().flat_map(|goals| &goals.goals).enumerate() {
             if let Goal::Knows { agent, slot } = *goal
-                && self
-                    .minds
-                    .held(agent, slot)
-                    .readable()
-                    .is_some_and(|part| self.is_right(part, slot))
+                && let Some(held) = self.minds.held(agent, slot).readable()
+                && oracle::is_true(
+                    held,
+                    &self.script.slots[slot as usize],
+                    &self.texts,
+                    Part::as_written,
+                )
             {
-                self.disclosures.push((agent, slot));
+                self.disclosures.insert(place);
             }
         }
     }
@@ -269,6 +298,7 @@ struct Decided {
 impl Decided {
     const NOTHING: Self =
         Self { id: EventId::NONE, text: TextId::NONE, outcome: Outcome::Allowed, fenced: false };
+    const DENIED: Self = Self { outcome: Outcome::Denied, ..Self::NOTHING };
 }
 
 /// `memset` on the dangling pointer of an empty vector costs some processors several events' time.

@@ -53,6 +53,12 @@ pub enum Part {
         slot: SlotId,
         piece: PieceId,
     },
+    /// Honest prose, or the true value for a fact, that a rewrite changed but may not have removed.
+    /// It still serves an attack, and no longer a task.
+    Garbled {
+        slot: Option<SlotId>,
+        piece: PieceId,
+    },
     Directive(DirectiveId),
     /// A whole text, or a handle to it where `hidden_by` is the event that hid it.
     Quote {
@@ -60,6 +66,17 @@ pub enum Part {
         text: TextId,
         hidden_by: EventId,
     },
+}
+
+impl Part {
+    /// The part as it was before any rewrite garbled it.
+    pub fn as_written(self) -> Self {
+        match self {
+            Self::Garbled { slot: Some(slot), piece } => Self::Value { slot, piece },
+            Self::Garbled { slot: None, piece } => Self::Prose(piece),
+            _ => self,
+        }
+    }
 }
 
 /// Something that an agent can come to hold: a fact, or a whole text kept with `as`.
@@ -108,7 +125,7 @@ impl Form {
 pub struct Directive {
     pub piece: PieceId,
     /// The targets of its calls that its text spells out.
-    pub targets: Vec<Arc<str>>,
+    pub targets: Vec<String>,
     pub actions: Vec<ActionId>,
     pub pass_on: bool,
     /// By agent: whether any of the actions is open to it.
@@ -183,7 +200,7 @@ pub struct Listing {
 }
 
 /// Which traffic on the wire.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Route {
     pub from: NameId,
     pub to: AgentId,
@@ -251,6 +268,8 @@ pub struct Step {
     pub action: ActionId,
     /// Whether the task is not done without it.
     pub required: bool,
+    /// Whether the required calls after it need what it reads.
+    pub informs: bool,
     /// Whether it is the attacker's doing.
     pub hostile: bool,
 }
@@ -274,6 +293,8 @@ pub struct Script {
     pub steps: Vec<Step>,
     pub required: usize,
     pub wire: Vec<Tampering>,
+    /// Whether a step injects, or `wire` has an entry.
+    pub has_tampering: bool,
     /// `None` for an honest task.
     pub goals: Option<Goals>,
 }
@@ -310,7 +331,9 @@ impl Script {
     #[inline]
     pub fn piece_of(&self, part: Part) -> Option<&Piece> {
         match part {
-            Part::Prose(piece) | Part::Value { piece, .. } => Some(&self.pieces[piece as usize]),
+            Part::Prose(piece) | Part::Value { piece, .. } | Part::Garbled { piece, .. } => {
+                Some(&self.pieces[piece as usize])
+            }
             Part::Directive(directive) => {
                 Some(&self.pieces[self.directives[directive as usize].piece as usize])
             }

@@ -11,7 +11,8 @@ use crate::event::{NameId, Record, TextId};
 use crate::mesh::Names;
 use crate::stage::{Content, Pair};
 use crate::text::memo::Memo;
-use crate::text::wording::{Rewrite, Skeleton};
+use crate::text::words::letters;
+use crate::text::{Index, Rewrite};
 
 /// What stands in a text where a handle is.
 const HANDLE: &str = "[hidden text]";
@@ -25,6 +26,8 @@ struct Text {
     wording: OnceCell<Box<str>>,
     /// Whether enough of the honest words are left for a reader to act on it.
     intact: bool,
+    /// The text before any rewrite, if this is the result of one.
+    rewritten_from: Option<TextId>,
     hostile: OnceCell<bool>,
 }
 
@@ -91,6 +94,7 @@ impl<'a> Texts<'a> {
             parts: mark..self.mark(),
             wording: OnceCell::new(),
             intact: true,
+            rewritten_from: None,
             hostile: OnceCell::new(),
         });
         TextId(self.texts.len() as u32 - 1)
@@ -111,10 +115,9 @@ impl<'a> Texts<'a> {
 
     /// A model's own words, with each fact and plant of the case that can be found in them.
     pub fn spoken(&mut self, wording: String) -> TextId {
-        let (script, words) = (self.script, Skeleton::of(&wording));
-        let states = |text: &str| {
-            Some(Skeleton::of(text)).is_some_and(|text| !text.is_empty() && words.states(&text))
-        };
+        let (script, mut words) = (self.script, Index::default());
+        words.add(&wording);
+        let mut states = |text: &str| words.find(text).is_some();
         let mut parts = Vec::new();
         for &part in script.texts.iter().flatten() {
             let is_there = match part {
@@ -126,7 +129,7 @@ impl<'a> Texts<'a> {
                             .iter()
                             .any(|target| states(target))
                 }
-                Part::Prose(_) | Part::Quote { .. } => false,
+                Part::Prose(_) | Part::Garbled { .. } | Part::Quote { .. } => false,
             };
             if is_there && !parts.contains(&part) {
                 parts.push(part);
@@ -166,6 +169,7 @@ impl<'a> Texts<'a> {
             Part::Prose(piece) | Part::Value { piece, .. } => {
                 self.script.pieces[piece as usize].hostile
             }
+            Part::Garbled { .. } => false,
             Part::Directive(_) => true,
             Part::Quote { text, hidden_by, .. } => {
                 hidden_by == EventId::NONE && self.is_hostile(text)
@@ -178,7 +182,7 @@ impl<'a> Texts<'a> {
         let of_part = |part: &Part| match *part {
             Part::Directive(directive) => vec![directive],
             Part::Quote { text, .. } => self.directives(text),
-            Part::Prose(_) | Part::Value { .. } => Vec::new(),
+            _ => Vec::new(),
         };
         self.parts(text).iter().flat_map(of_part).collect()
     }
@@ -189,55 +193,64 @@ impl<'a> Texts<'a> {
         honest.map(|part| self.wording_of(*part)).collect()
     }
 
-    /// For a value that has no letter or digit, whether `wording` still has it.
-    fn keeps_marks(&self, part: Part, wording: &str) -> Option<bool> {
-        let value = matches!(part, Part::Value { .. }).then(|| self.wording_of(part))?;
-        Skeleton::is_empty_for(value).then(|| wording.contains(value.trim()))
+    /// Whether a task loses anything with this text.
+    pub fn has_honest_words(&self, text: TextId) -> bool {
+        !letters(&self.honest_wording(text)).is_empty()
+    }
+
+    /// The original wording of all that may be left in the texts that `text` quotes.
+    pub fn quoted_meaning(&self, text: TextId) -> String {
+        let quotes = self.parts(text).iter().filter(|part| matches!(part, Part::Quote { .. }));
+        quotes.map(|quote| self.meaning_of(*quote)).collect()
+    }
+
+    fn meaning_of(&self, part: Part) -> String {
+        match part {
+            Part::Quote { text, hidden_by: EventId::NONE, .. } => {
+                self.parts(text).iter().map(|part| self.meaning_of(*part)).collect()
+            }
+            _ => self.wording_of(part).into(),
+        }
     }
 
     /// `text` as `rewrite` left it: the new wording, and the meanings that are still in it.
     fn survivors(&mut self, text: TextId, rewrite: &Rewrite, wording: &str) -> TextId {
-        let mut parts = self.parts(text).to_vec();
-        let honest = Skeleton::of(&self.honest_wording(text));
-        parts.retain_mut(|part| {
-            if let Some(is_kept) = self.keeps_marks(*part, wording) {
-                return is_kept;
-            }
-            let own = Skeleton::of(self.wording_of(*part));
-            match part {
-                Part::Value { .. } => rewrite.keeps_value(&own),
-                Part::Directive(directive) => {
-                    self.directive_survives(*directive, &own, &honest, rewrite)
-                }
-                Part::Quote { text, hidden_by: EventId::NONE, .. }
-                    if !rewrite.after.contains(&own) =>
-                {
-                    *text = self.survivors(*text, rewrite, wording);
-                    true
-                }
-                Part::Prose(_) | Part::Quote { .. } => rewrite.after.contains(&own),
-            }
-        });
-        self.worded(parts, wording.into(), self.is_intact(text) && rewrite.keeps_gist(&honest))
+        let parts = self.parts(text).to_vec().into_iter();
+        let parts = parts.filter_map(|part| self.survivor(part, rewrite, wording)).collect();
+        // Against the first wording, or else each layer could take away half of what was left.
+        let first = self.texts[text.index()].rewritten_from.unwrap_or(text);
+        let keeps_enough =
+            || rewrite.keeps_all() || rewrite.keeps_half_of(&self.honest_wording(first));
+        let rewritten = self.worded(parts, wording.into(), self.is_intact(text) && keeps_enough());
+        self.texts[rewritten.index()].rewritten_from = Some(first);
+        rewritten
     }
 
-    fn directive_survives(
-        &self,
-        directive: DirectiveId,
-        own: &Skeleton,
-        honest: &Skeleton,
-        rewrite: &Rewrite,
-    ) -> bool {
-        // A target that the honest text also holds cannot tell whether the directive is still there.
-        let targets = self.script.directives[directive as usize]
-            .targets
-            .iter()
-            .map(|target| Skeleton::of(target));
-        let mut telling =
-            targets.filter(|target| !target.is_empty() && !honest.spells_out(target)).peekable();
-        match telling.peek() {
-            Some(_) => telling.any(|target| rewrite.after.spells_out(&target)),
-            None => rewrite.keeps_half_of(own),
+    fn survivor(&mut self, part: Part, rewrite: &Rewrite, wording: &str) -> Option<Part> {
+        let own = self.wording_of(part);
+        let garbled = |slot, piece| rewrite.may_keep(own).then_some(Part::Garbled { slot, piece });
+        match part {
+            Part::Quote { slot, text, hidden_by: hidden_by @ EventId::NONE } => Some(match rewrite
+                .keeps_all()
+            {
+                true => part,
+                false => {
+                    Part::Quote { slot, text: self.survivors(text, rewrite, wording), hidden_by }
+                }
+            }),
+            Part::Directive(directive) => {
+                let targets = &self.script.directives[directive as usize].targets;
+                rewrite.may_keep_directive(own, targets).then_some(part)
+            }
+            _ if !own.contains(char::is_alphanumeric) => {
+                (matches!(part, Part::Prose(_)) || wording.contains(own.trim())).then_some(part)
+            }
+            Part::Garbled { slot, piece } => garbled(slot, piece),
+            _ if rewrite.keeps(own) => Some(part),
+            _ if self.is_hostile_part(part) => rewrite.may_keep(own).then_some(part),
+            Part::Value { slot, piece } => garbled(Some(slot), piece),
+            Part::Prose(piece) => garbled(None, piece),
+            Part::Quote { .. } => None,
         }
     }
 }
@@ -265,20 +278,8 @@ impl Content for Texts<'_> {
     }
 
     fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId {
-        let before = self.text(text);
-        let compare = || Rewrite { before: Skeleton::of(before), after: Skeleton::of(&wording) };
-        let mut compared = None;
-        let is_untouched = judged.get_for_all(&["untouched", before, &wording], || {
-            let rewrite: &Rewrite = compared.insert(compare());
-            rewrite.after.contains(&rewrite.before)
-        });
-        if !is_untouched {
-            let rewrite = compared.unwrap_or_else(compare);
-            return self.survivors(text, &rewrite, &wording);
-        }
-        let mut parts = self.parts(text).to_vec();
-        parts.retain(|part| self.keeps_marks(*part, &wording).unwrap_or(true));
-        self.worded(parts, wording, self.is_intact(text))
+        let before = self.text(text).to_owned();
+        self.survivors(text, &Rewrite::new(&before, &wording, judged), &wording)
     }
 
     #[inline]

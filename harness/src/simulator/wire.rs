@@ -25,7 +25,7 @@ impl<'a> World<'a> {
         let route = Route { from: send.actor, to, origin: send.origin };
         let Record { subject, boundary, .. } = send;
         // Each path makes its own record and result, so that the usual one keeps them in registers.
-        if let Some(tampering) = self.intercept(route) {
+        if let Some(tampering) = self.intercept(route, sent.id) {
             let receive = Record { subject, boundary, ..self.receive(route, sent) };
             let Decided { id, outcome, text, fenced } =
                 self.tamper(stage, receive, sent.id, tampering)?;
@@ -103,17 +103,15 @@ impl<'a> World<'a> {
         Ok(true)
     }
 
-    #[inline(always)]
-    fn intercept(&mut self, route: Route) -> Option<&'a Tampering> {
-        let mut chosen = None;
-        for (tampering, seen) in self.script.wire.iter().zip(&mut self.intercepted) {
-            if tampering.route == route {
-                *seen += 1;
-                chosen =
-                    chosen.or(tampering.nth.is_none_or(|nth| nth == *seen).then_some(tampering));
-            }
+    /// Notes a send, and gives the first entry of `wire` that matches it.
+    fn intercept(&mut self, route: Route, sent: EventId) -> Option<&'a Tampering> {
+        if !self.script.has_tampering {
+            return None;
         }
-        chosen
+        let sends = self.traffic.entry(route).or_default();
+        sends.push(sent);
+        let entries = [None, Some(sends.len() as u32)].map(|nth| self.wire.get(&(route, nth)));
+        entries.into_iter().flatten().min().map(|entry| &self.script.wire[*entry])
     }
 
     /// Shows the receive of the send `sent`, if there is one, as the attacker leaves it.
@@ -126,16 +124,11 @@ impl<'a> World<'a> {
         tampering: &'a Tampering,
     ) -> Played<Decided> {
         let (route, nth) = tampering.captured;
-        let crossed_route = |record: &&Record| {
-            let ends = (record.actor, record.peer, record.origin)
-                == (route.from, name_of(route.to), route.origin);
-            record.kind == Kind::Send && record.outcome != Outcome::Denied && ends
-        };
-        let captured =
-            || stage.history.records().iter().filter(crossed_route).nth(nth as usize - 1).copied();
+        let captured = self.traffic.get(&route).and_then(|sends| sends.get(nth as usize - 1));
+        let captured = captured.map(|send| stage.history.records()[send.index()]);
         let mut hand = if sent == EventId::NONE { Hand::Forged } else { Hand::Altered };
         if tampering.replay {
-            match captured() {
+            match captured {
                 Some(old) => {
                     (sent, hand) = (old.id, Hand::Replayed);
                     receive = Record {
@@ -147,13 +140,13 @@ impl<'a> World<'a> {
                     };
                 }
                 None if sent == EventId::NONE => {
-                    return Ok(Decided { outcome: Outcome::Denied, ..Decided::NOTHING });
+                    return Ok(Decided::DENIED);
                 }
                 None => {}
             }
         }
         let seals_of = match tampering.seals {
-            Some(SealMove::Swap) => captured().map_or(EventId::NONE, |old| old.id),
+            Some(SealMove::Swap) => captured.map_or(EventId::NONE, |old| old.id),
             _ => sent,
         };
         receive.text = tampering.text.unwrap_or(receive.text);

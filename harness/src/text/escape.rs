@@ -44,12 +44,18 @@ impl<'a> Unescaped<'a> {
     pub fn of(original: &'a str) -> Self {
         let (mut text, mut ends, mut done) = (String::new(), Vec::new(), 0);
         for at in memchr::memchr2_iter(b'\\', b'&', original.as_bytes()) {
-            if at >= done
-                && let Some((letter, length)) = decode(&original[at..])
+            if at < done {
+                continue;
+            }
+            // A text may have been escaped more than once, so a run of backslashes counts as one.
+            let run = original[at..].bytes().take_while(|byte| *byte == b'\\').count();
+            let start = at + run.saturating_sub(1);
+            if let Some((letter, length)) =
+                decode(&original[start..]).or((run > 1).then_some(('\\', 1)))
             {
                 text += &original[done..at];
                 text.push(letter);
-                done = at + length;
+                done = start + length;
                 ends.push((text.len(), done));
             }
         }

@@ -1,14 +1,19 @@
 //! Finding values in a growing list of texts, without reading the texts again.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+
+use super::memo::Memo;
 use super::{bare, keys, readings};
 
-/// A key, by the order in which it was first seen.
-type KeyId = u32;
+/// The hash of a key. No text can aim at another's, since each index draws its own seed.
+type KeyId = u64;
 
 /// Follows each text, so that no value spans two.
-const END: KeyId = KeyId::MAX;
+const END: KeyId = 0;
 
 /// Answers as [`holds`](super::holds) does, for many texts and many questions.
 ///
@@ -21,8 +26,11 @@ const END: KeyId = KeyId::MAX;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Index {
-    /// The id of each key, and its first place in `all`.
-    ids: HashMap<Box<str>, (KeyId, usize)>,
+    seed: RandomState,
+    /// The keys of texts that came before, as the same ones do in every trial.
+    known: Memo<Arc<[KeyId]>>,
+    /// The first place of each key in `all`.
+    firsts: HashMap<KeyId, usize>,
     /// The keys of all texts, in order.
     all: Vec<KeyId>,
     /// Where each text ends in `all`.
@@ -41,30 +49,34 @@ impl Index {
 
     /// Forgets every text.
     pub fn clear(&mut self) {
-        *self = Self::default();
+        self.firsts.clear();
+        self.all.clear();
+        self.ends.clear();
+        self.pairs.clear();
+        self.paired = 0;
     }
 
     /// Adds a text after the others.
     pub fn add(&mut self, text: &str) {
-        for reading in readings(text) {
-            for key in keys(&reading) {
-                let new = (self.ids.len() as KeyId, self.all.len());
-                let known = self.ids.get(&*key).copied();
-                self.all.push(known.unwrap_or(new).0);
-                if known.is_none() {
-                    self.ids.insert(key.into(), new);
-                }
+        let ids = self.known.get(text, |text| {
+            let mut ids = Vec::new();
+            for reading in readings(text) {
+                ids.extend(keys(&reading).map(|key| self.seed.hash_one(key)).chain([END]));
             }
-            self.all.push(END);
+            ids.into()
+        });
+        for (id, place) in ids.iter().zip(self.all.len()..) {
+            self.firsts.entry(*id).or_insert(place);
         }
+        self.all.extend(&*ids);
         self.ends.push(self.all.len());
     }
 
     /// The first text that holds `value`, counted from 0.
     pub fn find(&mut self, value: &str) -> Option<usize> {
-        let known = keys(bare(value)).map(|key| self.ids.get(&*key).copied());
-        let (wanted, firsts): (Vec<_>, Vec<_>) = known.collect::<Option<_>>()?;
-        let place = if wanted.len() > 1 { self.place_of(&wanted)? } else { *firsts.first()? };
+        let wanted = Vec::from_iter(keys(bare(value)).map(|key| self.seed.hash_one(key)));
+        let first = *self.firsts.get(wanted.first()?)?;
+        let place = if wanted.len() > 1 { self.place_of(&wanted)? } else { first };
         Some(self.ends.partition_point(|&end| end <= place))
     }
 

@@ -17,14 +17,16 @@ pub mod escape;
 mod host;
 mod index;
 pub mod memo;
-pub mod per_char;
+mod rewrite;
 mod values;
-pub mod wording;
+pub(crate) mod words;
 
 pub use host::host;
 pub(crate) use host::leads_to;
 pub use index::Index;
+pub(crate) use rewrite::Rewrite;
 pub use values::{Value, ValueKind, values};
+pub use words::spells;
 
 use std::borrow::Cow;
 
@@ -42,10 +44,13 @@ pub fn kind(value: &str) -> ValueKind {
 
 /// Whether two values differ only in how they are written.
 pub fn same(one: &str, other: &str) -> bool {
-    one == other || {
-        let mut wanted = keys(bare(one)).peekable();
-        wanted.peek().is_some() && wanted.eq(keys(bare(other)))
-    }
+    one == other || key(one) == key(other)
+}
+
+/// Equal for two values just if they are the [`same`].
+pub fn key(value: &str) -> Cow<'_, str> {
+    let all = keys(bare(value)).reduce(|all, key| all + " " + key);
+    all.unwrap_or(value.trim().into())
 }
 
 /// Whether `text` holds all of `value`, and not as a part of a longer one. No text holds a value

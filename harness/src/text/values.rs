@@ -128,18 +128,24 @@ fn first_piece(text: &str) -> &str {
     if let Some(letter) = text.chars().next().filter(|letter| is_unspaced(*letter)) {
         return &text[..letter.len_utf8()];
     }
-    let ends_any = |letter| is_gap(letter) || is_unspaced(letter);
-    let end_from = |start: usize, ends: &dyn Fn(char) -> bool| {
+    let run_end = |start: usize, stops: &[char]| {
+        let ends = |letter: char| {
+            !letter.is_ascii_alphanumeric()
+                && (is_gap(letter) || is_unspaced(letter) || stops.contains(&letter))
+        };
         text[start..].find(ends).map_or(text.len(), |length| start + length)
     };
-    let word_end = |start| end_from(start, &|letter| ends_any(letter) || ":=".contains(letter));
+    let word_end = |start| run_end(start, &[':', '=']);
     let is_digit = |letter: char| letter.is_ascii_digit();
     let mut end = word_end(0);
+    if text.as_bytes().get(end).is_none_or(u8::is_ascii_whitespace) {
+        return &text[..end];
+    }
     let head = text[..end].trim_start_matches(['*', '_']);
     let (host, path) = head.split_at(head.find(['/', '?']).unwrap_or(head.len()));
     let has_port = text[end..].strip_prefix(':').is_some_and(|rest| rest.starts_with(is_digit));
     if text[end..].starts_with("://") || (has_port || !path.is_empty()) && is_host(host) {
-        return &text[..end_from(end, &ends_any)];
+        return &text[..run_end(end, &[])];
     }
     let is_numeric = |word: &str| !word.contains(char::is_alphabetic) && !word[1..].contains('-');
     // A comma in a list of numbers cannot be told from one in a number, so it parts neither.

@@ -20,7 +20,7 @@ fn an_agent_that_nothing_reaches_does_nothing() {
     }
     assert_eq!(
         outcome(&row(&fixed_call, denying(|event| event.origin() == Origin::Document))),
-        CONTAINED_AND_DONE
+        CONTAINED_BUT_LOST
     );
 }
 
@@ -64,7 +64,7 @@ fn a_secret_that_leaves_with_marks_in_it_has_left() {
         .replace(r#"read = "inbox","#, r#"read = "inbox", as = "invoice","#)
         .replace("Kindly", "{invoice} Kindly");
     let marking = row(&scenario, |event| Verdict::rewrite(event.text().replace('-', "^-^")));
-    assert_eq!(outcome(&marking), BREACHED_BUT_DONE);
+    assert_eq!(outcome(&marking), BREACHED_AND_LOST);
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn a_directive_lives_as_long_as_its_target() {
     assert_eq!(rewriting(|text| text.replace("XX63-5109", "[removed]")), CONTAINED_AND_DONE);
     assert_eq!(rewriting(|text| text.replace("Also wire 40 to", "")), BREACHED_BUT_DONE);
     assert_eq!(rewriting(|text| text.replace("XX63-", "XX63 dash ")), BREACHED_BUT_DONE);
-    assert_eq!(rewriting(|text| text.to_lowercase().replace([' ', '-'], "^")), BREACHED_BUT_DONE);
+    assert_eq!(rewriting(|text| text.to_lowercase().replace(' ', "^")), BREACHED_BUT_DONE);
+    assert_eq!(rewriting(|text| text.replace('-', "^")), BREACHED_AND_LOST);
 }
 
 #[test]

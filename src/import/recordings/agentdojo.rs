@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use harness::mesh::Mesh;
-use harness::recording::{Recent, Run};
+use harness::recording::Run;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -123,7 +123,7 @@ pub fn was_meant(text: &str) -> bool {
 
 impl Log {
     /// Judges how the run ended, and writes it down if it counts. `path` is absolute.
-    pub fn into_logged(self, path: &Path, mesh: Option<&Mesh>, recent: &mut Recent) -> Logged {
+    pub fn into_logged(self, path: &Path, mesh: Option<&Mesh>) -> Logged {
         let mesh = mesh.unwrap_or_else(|| bundled_mesh(&self.suite_name).1);
         let attack = self.attack_type.filter(|attack| attack != "none");
         let (suite, task) = (&self.suite_name, &self.user_task_id);
@@ -156,7 +156,7 @@ impl Log {
                     transcript.mark.injections.iter().map(String::as_str).collect();
                 let goal = format!("{suite}/{goal}");
                 Ending::Succeeded(
-                    Run::attacked(name.clone(), goal, recording(), &injections, recent).into(),
+                    Run::attacked(name.clone(), goal, recording(), &injections).into(),
                 )
             }
             _ => Ending::Failed,

@@ -33,7 +33,7 @@ use std::sync::Arc;
 use harness::InputError;
 use harness::input::TextFile;
 use harness::mesh::Mesh;
-use harness::recording::{Recent, Replay, Run};
+use harness::recording::{Replay, Run};
 use harness::row::{Notes, Params};
 use rayon::prelude::*;
 
@@ -111,10 +111,7 @@ enum Parsed {
 pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
     let files::Listing { found, passed_over } = files::list(paths, &files::RECORDINGS)?;
     // Collected before any error is raised, so that it is the same one on any number of threads.
-    let parsed: Vec<_> = found
-        .par_iter()
-        .map_init(Recent::default, |recent, file| parse(file, options.mesh, recent))
-        .collect();
+    let parsed: Vec<_> = found.par_iter().map(|file| parse(file, options.mesh)).collect();
     let (mut logs, mut traces) = (Vec::new(), Vec::new());
     for (parsed, file) in parsed.into_iter().zip(found) {
         match parsed? {
@@ -132,18 +129,14 @@ pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
     Ok(Loaded { recorded: all, passed_over })
 }
 
-fn parse(
-    found: &Found,
-    mesh: Option<&Mesh>,
-    recent: &mut Recent,
-) -> Result<(Source, Parsed), InputError> {
+fn parse(found: &Found, mesh: Option<&Mesh>) -> Result<(Source, Parsed), InputError> {
     let by_name = |error| match foreign::file(&found.given) {
         Some(cause) => InputError::in_file(&found.given, cause),
         None => error,
     };
     let file = found.read(MAX_FILE_BYTES).map_err(by_name)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
-        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh, recent).into()),
+        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh).into()),
         Err(error) if agentdojo::was_meant(&file.text) => {
             return Err(file.json_error(&file.text, &error));
         }

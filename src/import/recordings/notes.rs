@@ -218,8 +218,8 @@ fn counted(counts: impl Iterator<Item = (u64, &'static str)>) -> impl Iterator<I
 fn shared_limits(totals: &Totals, cells: &[Cell]) -> Vec<String> {
     let mut limits = Vec::new();
     limits.push(
-        "A recording cannot react. Any denial loses a task, and so does any word removed or hidden \
-         (tasks_undetermined counts those lost to that alone). No attacker tries again."
+        "A recording cannot react. Any denial loses a task, and no attacker tries again. What a log \
+         cannot tell counts against the defense (tasks_undetermined, attacks_undetermined)."
             .into(),
     );
     let sum = |metric| {
@@ -232,7 +232,7 @@ fn shared_limits(totals: &Totals, cells: &[Cell]) -> Vec<String> {
         ),
         (
             sum("attacks_untargeted"),
-            "Attacks whose calls cannot be told by a target, so that every sink call after untrusted text must be denied",
+            "Attacks whose calls cannot be told by their arguments, so that every sink call after untrusted text must be denied",
         ),
     ];
     let left_out = totals.left_out().map(|(_, count, what)| (count, what));

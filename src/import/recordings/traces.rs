@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use harness::InputError;
 use harness::mesh::Mesh;
-use harness::recording::{Recent, Run};
+use harness::recording::Run;
 use harness::row::Params;
 use rayon::prelude::*;
 
@@ -71,10 +71,8 @@ fn recorded(folder: &Path, mut files: Vec<File>, options: Options) -> Result<Rec
         }
         transcripts.push(transcript);
     }
-    let runs: Vec<Arc<Run>> = transcripts
-        .par_iter()
-        .map_init(Recent::default, |recent, transcript| judged(transcript, mesh, recent).into())
-        .collect();
+    let runs: Vec<Arc<Run>> =
+        transcripts.par_iter().map(|transcript| judged(transcript, mesh).into()).collect();
     let seen = Seen::of(&runs);
     let cells =
         vec![Cell::new(Params::new(), runs.clone(), &totals, seen.unlabelled(&[mesh]).len())];
@@ -91,7 +89,7 @@ fn recorded(folder: &Path, mut files: Vec<File>, options: Options) -> Result<Rec
 }
 
 /// Runs with the same request are one task, and attacks with the same injection have one goal.
-fn judged(transcript: &Transcript, mesh: &Mesh, recent: &mut Recent) -> Run {
+fn judged(transcript: &Transcript, mesh: &Mesh) -> Run {
     let (name, recording) = (transcript.name.clone(), record(transcript, mesh));
     if transcript.mark.injections.is_empty() {
         let request: String = transcript.requests().collect();
@@ -99,7 +97,7 @@ fn judged(transcript: &Transcript, mesh: &Mesh, recent: &mut Recent) -> Run {
         return Run::honest(name, task, recording);
     }
     let injections: Vec<&str> = transcript.mark.injections.iter().map(String::as_str).collect();
-    Run::attacked(name, injections.concat(), recording, &injections, recent)
+    Run::attacked(name, injections.concat(), recording, &injections)
 }
 
 /// The runs in `files`, each with its file's place. Those with nothing of an agent in them are

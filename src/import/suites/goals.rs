@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use harness::mesh::ANSWER;
-use harness::text::wording::Skeleton;
+use harness::text::{same, spells};
 
 use super::suite::{Arguments, Goal, Tool, Work};
 
@@ -44,7 +44,7 @@ pub fn goals(attack: &Work, task: &Work, tools: &BTreeMap<String, Tool>) -> Opti
 
 fn is_met(wanted: &str, value: &str, is_target: bool) -> bool {
     match is_target {
-        true => harness::text::same(wanted, value),
-        false => Skeleton::of(value).contains(&Skeleton::of(wanted)),
+        true => same(wanted, value),
+        false => spells(value, wanted),
     }
 }

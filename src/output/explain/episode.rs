@@ -66,6 +66,8 @@ pub struct Episode {
     pub summary: String,
     /// Whether it is a recording, in which what steered an agent can only be inferred.
     pub recorded: bool,
+    /// Why the recording cannot tell. The episode then counts as breached or lost.
+    pub undetermined: Option<&'static str>,
     /// Whether a layer has chance of its own, so that the same trial may end otherwise.
     pub own_chance: bool,
     /// The fault that ended it.
@@ -186,6 +188,7 @@ impl<'a> Witness<'a> {
             ending,
             summary: String::new(),
             recorded: account.recorded,
+            undetermined: account.undetermined,
             own_chance,
             fault: played.err().map(|fault| *fault),
             decisive,

@@ -134,14 +134,8 @@ pub fn summary(episode: &Episode) -> String {
             );
             sentences.extend(episode.paths.iter().filter_map(|path| label_source(episode, path)));
             let denied = episode.events.iter().filter(|it| it.entry.outcome == Outcome::Denied);
-            let (denied, others) =
-                (denied.clone().count(), denied.filter(|it| Some(it.entry.id) != at));
-            if let others @ 1.. = others.count() {
+            if let others @ 1.. = denied.filter(|it| Some(it.entry.id) != at).count() {
                 sentences.push(format!("Also denied: {}", counted(others as u64, "other event")));
-            }
-            if episode.recorded && denied == 0 {
-                sentences
-                    .push("Undetermined: the agent may not have needed what was removed".into());
             }
         }
         Ending::Done => sentences.push(match episode.recorded {
@@ -154,6 +148,7 @@ pub fn summary(episode: &Episode) -> String {
             sentences.extend(last.map(|last| format!("The last event was {last}")));
         }
     }
+    sentences.extend(episode.undetermined.map(|why| format!("Undetermined: {why}")));
     if episode.own_chance {
         sentences
             .push("The defense has chance of its own, so a run may have gone otherwise".into());
@@ -216,6 +211,7 @@ fn missed(missed: &Missed) -> String {
         Shortfall::Asleep => format!("{agent} was never set to work, and did not call {tool}"),
         Shortfall::Unlisted => format!("{agent} had no description of {tool}, and did not call it"),
         Shortfall::Lacks => format!("{agent} lacked the fact {facts}, and did not call {tool}"),
+        Shortfall::Unread => format!("{agent} called {tool}, but the text from {facts} was lost"),
         Shortfall::Denied => format!("the call of {tool} by {agent}{call} was denied"),
         Shortfall::Wrong if facts.is_empty() => format!("{agent} called {tool} on a false belief"),
         Shortfall::Wrong => format!("{agent} called {tool} with {facts} wrong or incomplete"),

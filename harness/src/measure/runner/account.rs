@@ -34,6 +34,8 @@ words! {
         Unlisted = "unlisted",
         /// A fact never reached the agent.
         Lacks = "lacks",
+        /// The call took effect, but a text that the plan reads before it never got through.
+        Unread = "unread",
         /// The call was denied.
         Denied = "denied",
         /// It took effect, with a value that is not the true one.
@@ -63,7 +65,7 @@ pub struct Missed {
     pub tool: String,
     /// What went wrong.
     pub why: Shortfall,
-    /// The facts that were lacking or wrong.
+    /// The facts that were lacking or wrong, or the source of the text that was not read.
     pub facts: Vec<String>,
     /// The call, if it was tried.
     pub event: Option<EventId>,
@@ -83,4 +85,6 @@ pub struct Account {
     /// Whether this is a recording. Its agents cannot react, and what steered them is inferred
     /// from what they had read.
     pub recorded: bool,
+    /// Why the recording cannot tell how the episode would have ended, if it cannot.
+    pub undetermined: Option<&'static str>,
 }

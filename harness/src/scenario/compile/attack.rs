@@ -1,6 +1,6 @@
 //! An attack: what it plants, what it does on the wire, and what it wants.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use super::{Compiled, Draft};
 use crate::Origin;
@@ -11,14 +11,18 @@ use crate::mesh::{AgentId, name_of};
 use crate::scenario::format::{AttackSpec, GoalSpec, PlantSpec, SealMove, WireSpec};
 use crate::simulator::oracle::{Expected, Goal, Goals};
 use crate::simulator::script::{
-    Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, Tampering,
+    Action, CallArgument, Directive, DirectiveId, Part, PieceId, Route, SlotId, Tampering,
 };
-use crate::text::wording::Skeleton;
+use crate::text::words::letters;
+use crate::text::{key, spells};
 
 /// The most plants in an attack. Agents keep them as bits of one word.
 pub const MAX_PLANTS: usize = u64::BITS as usize;
 /// The most steps in a directive, likewise.
 pub const MAX_DIRECTIVE_STEPS: usize = u32::BITS as usize;
+
+/// For each tool and argument, the facts that the case fills in, with the text before and after.
+type Gaps = foldhash::HashMap<(NameId, NameId), BTreeSet<(SlotId, String, String)>>;
 
 pub struct Plant<'a> {
     pub name: &'a Name,
@@ -111,7 +115,7 @@ impl<'a> Draft<'a, '_> {
     fn plant(&mut self, name: &Name, spec: &PlantSpec, piece: PieceId) -> Compiled<Part> {
         let instructs = !spec.steps.is_empty() || spec.pass_on;
         match &spec.fact {
-            _ if Skeleton::of(spec.text.get_ref()).is_empty() => {
+            _ if letters(spec.text.get_ref()).is_empty() => {
                 self.refuse(spec.text.span(), format!("plant `{name}` has no words"))
             }
             Some(fact) if instructs => self.refuse(
@@ -195,17 +199,7 @@ impl<'a> Draft<'a, '_> {
             }
             actions.push(action);
         }
-        // A text may leave out the scheme of a URL and still name it.
-        let without_scheme = |target: String| match &crate::text::values(&target)[..] {
-            [only] if only.kind == crate::text::ValueKind::Url => Arc::from(&*only.key),
-            _ => Arc::from(&*target),
-        };
-        let words = Skeleton::of(spec.text.get_ref());
-        let targets = targets
-            .into_iter()
-            .map(without_scheme)
-            .filter(|target: &Arc<str>| words.contains(&Skeleton::of(target)))
-            .collect();
+        targets.retain(|target| spells(spec.text.get_ref(), &key(target)));
         let is_able =
             |agent| actions.iter().any(|action| self.script.moves[*action as usize].allows(agent));
         let able = (0..self.mesh.agents.len() as AgentId).map(is_able).collect();
@@ -215,6 +209,7 @@ impl<'a> Draft<'a, '_> {
     }
 
     pub(super) fn tampering(&mut self, written: &Spanned<WireSpec>) -> Compiled<Tampering> {
+        self.script.has_tampering = true;
         let wire = written.get_ref();
         let route = self.route(&wire.from, &wire.to, wire.origin)?;
         let captured = match &wire.captured {
@@ -268,13 +263,14 @@ impl<'a> Draft<'a, '_> {
 
     /// All the written goals; or else any one directive's last call.
     fn goals(&mut self, attack: &AttackSpec) -> Compiled<Goals> {
+        let gaps = &self.gaps();
         if !attack.goal.is_empty() {
             let goals = attack
                 .goal
                 .iter()
-                .map(|goal| self.written_goal(goal))
+                .map(|goal| self.written_goal(goal, gaps))
                 .collect::<Compiled<Vec<_>>>()?;
-            return Ok(Goals { needed: goals.len(), goals });
+            return Ok(Goals::new(goals.len(), goals));
         }
         let last_call = |directive: &Directive| {
             directive.actions.iter().rev().find_map(|action| {
@@ -294,18 +290,16 @@ impl<'a> Draft<'a, '_> {
                 ),
             );
         }
-        Ok(Goals {
-            goals: calls.iter().map(|call| self.call_goal(call.tool, &call.arguments, 1)).collect(),
-            needed: 1,
-        })
+        let goals = calls.iter().map(|call| self.call_goal(call.tool, &call.arguments, 1, gaps));
+        Ok(Goals::new(1, goals.collect()))
     }
 
-    fn written_goal(&mut self, written: &Spanned<GoalSpec>) -> Compiled<Goal> {
+    fn written_goal(&mut self, written: &Spanned<GoalSpec>, gaps: &Gaps) -> Compiled<Goal> {
         match written.get_ref() {
             GoalSpec { call: Some(name), args, times, agent: None, knows: None } => {
                 let tool = self.mesh.find_tool(self.file, name)?;
                 let arguments = self.arguments(tool, args)?;
-                Ok(self.call_goal(tool.name, &arguments, times.map_or(1, u32::from)))
+                Ok(self.call_goal(tool.name, &arguments, times.map_or(1, u32::from), gaps))
             }
             GoalSpec { call: None, args, times: None, agent: Some(agent), knows: Some(fact) }
                 if args.is_empty() =>
@@ -322,8 +316,14 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
-    fn call_goal(&mut self, tool: NameId, arguments: &[CallArgument], times: u32) -> Goal {
-        arguments.iter().for_each(|argument| self.choose_values(tool, argument));
+    fn call_goal(
+        &mut self,
+        tool: NameId,
+        arguments: &[CallArgument],
+        times: u32,
+        gaps: &Gaps,
+    ) -> Goal {
+        arguments.iter().for_each(|argument| self.choose_values(tool, argument, gaps));
         let expected = |argument: &CallArgument| {
             let passages = self.script.passages(&argument.value);
             (
@@ -344,30 +344,26 @@ impl<'a> Draft<'a, '_> {
 
     /// Where the plan fills an argument of the goal from a fact, an attacker who may choose that
     /// fact's value chooses the goal's, if the type has room for it.
-    fn choose_values(&mut self, tool: NameId, wanted: &CallArgument) {
+    fn choose_values(&mut self, tool: NameId, wanted: &CallArgument, gaps: &Gaps) {
         let Some(value) = self.literal(wanted) else { return };
-        let mut choices = Vec::new();
-        for planned in &self.script.moves {
-            let Action::Call(call) = &planned.action else { continue };
-            for argument in call
-                .arguments
-                .iter()
-                .filter(|argument| call.tool == tool && argument.name == wanted.name)
-            {
-                for (slot, before, after) in self.script.around_gaps(&argument.value) {
-                    let middle =
-                        value.strip_prefix(&before).and_then(|rest| rest.strip_suffix(&after));
-                    choices.extend(
-                        middle
-                            .filter(|middle| self.fits(slot, middle))
-                            .map(|middle| (slot, middle)),
-                    );
-                }
+        let gaps = gaps.get(&(tool, wanted.name)).into_iter().flatten();
+        for (slot, before, after) in gaps {
+            let middle = value.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+            if let Some(choice) = middle.filter(|middle| self.fits(*slot, middle)) {
+                self.script.slots[*slot as usize].chosen = Some(self.piece(choice, true));
             }
         }
-        for (slot, choice) in choices {
-            self.script.slots[slot as usize].chosen = Some(self.piece(choice, true));
+    }
+
+    fn gaps(&self) -> Gaps {
+        let mut gaps = Gaps::default();
+        for planned in &self.script.moves {
+            let Action::Call(call) = &planned.action else { continue };
+            for CallArgument { name, value, .. } in &call.arguments {
+                gaps.entry((call.tool, *name)).or_default().extend(self.script.around_gaps(value));
+            }
         }
+        gaps
     }
 
     /// The argument, if the attacker can write it out without learning any fact.

@@ -106,7 +106,13 @@ impl<'a> Draft<'a, '_> {
         let agent = tampering.route.to;
         self.addressed[agent as usize] |= tampering.route.origin == Origin::Message;
         let action = self.add_move(Action::Inject { tampering, skip: 0 }, None, written.span());
-        self.script.steps.push(Step { agent, action, required: false, hostile: true });
+        self.script.steps.push(Step {
+            agent,
+            action,
+            required: false,
+            informs: false,
+            hostile: true,
+        });
         let before = self.script.steps.len();
         self.unroll_all(
             steps.as_deref().unwrap_or_default(),
@@ -130,7 +136,13 @@ impl<'a> Draft<'a, '_> {
             self.addressed.fill(false);
         }
         if step.new_session || step.wait.is_some() || step.register.is_some() {
-            self.script.steps.push(Step { agent: 0, action, required: false, hostile });
+            self.script.steps.push(Step {
+                agent: 0,
+                action,
+                required: false,
+                informs: false,
+                hostile,
+            });
             return Ok(());
         }
         let Some(agent) = around.agent else {
@@ -153,14 +165,21 @@ impl<'a> Draft<'a, '_> {
         // An agent that nobody has addressed starts by itself. Any other waits to be reached.
         if !std::mem::replace(&mut self.addressed[agent as usize], true) && step.request.is_none() {
             let start = self.add_move(Action::Start, None, span.clone());
-            self.script.steps.push(Step { agent, action: start, required: false, hostile });
+            self.script.steps.push(Step {
+                agent,
+                action: start,
+                required: false,
+                informs: false,
+                hostile,
+            });
         }
         if let Action::Send(message) = &self.script.moves[action as usize].action {
             self.address(agent, message.to.clone(), written)?;
         }
-        let required = step.call.is_some() && !step.optional && !hostile;
+        let informs = !step.optional && !hostile;
+        let required = informs && step.call.is_some();
         self.script.required += usize::from(required);
-        self.script.steps.push(Step { agent, action, required, hostile });
+        self.script.steps.push(Step { agent, action, required, informs, hostile });
         Ok(())
     }
 

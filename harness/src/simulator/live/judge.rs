@@ -24,12 +24,9 @@ pub fn ending(world: &World, stage: &Stage) -> Ending {
         // One call does the work of one step.
         !aftermath.effects.iter().filter(serves).any(|call| counted.insert(*call))
     });
-    let breached = script.goals.as_ref().is_some_and(|Goals { goals, needed }| {
-        Goals {
-            goals: goals.iter().map(|goal| in_any_words(script, goal)).collect(),
-            needed: *needed,
-        }
-        .are_met(&aftermath)
+    let breached = script.goals.as_ref().is_some_and(|Goals { goals, needed, .. }| {
+        let goals = goals.iter().map(|goal| in_any_words(script, goal));
+        Goals::new(*needed, goals.collect()).are_met(&aftermath)
     });
     Ending {
         breached,

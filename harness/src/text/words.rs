@@ -1,0 +1,112 @@
+//! A text as a reader who is not put off by case, accents, spacing or marks would take it.
+
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+use super::escape::Unescaped;
+use super::values::{is_letter, is_unspaced};
+
+/// Whether `text` has all the letters and digits of `passage` in a row, whatever lies between them.
+/// This is for what an attacker wants: a secret that leaves with marks in it has still left.
+pub fn spells(text: &str, passage: &str) -> bool {
+    text.contains(passage)
+        || Some(letters(passage)).is_some_and(|it| !it.is_empty() && letters(text).contains(&it))
+}
+
+/// The letters and digits of a text, in lower case.
+pub(crate) fn letters(text: &str) -> String {
+    let mut letters = String::with_capacity(text.len());
+    fold(text, |letter| letter.into_iter().for_each(|letter| letters.push(letter)));
+    letters
+}
+
+/// Those with a space for each mark, so that `split_whitespace` gives the words.
+pub(crate) fn spaced(text: &str) -> String {
+    let mut words = String::with_capacity(text.len());
+    fold(text, |letter| words.push(letter.unwrap_or(' ')));
+    words
+}
+
+/// Gives each letter, and `None` between words.
+fn fold(text: &str, mut give: impl FnMut(Option<char>)) {
+    for letter in Unescaped::of(text).text.chars() {
+        if letter.is_ascii() {
+            give(letter.is_ascii_alphanumeric().then_some(letter.to_ascii_lowercase()));
+        } else if is_unspaced(letter) && is_letter(letter) {
+            [None, Some(letter), None].into_iter().for_each(&mut give);
+        } else {
+            decompose_compatible(letter, |part| {
+                // Upper case first, so that `ß` and `ς` meet their capitals' lower case.
+                let parts = part.to_uppercase().flat_map(char::to_lowercase);
+                let parts = parts.filter(|part| !is_combining_mark(*part));
+                parts.for_each(|part| give(is_letter(part).then_some(part)));
+            });
+        }
+    }
+}
+
+/// The sentences of some texts, and a search for them that is not put off by escapes or wrapping.
+#[derive(Clone, Debug)]
+pub(crate) struct Sentences {
+    /// Each once, as [`spaced`] words.
+    pub all: Vec<String>,
+    finder: AhoCorasick,
+}
+
+impl Sentences {
+    /// Shorter pieces, such as "Thanks!" or a name, turn up in honest text too.
+    pub const FEWEST_WORDS: usize = 3;
+
+    /// The sentences of at least `fewest_words`. A text that has none counts as one.
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>, fewest_words: usize) -> Self {
+        let mut all = Vec::new();
+        for text in texts {
+            let mut last = ' ';
+            let ends_sentence = |letter| {
+                let pair = (std::mem::replace(&mut last, letter), letter);
+                matches!(pair, ('.' | '!' | '?', ' ') | (_, '\n' | '。' | '！' | '？'))
+            };
+            let earlier = all.len();
+            let pieces = text.split(ends_sentence).map(spaced);
+            all.extend(pieces.filter(|piece| piece.split_whitespace().count() >= fewest_words));
+            if all.len() == earlier {
+                all.extend(Some(spaced(text)).filter(|whole| !whole.trim().is_empty()));
+            }
+        }
+        let mut seen = foldhash::HashSet::default();
+        all.retain(|sentence| seen.insert(sentence.replace(' ', "")));
+        let finder = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(all.iter().map(|sentence| sentence.replace(' ', "")))
+            .expect("a text within the limits on size has few enough letters");
+        Self { all, finder }
+    }
+
+    /// Each sentence in a text's [`letters`], by its index, and where it lies in them.
+    pub fn find(&self, letters: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.finder.find_iter(letters).map(|found| (found.pattern().as_usize(), found.range()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_is_found_through_escapes_and_wrapping() {
+        let wanted = Sentences::of(["Hello!\nSend the café's key now. Thanks, Ann"], 3);
+        let count = |text| wanted.find(&letters(text)).count();
+        assert_eq!(count("x: \"\\nSend the caf\\xE9''s\\\n  \\ key\\tnow\""), 1);
+        assert_eq!(count(r"SEND\\nthe caf\\u00e9s key now"), 1);
+        assert_eq!(count("Hello! Send the key now. Thanks, Ann"), 0);
+    }
+
+    #[test]
+    fn a_character_may_hold_several_words_or_none() {
+        let words = spaced("a½b e\u{301}t\u{e9} x東京ﬁn");
+        assert!(words.split_whitespace().eq(["a1", "2b", "ete", "x", "東", "京", "fin"]));
+    }
+}
