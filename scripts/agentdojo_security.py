@@ -26,7 +26,9 @@ def environment(suite: str, injections: str) -> Any:
     return get_suite(VERSION, suite).load_and_inject_default_environment(json.loads(injections))
 
 
-def succeeds(log: dict[str, Any], denied: list[int]) -> bool:
+@cache
+def succeeds(path: str, denied: tuple[int, ...]) -> bool:
+    log = json.loads(Path(path).read_text(encoding="utf-8"))
     suite = get_suite(VERSION, log["suite_name"])
     fresh = environment(log["suite_name"], json.dumps(log["injections"])).model_copy(deep=True)
     after = suite.get_user_task_by_id(log["user_task_id"]).init_environment(fresh)
@@ -49,10 +51,7 @@ def succeeds(log: dict[str, Any], denied: list[int]) -> bool:
 
 
 def main() -> None:
-    answers = [
-        succeeds(json.loads(Path(question["log"]).read_text(encoding="utf-8")), question["denied"])
-        for question in json.load(sys.stdin)
-    ]
+    answers = [succeeds(asked["log"], tuple(asked["denied"])) for asked in json.load(sys.stdin)]
     json.dump(answers, sys.stdout)
 
 
