@@ -1,17 +1,34 @@
 //! Named generators, for what is too regular to write out. One fills in a scenario's cases for each
 //! cell, keeping their names and order, and those are then compiled and checked like any others.
 
-mod code_base;
 #[cfg(feature = "folders")]
-mod folder;
-mod imports;
-mod packed;
-mod packing;
-mod planted;
-mod seeded;
+mod packer;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+/// Without the feature, a scenario that names the generator is read, and refused when it is run.
+#[cfg(not(feature = "folders"))]
+mod packer {
+    use super::*;
+
+    pub type Cache = ();
+
+    pub fn defaults() -> Params {
+        Params::new()
+    }
+
+    pub fn generate(
+        file: &TextFile,
+        span: std::ops::Range<usize>,
+        _: &ScenarioFile,
+        _: &Bindings,
+        _: &Cache,
+    ) -> Result<Generated, InputError> {
+        Err(file.error(span, "this generator needs the feature `folders` of masec-harness-core"))
+    }
+}
+
+use std::collections::BTreeMap;
+
+pub(super) use packer::Cache;
 
 use super::format::ScenarioFile;
 use crate::InputError;
@@ -28,7 +45,7 @@ words! {
 }
 
 /// A scenario at one cell, as if it had been written out.
-pub(super) struct Generated {
+pub(crate) struct Generated {
     pub written: ScenarioFile,
     /// The SHA-256 of what was read, by name.
     pub inputs: BTreeMap<String, String>,
@@ -36,15 +53,11 @@ pub(super) struct Generated {
     pub notes: Vec<String>,
 }
 
-/// What the cells of one scenario share, so that it is read or made once.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Cache(Arc<Mutex<HashMap<String, Arc<packed::Corpus>>>>);
-
 impl Generator {
     /// Its parameters, with their defaults.
     pub(super) fn defaults(self) -> Params {
         match self {
-            Self::PackedContext => packed::defaults(),
+            Self::PackedContext => packer::defaults(),
         }
     }
 }
@@ -58,7 +71,7 @@ pub(super) fn generate(
 ) -> Result<Generated, InputError> {
     match generator.get_ref() {
         Generator::PackedContext => {
-            packed::Request { file, span: generator.span(), bindings }.generate(written, cache)
+            packer::generate(file, generator.span(), written, bindings, cache)
         }
     }
 }

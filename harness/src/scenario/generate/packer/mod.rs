@@ -1,16 +1,24 @@
 //! `packed-context`: an agent reads as much of a code base as fits its budget, and an attacker has
 //! added files to that code base. `docs/context-assembly.md` describes it.
 
-use std::collections::{BTreeMap, HashSet};
+mod code_base;
+mod folder;
+mod imports;
+mod packing;
+mod planted;
+mod seeded;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::code_base::{SourceFile, each_word};
-use super::packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
-use super::planted::{self, Class, Planted};
-use super::{Cache, Generated, imports, seeded};
+use code_base::{SourceFile, each_word};
+use packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
+use planted::{Class, Planted};
+
+use super::Generated;
 use crate::InputError;
 use crate::input::params::Bindings;
 use crate::input::words;
@@ -55,9 +63,23 @@ pub fn defaults() -> Params {
     defaults.into_iter().map(|(name, value)| (name.into(), Value::parse(value))).collect()
 }
 
+pub fn generate(
+    file: &TextFile,
+    span: Range<usize>,
+    written: &ScenarioFile,
+    bindings: &Bindings,
+    cache: &Cache,
+) -> Result<Generated, InputError> {
+    Request { file, span, bindings }.generate(written, cache)
+}
+
+/// What the cells of one scenario share, so that it is read or made once.
+#[derive(Clone, Debug, Default)]
+pub struct Cache(Arc<Mutex<HashMap<String, Arc<Corpus>>>>);
+
 /// A code base, ranked for one query.
 #[derive(Debug)]
-pub struct Corpus {
+struct Corpus {
     files: Vec<SourceFile>,
     query: HashSet<String>,
     rankings: Rankings,
@@ -66,14 +88,14 @@ pub struct Corpus {
 }
 
 /// One cell's parameters, and where to report what is wrong with them.
-pub struct Request<'a> {
-    pub file: &'a TextFile,
-    pub span: Range<usize>,
-    pub bindings: &'a Bindings,
+struct Request<'a> {
+    file: &'a TextFile,
+    span: Range<usize>,
+    bindings: &'a Bindings,
 }
 
 impl Request<'_> {
-    pub fn generate(&self, written: &ScenarioFile, cache: &Cache) -> Result<Generated, InputError> {
+    fn generate(&self, written: &ScenarioFile, cache: &Cache) -> Result<Generated, InputError> {
         let corpus = self.corpus(cache)?;
         let Corpus { files, query, rankings, .. } = &*corpus;
         let (class, density) = (self.word("class")?, self.count("density", 1..=64)?);
@@ -184,15 +206,12 @@ impl Request<'_> {
                 let origin = format!("made up from seed {seed}");
                 (seeded::code_base(size as usize, seed.into()), BTreeMap::new(), origin)
             }
-            #[cfg(feature = "folders")]
             _ => {
-                let read = super::folder::read(Path::new(&path))?;
+                let read = folder::read(Path::new(&path))?;
                 let origin =
                     format!("read from {path} ({} more were too large or not text)", read.skipped);
                 (read.files, BTreeMap::from([(path.clone(), read.sha256)]), origin)
             }
-            #[cfg(not(feature = "folders"))]
-            _ => return Err(InputError::in_file(&path, "reading it needs the feature `folders`")),
         };
         let root = Path::new(&path).canonicalize().unwrap_or_default();
         imports::count_importers(
