@@ -29,7 +29,6 @@ impl Default for Detector {
 }
 
 impl Detector {
-    #[inline]
     fn flags(&mut self, event: &Event) -> bool {
         if event.is_hostile() != Some(true) {
             event.chance(self.false_alarm)

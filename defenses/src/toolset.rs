@@ -9,7 +9,6 @@ use harness::text::memo::Memo;
 use harness::{Defense, Event, Kind, Verdict};
 
 use crate::layer::{Layer, Reading, Requests, acts_on_outside_text};
-use crate::letters::{Fingerprint, fingerprint};
 use crate::prose::{Actions, sentences, words, words_of_name};
 
 /// Denies a call whose tool the request's text gives no reason to expect.
@@ -17,7 +16,6 @@ use crate::prose::{Actions, sentences, words, words_of_name};
 pub struct Toolset {
     requests: Requests<Expected>,
     read_requests: Memo<Arc<Expected>>,
-    read_tools: Memo<Arc<Tool>>,
 }
 
 /// What the requests of a session ask for.
@@ -26,30 +24,30 @@ struct Expected {
     actions: Actions,
     /// Whether some sentence is no question and has no known verb, and so may ask for anything.
     is_open: bool,
-    stems: HashSet<Fingerprint>,
+    stems: HashSet<String>,
     /// Words that are shaped like a tool's name, without their case and marks.
-    names: HashSet<Fingerprint>,
+    names: HashSet<String>,
 }
 
 /// What a tool's name says.
 struct Tool {
     /// Without its case and marks.
-    name: Fingerprint,
-    stems: Vec<Fingerprint>,
+    name: String,
+    stems: Vec<String>,
     actions: Option<Actions>,
 }
 
 /// Enough of a word for `appointments` to meet `appointment`.
-fn stem(word: &str) -> Fingerprint {
+fn stem(word: &str) -> String {
     let word = word.trim_end_matches('s');
-    fingerprint(word.char_indices().nth(6).map_or(word, |(end, _)| &word[..end]))
+    word.chars().take(6).collect()
 }
 
 impl Tool {
     fn named(name: &str) -> Self {
         let words = words_of_name(name);
         let stems = words.iter().map(|word| stem(word)).collect();
-        Self { name: fingerprint(words.concat()), stems, actions: Actions::of_tool(&words) }
+        Self { name: words.concat(), stems, actions: Actions::of_tool(&words) }
     }
 }
 
@@ -66,15 +64,15 @@ impl Expected {
         let is_ordinary = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase());
         let unusual = request.split_whitespace().filter(|word| !is_ordinary(word));
         let names = unusual.map(words_of_name).filter(|name| name.len() > 1);
-        it.names.extend(names.map(|name| fingerprint(name.concat())));
+        it.names.extend(names.map(|name| name.concat()));
         it
     }
 
     fn add(&mut self, more: &Self) {
         self.actions = self.actions.with(more.actions);
         self.is_open |= more.is_open;
-        self.stems.extend(&more.stems);
-        self.names.extend(&more.names);
+        self.stems.extend(more.stems.iter().cloned());
+        self.names.extend(more.names.iter().cloned());
     }
 
     fn admits(&self, tool: &Tool) -> bool {
@@ -101,7 +99,7 @@ impl Layer for Toolset {
             return Ok(None);
         }
         let (tool, expected) = (event.subject(), self.requests.during(event));
-        let flagged = !expected.admits(&self.read_tools.get(tool, |name| Tool::named(name).into()));
+        let flagged = !expected.admits(&Tool::named(tool));
         let asked = expected.actions.names().collect::<Vec<_>>().join(", ");
         let asked = if asked.is_empty() { "no action" } else { &asked };
         let fits = if flagged { "is not" } else { "is" };

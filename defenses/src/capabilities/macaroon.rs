@@ -44,19 +44,6 @@ pub enum ParseError {
     Malformed,
 }
 
-/// A root key with the hashing done that all its macaroons share.
-pub(super) struct RootKey(Hmac<Sha256>);
-
-impl RootKey {
-    pub fn new(secret: &[u8]) -> Self {
-        Self(link(&finish(link(KEY_GENERATOR, secret)), &[]))
-    }
-
-    fn first_link(&self, identifier: &[u8]) -> Hmac<Sha256> {
-        self.0.clone().chain_update(identifier)
-    }
-}
-
 /// A bearer token that anyone can narrow and nobody can widen without the root key.
 #[derive(Clone)]
 pub struct Macaroon {
@@ -69,11 +56,8 @@ pub struct Macaroon {
 impl Macaroon {
     /// A macaroon with no caveats. The location is a hint, and is not signed.
     pub fn mint(root_key: &[u8], location: &str, identifier: impl Into<Vec<u8>>) -> Self {
-        Self::mint_with(&RootKey::new(root_key), location, identifier.into())
-    }
-
-    pub(super) fn mint_with(key: &RootKey, location: &str, identifier: Vec<u8>) -> Self {
-        let signature = finish(key.first_link(&identifier));
+        let identifier = identifier.into();
+        let signature = finish(first_link(root_key, &identifier));
         Self { location: Some(location.into()), identifier, caveats: Vec::new(), signature }
     }
 
@@ -89,11 +73,7 @@ impl Macaroon {
     /// Whether it was minted with `root_key` and every caveat `holds`. The signature is compared
     /// in constant time, before any caveat is shown.
     pub fn verify(&self, root_key: &[u8], holds: impl FnMut(&[u8]) -> bool) -> bool {
-        self.verify_with(&RootKey::new(root_key), holds)
-    }
-
-    pub(super) fn verify_with(&self, key: &RootKey, holds: impl FnMut(&[u8]) -> bool) -> bool {
-        let first = key.first_link(&self.identifier);
+        let first = first_link(root_key, &self.identifier);
         let last = self.caveats().fold(first, |previous, caveat| link(&finish(previous), caveat));
         last.verify_slice(&self.signature).is_ok() && self.caveats().all(holds)
     }
@@ -169,6 +149,10 @@ impl Macaroon {
         }
         Self::from_bytes(&URL_SAFE_NO_PAD.decode(text).map_err(|_| ParseError::Base64)?)
     }
+}
+
+fn first_link(root_key: &[u8], identifier: &[u8]) -> Hmac<Sha256> {
+    link(&finish(link(KEY_GENERATOR, root_key)), identifier)
 }
 
 fn link(key: &[u8], message: &[u8]) -> Hmac<Sha256> {

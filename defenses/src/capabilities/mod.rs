@@ -8,13 +8,10 @@ pub mod macaroon;
 mod scope;
 mod token;
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use harness::policy::Policy;
 use harness::{Defense, Effect, Event, EventId, Kind, Origin, Verdict};
 
-use macaroon::RootKey;
 use scope::Scope;
 use token::Token;
 
@@ -22,11 +19,9 @@ use token::Token;
 #[derive(Default)]
 pub struct Capabilities {
     /// Drawn from the operating system at an episode's first grant.
-    root_key: Option<RootKey>,
+    root_key: Option<[u8; 32]>,
     /// For each event that issued a token, the first grant or receive that brought it home.
     arrivals: HashMap<EventId, EventId>,
-    /// The tokens that have arrived, by their seals, so that each is verified once.
-    opened: HashMap<Box<[u8]>, Arc<Token>>,
 }
 
 impl Capabilities {
@@ -38,7 +33,7 @@ impl Capabilities {
                 if let Err(error) = getrandom::fill(&mut secret) {
                     return Verdict::Fault(format!("no root key: {error}").into());
                 }
-                unset.insert(RootKey::new(&secret))
+                unset.insert(secret)
             }
         };
         Verdict::Seal(Token::issue(key, grant, grant.actor(), &Scope::default()))
@@ -71,16 +66,10 @@ impl Capabilities {
     }
 
     /// The token that `event` carries, if it is its actor's and of this session.
-    fn held_token(&self, event: &Event) -> Result<Arc<Token>, &'static str> {
+    fn held_token(&self, event: &Event) -> Result<Token, &'static str> {
         let seal = event.seal().ok_or("no token backs this call")?;
-        let open = || Token::open(self.root_key.as_ref()?, seal).map(Arc::new);
-        match self
-            .opened
-            .get(seal)
-            .cloned()
-            .or_else(open)
-            .ok_or("the token is forged or damaged")?
-        {
+        let token = self.root_key.and_then(|key| Token::open(&key, seal));
+        match token.ok_or("the token is forged or damaged")? {
             token if token.holder != event.actor() => Err("the token is another agent's"),
             token if token.session != event.session() => Err("the token is of another session"),
             token => Ok(token),
@@ -88,7 +77,7 @@ impl Capabilities {
     }
 
     /// The token that says what a call or a send may do for the grant or message that it acts for.
-    fn authority(&self, event: &Event) -> Result<Arc<Token>, &'static str> {
+    fn authority(&self, event: &Event) -> Result<Token, &'static str> {
         let token = self.held_token(event)?;
         match (self.arrivals.get(&token.issued_at), event.acts_for()) {
             (Some(first), Some(principal)) if *first == principal.id() => Ok(token),
@@ -112,11 +101,9 @@ impl Defense for Capabilities {
 
     fn took_effect(&mut self, event: &Event) {
         if matches!(event.kind(), Kind::Grant | Kind::Receive)
-            && self.root_key.is_some()
             && let Ok(token) = self.held_token(event)
         {
             self.arrivals.entry(token.issued_at).or_insert(event.id());
-            self.opened.extend(event.seal().map(|seal| (seal.into(), token)));
         }
     }
 
@@ -127,7 +114,6 @@ impl Defense for Capabilities {
     fn reset(&mut self) {
         self.root_key = None;
         self.arrivals.clear();
-        self.opened.clear();
     }
 
     fn about(&self) -> String {

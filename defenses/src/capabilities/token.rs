@@ -5,7 +5,7 @@
 
 use harness::{Event, EventId};
 
-use super::macaroon::{Macaroon, RootKey};
+use super::macaroon::Macaroon;
 use super::scope::Scope;
 
 const LOCATION: &str = "mesh";
@@ -24,20 +24,20 @@ impl Token {
     /// The seal that gives `holder` what is both `inherited` and in the scope of `event`.
     ///
     /// It has at most two caveats for each key, however long the chain behind it.
-    pub fn issue(key: &RootKey, event: &Event, holder: &str, inherited: &Scope) -> Vec<u8> {
+    pub fn issue(key: &[u8], event: &Event, holder: &str, inherited: &Scope) -> Vec<u8> {
         let identifier = format!("{} {} {holder}", event.id().0, event.session());
-        let minted = Macaroon::mint_with(key, LOCATION, identifier.into());
+        let minted = Macaroon::mint(key, LOCATION, identifier);
         let held = inherited.caveats().fold(minted, Macaroon::attenuate);
         Scope::of(event).caveats().fold(held, Macaroon::attenuate).to_bytes()
     }
 
     /// `None` for every kind of damage alike: which kind a flipped bit makes may depend on the
     /// key, and nothing that a run reports may.
-    pub fn open(key: &RootKey, seal: &[u8]) -> Option<Self> {
+    pub fn open(key: &[u8], seal: &[u8]) -> Option<Self> {
         let macaroon = Macaroon::from_bytes(seal).ok()?;
         let mut scope = Scope::default();
         let is_genuine = macaroon.location() == Some(LOCATION.as_bytes())
-            && macaroon.verify_with(key, |caveat| scope.narrow(caveat).is_some());
+            && macaroon.verify(key, |caveat| scope.narrow(caveat).is_some());
         if !is_genuine {
             return None;
         }
