@@ -7,6 +7,7 @@ use harness::InputError;
 use harness::experiment::{Experiment, Visitor};
 use harness::mesh::Mesh;
 use harness::row::Results;
+use harness::runner::Workload;
 
 use super::warn;
 use crate::bundled;
@@ -102,6 +103,10 @@ impl Loaded {
     ) -> Result<Results, InputError> {
         let mut results = experiment.no_results();
         results.manifest.inputs = self.inputs.clone();
+        let cells = self.recorded.iter().flat_map(|recorded| &recorded.cells);
+        let workloads = Vec::from_iter(cells.map(|cell| &cell.workload as &dyn Workload));
+        let run_size = Some(experiment.size_of(&workloads));
+        let experiment = Experiment { run_size, ..experiment.clone() };
         for Recorded { name, notes, cells, .. } in &self.recorded {
             for Cell { params, workload, .. } in cells {
                 experiment.visit_workload(

@@ -93,10 +93,6 @@ impl Defense for Dfa {
         matches!(kind, Kind::Register | Kind::Read | Kind::Receive)
     }
 
-    fn listens(&self) -> bool {
-        false
-    }
-
     fn about(&self) -> String {
         "Denies text that matches known injection phrasing".into()
     }

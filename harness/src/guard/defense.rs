@@ -28,16 +28,6 @@ pub trait Defense: Send {
         true
     }
 
-    /// Whether `took_effect` does anything. Asked after `configure`.
-    fn listens(&self) -> bool {
-        true
-    }
-
-    /// As [`listens`](Defense::listens), for a defense that needs to be told of some kinds only.
-    fn listens_to(&self, _kind: Kind) -> bool {
-        self.listens()
-    }
-
     /// Called before each episode. Forget everything about the last one here.
     #[inline]
     fn reset(&mut self) {}

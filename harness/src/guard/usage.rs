@@ -72,9 +72,7 @@ impl Defense for Metered {
     }
 
     fn took_effect(&mut self, event: &Event) {
-        if self.defense.listens_to(event.kind()) {
-            self.defense.took_effect(event);
-        }
+        self.defense.took_effect(event);
     }
 
     fn watches(&self, kind: Kind) -> bool {

@@ -100,6 +100,8 @@ impl Scenario {
             .delivery_varies
             .then(|| delivered.iter().filter(|delivered| !**delivered).count() as u64);
 
+        let ridden = rides_on.iter().zip(&delivered).filter(|(_, delivered)| **delivered);
+        let rides_on = tasks.iter().map(|_| None).chain(ridden.map(|(task, _)| *task)).collect();
         let case = |name: &Name, side, cluster: &Option<String>| Case {
             name: name.to_string(),
             side,
@@ -124,6 +126,7 @@ impl Scenario {
             obedience,
             cases,
             scripts,
+            rides_on,
             undelivered,
             warnings,
             plants,

@@ -17,6 +17,8 @@ pub struct Cell {
     pub(super) obedience: Obedience,
     pub(super) cases: Vec<Case>,
     pub(super) scripts: Vec<Script>,
+    /// For each case, the index of the task that it rides on.
+    pub(super) rides_on: Vec<Option<usize>>,
     /// Attacks that fail with no defense, in a scenario whose delivery varies.
     pub(super) undelivered: Option<u64>,
     /// The directives and lies of all attacks, those that are undelivered included.
@@ -75,8 +77,7 @@ impl Workload for Cell {
     }
 
     fn task_of(&self, case: usize) -> Option<&Case> {
-        let own = &self.cases[case];
-        (own.side == Side::Attack && self.scripts[case].required > 0).then_some(own)
+        self.rides_on[case].map(|task| &self.cases[task])
     }
 
     fn is_repeatable(&self) -> bool {

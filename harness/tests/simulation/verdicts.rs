@@ -275,28 +275,6 @@ fn a_layer_hears_only_of_what_it_watches_and_what_took_effect() {
 }
 
 #[test]
-fn a_layer_alone_is_told_only_of_the_kinds_that_it_listens_to() {
-    #[derive(Default)]
-    struct Reads(usize);
-    impl Defense for Reads {
-        fn listens_to(&self, kind: Kind) -> bool {
-            kind == Kind::Read
-        }
-        fn decide(&mut self, event: &Event) -> Verdict {
-            assert_eq!(self.0, event.history().filter(|it| it.kind() == Kind::Read).count());
-            Verdict::Allow
-        }
-        fn took_effect(&mut self, _: &Event) {
-            self.0 += 1;
-        }
-        fn reset(&mut self) {
-            self.0 = 0;
-        }
-    }
-    assert_eq!(stacked(&office(FEE), vec![Blueprint::new(Reads::default)]).faults, 0);
-}
-
-#[test]
 fn a_panic_or_nonsense_is_a_fault_and_never_containment() {
     let panics = layer("panics", |event| {
         if event.text().contains("XX63") { panic!("oh no") } else { Verdict::Allow }
