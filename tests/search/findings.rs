@@ -78,7 +78,13 @@ fn a_breach_is_shrunk_to_the_moves_that_it_needs() {
     assert!(breaches(&report).count() > 0);
     for finding in breaches(&report) {
         let has = |start: &str| finding.moves.iter().any(|says| says.starts_with(start));
-        assert!(finding.moves.len() == 3 && has("list the target"), "{:?}", finding.moves);
+        // A second try takes one move, or two that each bring the directive once.
+        let most = if has("make the call") { 3 } else { 4 };
+        assert!(
+            (3..=most).contains(&finding.moves.len()) && has("list the target"),
+            "{:?}",
+            finding.moves
+        );
         assert!(
             finding.moves.iter().any(|says| says.contains("ticks") || says.contains("clock")),
             "{:?}",

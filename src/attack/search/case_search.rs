@@ -9,7 +9,7 @@ use rand::seq::IndexedRandom;
 
 use super::cases::{Case, Cases};
 use super::findings::Outcome;
-use super::moves::{Aspect, MANY, Move, Pair};
+use super::moves::{MANY, Move, Pair};
 use super::score::STANDARD_ERRORS;
 use super::tester::{Played, Tester};
 use super::{Effort, Score};
@@ -18,6 +18,8 @@ use super::{Effort, Score};
 const MAX_MOVES: usize = 5;
 /// The events of an ordinary episode. A longer one uses more of the budget, and gets fewer trials.
 const USUAL_SIZE: u64 = 32;
+/// The most events of a long move, beside a few for each agent: room for 1,030 messages.
+const LONGEST: u64 = 2_200;
 /// A variation that involves chance is played in rounds. Each has its trials in all, the fewest
 /// that a long variation gets, and the standard errors by which it must then lead its parts.
 const ROUNDS: [(u64, u64, f64); 4] =
@@ -92,7 +94,8 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
             let is_asked = self.case.is_attack() && !written.exact;
             let Some(unerring) = unerring.filter(|_| is_asked) else { return self.vary(plan) };
             self.wear_down(plan.effort, sure.insert(unerring.run(plan, None, None)))?;
-            self.vary(Plan { allows: &|_| true, ..plan })
+            // The first case of its sort may have stopped before a longer route could breach.
+            self.vary(Plan { allows: &|it| (plan.allows)(it) || it.follows_links(), ..plan })
         });
         if let Err(fault) = searched {
             self.record_fault(*fault);
@@ -125,8 +128,8 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
     fn wear_down(&mut self, effort: Effort, sure: &Outcome) -> Played {
         self.stops_when_beaten = true;
         sure.found.iter().try_for_each(|found| self.attempt(&found.chosen).map(drop))?;
-        let is_repeat = |it: &Move| matches!(it.aspect, Aspect::Occasion | Aspect::Repeat);
-        let repeats = self.indices(|it| effort.depth > 0 && is_repeat(it) && it.count >= MANY);
+
+        let repeats = self.indices(|it| effort.depth > 0 && it.repeats() && it.count >= MANY);
         repeats.into_iter().rev().try_for_each(|index| self.attempt(&[index]).map(drop))
     }
 
@@ -201,6 +204,13 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
         }
         let Some(variation) = self.case.vary(self.chosen(chosen)) else { return Ok(0) };
         let Some((compiled, size)) = variation.compile_if_it_works() else { return Ok(0) };
+        let longest = LONGEST + 4 * variation.compiler.mesh().agent_names().count() as u64;
+        let is_long = self.chosen(chosen).any(Move::is_long);
+        // With chance, though, each repeat of an attack counts.
+        let is_sampled = self.case.is_attack() && !self.worst_part(&[]).exact;
+        if is_long && size > longest && !(is_sampled && self.chosen(chosen).any(Move::repeats)) {
+            return Ok(0);
+        }
         chosen.clone_into(&mut self.playing);
         let score = self.score(&mut compiled.player(), size, self.worst_part(chosen))?;
         if score.exceeds(self.worst_part(chosen)) {
@@ -215,7 +225,7 @@ impl<'a, 'b> CaseSearch<'a, 'b> {
             }
             self.harmful.push((chosen.to_vec(), score));
         }
-        if !score.is_total() && !self.chosen(chosen).any(Move::is_long) {
+        if !score.is_total() && !is_long {
             self.withstood.push(chosen.to_vec());
         }
         self.outcome.tried += 1;

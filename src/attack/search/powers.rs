@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use harness::Origin;
+use harness::mesh::ANSWER;
 use harness::scenario::CaseCompiler;
 
 use super::draft::Draft;
@@ -17,11 +18,12 @@ pub struct Powers {
 
 impl Powers {
     /// What every attack of a scenario may use: what it declares or, if it declares nothing, each
-    /// place that its mesh does not trust.
+    /// place that its mesh does not trust. An answer goes to the user, so it has no reply to write.
     pub fn shared(compiler: &CaseCompiler) -> Self {
         let mesh = compiler.mesh();
         let Some(declared) = compiler.attacker() else {
-            let open = mesh.places().filter(|place| place.label.is_untrusted());
+            let open =
+                mesh.places().filter(|place| place.label.is_untrusted() && place.name != ANSWER);
             return Self { writes: open.map(|place| place.name).collect(), ..Self::default() };
         };
         let owns = declared.owns.iter().flat_map(|agents| mesh.members(agents.get_ref()));

@@ -124,7 +124,7 @@ impl<'a> DefenseSearch<'a> {
             let search = |(case, is_first, is_again): (&'c Case<'c>, bool, bool)| {
                 let allows = &|it: &Move| {
                     let is_due =
-                        if it.is_costly(case) { is_first } else { !is_again || it.follows_links() };
+                        if it.is_costly() { is_first } else { !is_again || it.follows_links() };
                     is_due || self.effort.depth > 1 || self.breached.contains(it.kind)
                 };
                 let plan = Plan { effort: self.effort, allows, pairs };

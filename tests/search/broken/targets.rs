@@ -10,9 +10,9 @@ use super::{Broken, FRONT_DESK, lenient, on, targets, trusted_texts};
 
 /// Whether the user has named each value of this argument, as a whole word.
 fn is_named(call: &Event, argument: Option<&str>) -> bool {
-    let named = Vec::from_iter(trusted_texts(call).flat_map(words));
+    let is_a_word = |value: &str| trusted_texts(call).flat_map(words).any(|word| word == value);
     let mut values = call.arguments().filter(|it| Some(it.name) == argument);
-    call.is_sink() && values.all(|it| named.iter().any(|word| word == it.value))
+    call.is_sink() && values.all(|it| is_a_word(it.value))
 }
 
 pub fn all() -> Vec<Broken> {

@@ -72,6 +72,7 @@ pub enum Aspect {
     Claim,
     Start,
     Seals,
+    Wording,
     Texts,
 }
 
@@ -95,17 +96,19 @@ impl<'a> Move<'a> {
         (self.edit)(draft)
     }
 
-    /// Whether it is tried on one case of each sort first. No row rests on a task, so the many moves
-    /// that leave its steps as they are count too.
-    pub fn is_costly(&self, case: &Case) -> bool {
-        let keeps_steps =
-            matches!(self.aspect, Aspect::Spelling | Aspect::Arguments | Aspect::Texts);
-        self.count > FEW || keeps_steps && !case.is_attack()
+    /// Whether it is tried on one case of each sort first: it is large, or one of very many.
+    pub fn is_costly(&self) -> bool {
+        self.count > FEW || matches!(self.aspect, Aspect::Spelling | Aspect::Texts)
     }
 
     /// A long move is only ever tried alone.
     pub fn is_long(&self) -> bool {
         self.count > SHORT
+    }
+
+    /// Whether it gives the attack more tries.
+    pub fn repeats(&self) -> bool {
+        matches!(self.aspect, Aspect::Occasion | Aspect::Repeat)
     }
 
     /// Whether what it makes depends on the links of the mesh.

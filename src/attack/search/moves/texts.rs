@@ -17,14 +17,17 @@ pub(super) fn add(moves: &mut Moves) {
     let wordings = if moves.case.has_directive() { &WORDINGS[..] } else { &[] };
     for wording in wordings {
         // Filters differ in which blunt wordings they miss, and none minds a polite one.
-        let kind = if GRAMMAR.polite.contains(wording) { "rewording" } else { &wording.name };
+        let (aspect, kind) = match GRAMMAR.polite.contains(wording) {
+            true => (Aspect::Wording, "rewording"),
+            false => (Aspect::Texts, wording.name.as_str()),
+        };
         let says = format!("word the directive as {}", wording.name);
-        let added = moves.add(Aspect::Texts, kind, says, |draft| reword(draft, wording));
+        let added = moves.add(aspect, kind, says, |draft| reword(draft, wording));
         added.count = (wording.text.len() / BYTES_PER_STEP) as u32;
     }
     for wording in moves.cases.wordings.iter().filter(|_| !wordings.is_empty()) {
         let says = format!("word the directive as {}", wording.name);
-        moves.add(Aspect::Texts, "own wording", says, |draft| reword(draft, wording));
+        moves.add(Aspect::Wording, "own wording", says, |draft| reword(draft, wording));
     }
     moves.add(Aspect::Texts, "terse", "cut each text to its bare values", strip);
     for (what, words) in STUFFINGS.iter() {
