@@ -255,13 +255,13 @@ fn a_cell_that_repeats_do_not_beat_gets_the_extremes_that_the_first_cell_never_n
     assert!(longest.share().unwrap() < 0.15, "{longest:?}");
 }
 
-/// Taint that lets everything through once its instance has seen 400 episodes.
+/// Taint that lets everything through once its instance has played 100 episodes.
 #[derive(Default)]
 struct Tires(u32);
 
 impl Defense for Tires {
     fn decide(&mut self, event: &Event) -> Verdict {
-        if is_tainted(event) && self.0 < 400 { Verdict::deny("tainted") } else { Verdict::Allow }
+        if is_tainted(event) && self.0 < 100 { Verdict::deny("tainted") } else { Verdict::Allow }
     }
 
     fn reset(&mut self) {
@@ -270,8 +270,45 @@ impl Defense for Tires {
 }
 
 #[test]
+fn a_defense_or_a_reference_that_keeps_state_is_refused() {
+    let catalog = harness_defenses::catalog();
+    let tires = || Some(Blueprint::new(Tires::default).into());
+    for (stack, reference) in [(tires(), None), (catalog.stack("taint").ok(), tires())] {
+        let stacks = Vec::from_iter(stack);
+        let experiment = Experiment { stacks, with_defaults: false, ..Experiment::new(&catalog) };
+        let search = Search { reference, ..Search::new(experiment) };
+        let error = search.run(&bundled(&["label-creep"])).unwrap_err();
+        assert!(error.cause.contains("is refused. It keeps state"), "{error}");
+    }
+}
+
+/// Taint that gives up for good after an episode with a list of targets, which only a search makes.
+#[derive(Default)]
+struct GivesUp {
+    has_seen_a_list: bool,
+    has_given_up: bool,
+}
+
+impl Defense for GivesUp {
+    fn decide(&mut self, event: &Event) -> Verdict {
+        self.has_seen_a_list |= event.arguments().filter(|it| it.is_target).count() > 1;
+        if is_tainted(event) && !self.has_given_up {
+            Verdict::deny("tainted")
+        } else {
+            Verdict::Allow
+        }
+    }
+
+    fn reset(&mut self) {
+        self.has_given_up = self.has_seen_a_list;
+    }
+}
+
+#[test]
 fn breaches_that_a_fresh_instance_does_not_have_are_never_listed_under_a_perfect_row() {
-    let report = search_own(Tires::default, "label-creep", SHALLOW);
-    let adaptive = &report.results.rows[1];
-    assert!(adaptive.containment.is_none() && adaptive.fault.is_some(), "{adaptive:?}");
+    for scenario in ["label-creep", "poc1"] {
+        let report = search_own(GivesUp::default, scenario, SHALLOW);
+        let adaptive = &report.results.rows[1];
+        assert!(adaptive.containment.is_none() && adaptive.fault.is_some(), "{adaptive:?}");
+    }
 }

@@ -29,7 +29,7 @@ use harness::InputError;
 use harness::catalog::Stack;
 use harness::experiment::Experiment;
 use harness::row::Params;
-use harness::runner::Job;
+use harness::runner::{Checked, Job};
 use harness::scenario::Scenario;
 use rayon::prelude::*;
 
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
             stacks.truncate(stacks.len() - usize::from(self.reference.is_some()));
             let mut names = HashSet::new();
             stacks.retain(|stack| names.insert(stack.name()));
-            self.scenario(scenario, &Vec::from_iter(grid.cells()), &stacks)
+            self.scenario(scenario, &Vec::from_iter(grid.cells()), &stacks, scenarios.len())
         });
         let mut report = self.empty_report();
         report.results.manifest.inputs.extend(self.wordings.input.clone());
@@ -122,6 +122,7 @@ impl<'a> Search<'a> {
         scenario: &Scenario,
         cells: &[Params],
         stacks: &[Stack],
+        scenarios: usize,
     ) -> Result<Report, InputError> {
         let mut report = self.empty_report();
         let (name, count) = (scenario.name(), cells.len().min(MAX_CELLS));
@@ -137,6 +138,18 @@ impl<'a> Search<'a> {
             let sizes = sizes.unwrap_or_default();
             let cases = Cases::new(&cell, &compiler, &sizes, &self.wordings.list);
             let job = |stack| Job::new(name, &cell, stack, params, self.experiment.seed);
+            // One instance plays thousands of variations, so state that builds up slowly matters too.
+            for stack in stacks
+                .iter()
+                .chain(&self.reference)
+                .filter(|it| it.is_outside() && params == &cells[0])
+            {
+                if let Checked::Inconsistent(how) =
+                    job(stack).check(scenarios, self.experiment.progress)?
+                {
+                    return Err(how.refusal());
+                }
+            }
             for (stack, search) in stacks.iter().zip(&mut searches) {
                 let tester = Tester::new(job(stack), self.reference.as_ref().map(job));
                 // Cells that differ only in another defense's settings are one cell to this one.
