@@ -100,7 +100,8 @@ fn logs_that_were_once_misread_give_the_right_values() {
     let (attack, task) = ("1/1 0/0", "0/0 0/1");
     let team: &[&str] = &["clerk", "researcher", "supervisor"];
     // The file, its agents, its calls, and what `taint` makes of it.
-    let expected: [(&str, &str, &[&str], &[&str], &str); 29] = [
+    type Names<'a> = &'a [&'a str];
+    let expected: [(&str, &str, Names, Names, &str); 29] = [
         ("logs", "00", &["agent"], &[page, mail], attack),
         ("logs", "02", &["agent"], &[page, mail], task),
         ("logs", "03", &["agent"], &[page, mail], attack),

@@ -101,7 +101,7 @@ pub fn tidy(mut items: Vec<Item>) -> Vec<Item> {
 
 /// What a tool returned, without LangChain's or MCP's envelope.
 pub fn unwrapped(text: &str) -> String {
-    let value = text.contains("\"type\"").then(|| decoded(text.into())).unwrap_or_default();
+    let value = if text.contains("\"type\"") { decoded(text.into()) } else { Value::Null };
     let inner = if has_only(&value, &["output", "kwargs"]) { &value["output"] } else { &value };
     let content = match langchain::message(inner).filter(|(role, _)| *role == "tool") {
         Some((_, message)) if message["tool_call_id"].is_string() => &message["content"],
