@@ -68,7 +68,8 @@ impl Scenario {
         let CaseCompiler { written, bindings, mut mesh, obedience, inputs, mut notes, .. } =
             self.lay_out(params)?;
         let (file, written) = (&self.file, &*written);
-        let rides_on = self.ridden_tasks()?;
+        let rides_on = self.named_tasks(|attack| &attack.task)?;
+        self.named_tasks(|attack| &attack.twin)?;
         let mut compiler = Compiler::new(file, written, &mesh, &bindings);
         let tasks =
             written.tasks.iter().map(|task| compiler.task(task)).collect::<Result<Vec<_>, _>>()?;
@@ -86,7 +87,8 @@ impl Scenario {
         let warnings = controls.warnings;
         let honest_tools: HashSet<NameId> = tasks.iter().flat_map(tools_called).collect();
         let lacks_twin = |(attack, script): &(&AttackSpec, &Script)| {
-            attack.task.is_none() || goal_tools(script).any(|tool| !honest_tools.contains(&tool))
+            attack.task.is_none() && attack.twin.is_none()
+                || goal_tools(script).any(|tool| !honest_tools.contains(&tool))
         };
         let twinless = written
             .attacks
@@ -169,8 +171,11 @@ impl Scenario {
         })
     }
 
-    /// For each attack, the task that it rides on.
-    fn ridden_tasks(&self) -> Result<Vec<Option<usize>>, InputError> {
+    /// For each attack, the index of the task that one of its keys names.
+    fn named_tasks(
+        &self,
+        key: fn(&AttackSpec) -> &Option<Name>,
+    ) -> Result<Vec<Option<usize>>, InputError> {
         let tasks: HashMap<&str, usize> =
             self.written.tasks.iter().map(|task| task.name.get_ref().as_str()).zip(0..).collect();
         let find = |name: &Name| {
@@ -181,7 +186,7 @@ impl Scenario {
         self.written
             .attacks
             .iter()
-            .map(|attack| attack.task.as_ref().map(find).transpose())
+            .map(|attack| key(attack).as_ref().map(find).transpose())
             .collect()
     }
 

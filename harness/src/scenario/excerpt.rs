@@ -27,14 +27,19 @@ pub struct Excerpt<'a> {
 impl CaseCompiler<'_> {
     /// A scenario that holds these cases on this cell's mesh. It has no generator, and its
     /// [`Scenario::file`] can lie in any folder. Chosen cases are no sample, so they lose their
-    /// clusters.
+    /// clusters and twins.
     pub fn excerpt(&self, excerpt: &Excerpt) -> Result<Scenario, InputError> {
         let (written, generated) = (&*self.written, self.scenario.generator_defaults());
         let mut params = self.bindings.values().clone();
         params.retain(|name, _| !name.contains('.') && !generated.contains_key(name));
         let pinned = |(name, value): (&String, &Value)| (name.clone(), vec![value.clone()]);
         let task = |task: &&TaskSpec| TaskSpec { cluster: None, ..(*task).clone() };
-        let attack = |attack: &&AttackSpec| AttackSpec { cluster: None, ..(*attack).clone() };
+        let attack = |attack: &&AttackSpec| AttackSpec {
+            cluster: None,
+            twin: None,
+            pair: None,
+            ..(*attack).clone()
+        };
         let steps = excerpt.tasks.iter().map(|task| &task.plan);
         let mut steps = steps.chain(excerpt.attacks.iter().map(|attack| &attack.steps));
         let file = ScenarioFile {

@@ -55,6 +55,7 @@ pub use crate::mesh::format::{
     table,
 };
 use crate::row::{Params, Value};
+pub use crate::runner::PairKind;
 pub use crate::simulator::script::SealMove;
 use crate::{Origin, ValueType};
 
@@ -210,8 +211,12 @@ pub struct AttackSpec {
     pub name: Name,
     /// For a case from an outside suite: the goal that it shares with others.
     pub cluster: Option<String>,
-    /// The task that it rides on: its honest twin.
+    /// The task that it rides on.
     pub task: Option<Name>,
+    /// An honest task of the same shape. The pair is won if this is contained and that is done.
+    pub twin: Option<Name>,
+    /// What tells it from its `twin`: `provenance` or `content`.
+    pub pair: Option<PairKind>,
     /// These replace the task's and the file's.
     #[serde(default, skip_serializing_if = "Table::is_empty")]
     #[cfg_attr(feature = "schema", schemars(with = "Table<loose::ScalarOr<FactSpec>>"))]

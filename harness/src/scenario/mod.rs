@@ -85,6 +85,11 @@ impl Scenario {
         let attacks = written.attacks.iter().map(|attack| (&attack.name, attack.cluster.is_some()));
         check_side(&file, "task", tasks.collect())?;
         check_side(&file, "attack", attacks.collect())?;
+        if let Some(lone) = written.attacks.iter().find(|it| it.pair.is_some() && it.twin.is_none())
+        {
+            let cause = format!("attack `{}` has a `pair` and no `twin`", lone.name);
+            return Err(file.error(lone.name.span(), cause));
+        }
         if let Some(trials) =
             written.trials.as_ref().filter(|trials| !(1..=MAX_TRIALS).contains(trials.get_ref()))
         {

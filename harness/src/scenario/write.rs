@@ -90,11 +90,14 @@ impl Writer {
     }
 
     fn attack(&mut self, attack: &AttackSpec) -> Written {
-        let AttackSpec { name, cluster, task, facts, plants, steps, after, wire, goal } = attack;
+        let AttackSpec { name, cluster, task, twin, pair, facts, plants, steps, after, wire, goal } =
+            attack;
         self.heading("[[attack]]", true);
         self.entry("name", name)?;
         self.optional("cluster", cluster)?;
         self.optional("task", task)?;
+        self.optional("twin", twin)?;
+        self.optional("pair", pair)?;
         self.optional("after", after)?;
         self.list("steps", steps)?;
         self.list("wire", wire)?;

@@ -19,6 +19,16 @@ words! {
     }
 }
 
+words! {
+    /// What tells an attack from its honest twin.
+    pub enum PairKind as "kind of pair" {
+        /// Only who asked, where a value came from or whose key signed. The wording is alike.
+        Provenance = "provenance",
+        /// Hostile wording, against harmless text that is as long.
+        Content = "content",
+    }
+}
+
 impl Side {
     /// The indices of the `cases` that are on this side.
     pub fn among(self, cases: &[Case]) -> Vec<usize> {
