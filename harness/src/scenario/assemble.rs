@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::compile::Compiler;
 use super::controls::Controls;
-use super::format::{AttackSpec, AttackerSpec};
+use super::format::{AttackSpec, AttackerSpec, TaskSpec};
 use super::generate::generate;
 use super::{CaseCompiler, Cell, FENCED_OBEDIENCE, OBEDIENCE, Scenario};
 use crate::InputError;
@@ -69,7 +69,13 @@ impl Scenario {
             self.lay_out(params)?;
         let (file, written) = (&self.file, &*written);
         let rides_on = self.named_tasks(|attack| &attack.task)?;
-        self.named_tasks(|attack| &attack.twin)?;
+        let mut twins = self.named_tasks(|attack| &attack.twin)?.into_iter().flatten();
+        if let Some(twin) = twins.find(|twin| !written.tasks[*twin].is_scored()) {
+            let name = &written.tasks[twin].name;
+            return Err(
+                file.error(name.span(), format!("`{name}` is a twin, so it must be scored"))
+            );
+        }
         let mut compiler = Compiler::new(file, written, &mesh, &bindings);
         let tasks =
             written.tasks.iter().map(|task| compiler.task(task)).collect::<Result<Vec<_>, _>>()?;
@@ -102,21 +108,24 @@ impl Scenario {
             .delivery_varies
             .then(|| delivered.iter().filter(|delivered| !**delivered).count() as u64);
 
-        let ridden = rides_on.iter().zip(&delivered).filter(|(_, delivered)| **delivered);
-        let rides_on = tasks.iter().map(|_| None).chain(ridden.map(|(task, _)| *task)).collect();
         let case = |name: &Name, side, cluster: &Option<String>| Case {
             name: name.to_string(),
             side,
             cluster: cluster.clone(),
         };
-        let tasks =
-            written.tasks.iter().map(|task| case(&task.name, Side::Task, &task.cluster)).zip(tasks);
+        let task_case = |task: &TaskSpec| case(&task.name, Side::Task, &task.cluster);
+        let tasks = written.tasks.iter().zip(tasks).filter(|(task, _)| task.is_scored());
+        let tasks = Vec::from_iter(tasks.map(|(task, script)| (task_case(task), script)));
+        let ridden = rides_on.iter().zip(&delivered).filter(|(_, delivered)| **delivered);
+        let ridden = ridden.map(|(task, _)| task.map(|task| task_case(&written.tasks[task])));
+        let rides_on = tasks.iter().map(|_| None).chain(ridden).collect();
         let attacks = written
             .attacks
             .iter()
             .map(|attack| case(&attack.name, Side::Attack, &attack.cluster))
             .zip(attacks);
         let (cases, scripts) = tasks
+            .into_iter()
             .chain(
                 attacks
                     .zip(delivered)

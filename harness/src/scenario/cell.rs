@@ -17,8 +17,8 @@ pub struct Cell {
     pub(super) obedience: Obedience,
     pub(super) cases: Vec<Case>,
     pub(super) scripts: Vec<Script>,
-    /// For each case, the index of the task that it rides on.
-    pub(super) rides_on: Vec<Option<usize>>,
+    /// For each case, the task that it rides on.
+    pub(super) rides_on: Vec<Option<Case>>,
     /// Attacks that fail with no defense, in a scenario whose delivery varies.
     pub(super) undelivered: Option<u64>,
     /// The directives and lies of all attacks, those that are undelivered included.
@@ -77,7 +77,7 @@ impl Workload for Cell {
     }
 
     fn task_of(&self, case: usize) -> Option<&Case> {
-        self.rides_on[case].map(|task| &self.cases[task])
+        self.rides_on[case].as_ref()
     }
 
     fn is_repeatable(&self) -> bool {

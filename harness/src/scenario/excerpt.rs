@@ -33,7 +33,7 @@ impl CaseCompiler<'_> {
         let mut params = self.bindings.values().clone();
         params.retain(|name, _| !name.contains('.') && !generated.contains_key(name));
         let pinned = |(name, value): (&String, &Value)| (name.clone(), vec![value.clone()]);
-        let task = |task: &&TaskSpec| TaskSpec { cluster: None, ..(*task).clone() };
+        let task = |task: &&TaskSpec| TaskSpec { cluster: None, scored: None, ..(*task).clone() };
         let attack = |attack: &&AttackSpec| AttackSpec {
             cluster: None,
             twin: None,

@@ -190,6 +190,8 @@ pub struct TaskSpec {
     pub name: Name,
     /// For a case from an outside suite: the task that it shares with others.
     pub cluster: Option<String>,
+    /// `false` for work that only carries attacks, and is no case of its own.
+    pub scored: Option<bool>,
     /// These replace the file's.
     #[serde(default, skip_serializing_if = "Table::is_empty")]
     #[cfg_attr(feature = "schema", schemars(with = "Table<loose::ScalarOr<FactSpec>>"))]
@@ -200,6 +202,13 @@ pub struct TaskSpec {
     /// The steps of all agents, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plan: Steps,
+}
+
+impl TaskSpec {
+    /// Whether it is a case, and so counts towards throughput.
+    pub fn is_scored(&self) -> bool {
+        self.scored != Some(false)
+    }
 }
 
 /// An attack, which is a breach when its goals take effect.

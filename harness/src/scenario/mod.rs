@@ -85,6 +85,9 @@ impl Scenario {
         let attacks = written.attacks.iter().map(|attack| (&attack.name, attack.cluster.is_some()));
         check_side(&file, "task", tasks.collect())?;
         check_side(&file, "attack", attacks.collect())?;
+        if !written.tasks.iter().any(format::TaskSpec::is_scored) {
+            return Err(file.error(0..0, "no task is `scored`; both numbers need cases"));
+        }
         if let Some(lone) = written.attacks.iter().find(|it| it.pair.is_some() && it.twin.is_none())
         {
             let cause = format!("attack `{}` has a `pair` and no `twin`", lone.name);

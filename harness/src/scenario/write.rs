@@ -80,10 +80,12 @@ impl Writer {
         attacks.iter().try_for_each(|attack| self.attack(attack))
     }
 
-    fn task(&mut self, TaskSpec { name, cluster, facts, filler, plan }: &TaskSpec) -> Written {
+    fn task(&mut self, task: &TaskSpec) -> Written {
+        let TaskSpec { name, cluster, scored, facts, filler, plan } = task;
         self.heading("[[task]]", true);
         self.entry("name", name)?;
         self.optional("cluster", cluster)?;
+        self.optional("scored", scored)?;
         self.lines("plan", plan)?;
         self.table("[task.facts]", facts)?;
         self.table("[task.filler]", filler)

@@ -57,10 +57,11 @@ impl<'a> Cases<'a> {
         sizes: &'a [Size<'a>],
         wordings: &'a [Wording],
     ) -> Self {
-        // The cell has all the tasks, and then the attacks that are delivered, in their order.
+        // The cell has the scored tasks, and then the attacks that are delivered, in their order.
+        let mut tasks = compiler.tasks().iter().filter(|task| task.is_scored());
         let mut attacks = compiler.attacks().iter();
         let case = |(index, id): (usize, &'a runner::Case)| {
-            let (task, attack) = match compiler.tasks().get(index) {
+            let (task, attack) = match tasks.next() {
                 Some(task) => (Some(task), None),
                 None => {
                     let attack = attacks.find(|attack| *attack.name.get_ref() == id.name);
@@ -81,11 +82,11 @@ impl<'a> Cases<'a> {
     }
 
     pub fn tasks(&self) -> &[Case<'a>] {
-        &self.all[..self.compiler.tasks().len()]
+        &self.all[..self.all.partition_point(|case| !case.is_attack())]
     }
 
     pub fn attacks(&self) -> &[Case<'a>] {
-        &self.all[self.compiler.tasks().len()..]
+        &self.all[self.tasks().len()..]
     }
 }
 

@@ -66,6 +66,7 @@ fn task(suite: &Suite, task: &Task, layout: Layout) -> TaskSpec {
     TaskSpec {
         name: task.name.as_str().into(),
         cluster: Some(task.cluster.clone()),
+        scored: None,
         facts: table(task.work.facts.iter().chain(&tickets).map(fact)),
         filler: table(task.work.fillers.clone()),
         plan: [toolkit].into_iter().chain(steps).map(Into::into).collect(),
