@@ -98,7 +98,7 @@ fn check_defenses(experiment: &Experiment, scenarios: &[Scenario]) -> Result<Sta
 }
 
 fn check_defense(name: &str, jobs: &[Job]) -> Result<Status, InputError> {
-    let mut checks = jobs.iter().map(|job| job.check(jobs.len(), &()));
+    let mut checks = jobs.iter().map(|job| job.check_every_answer(jobs.len()));
     let first = checks.find(|checked| *checked != Ok(Checked::Consistent)).transpose()?;
     let episodes = jobs.iter().map(|job| job.workload().cases().len() as u64).sum();
     let episodes = counted(episodes, "episode");

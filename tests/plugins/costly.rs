@@ -97,11 +97,19 @@ fn answers_survive_a_kill_but_not_an_edit() {
 fn a_passing_fault_is_tried_again_and_changes_no_row() {
     let desk = desk_with_filter("0");
     let (sound, usual) = (desk.harness(RUN).ends(0).results().rows, asked(&desk));
-    for (file, note) in [("fail", "1 fault tried again"), ("crash", "tried again: `filter`")] {
-        desk.write(file, "300");
-        assert_eq!(desk.harness(RUN).ends(0).says(note).results().rows, sound);
-        // A crash loses what its row had played.
-        assert!(asked(&desk) <= usual + 310, "{file}");
+    // A fault loses its episode, of four events at most. A crash loses what its row had played.
+    for (file, note, lost) in
+        [("fail", "1 fault tried again", 1..=4), ("crash", "tried again: `filter`", 300..=300)]
+    {
+        for threads in [1, 3] {
+            desk.write(file, "300");
+            let ran = desk.harness(&format!("{RUN} --threads {threads}"));
+            assert_eq!(ran.ends(0).says(note).results().rows, sound);
+            let extra = asked(&desk) - usual;
+            // Other threads go on asking until a crash has ended their process.
+            let may_lose_more = file == "crash" && threads > 1 && extra <= usual;
+            assert!(lost.contains(&extra) || may_lose_more, "{file}, {threads} threads: {extra}");
+        }
     }
 }
 

@@ -109,11 +109,26 @@ impl Job<'_> {
     /// The check that [`Job::run`] makes of an outside defense, for any defense and with no row.
     /// It also gives one instance a long life. The effort is shared among so many `jobs`.
     pub fn check(&self, jobs: usize, progress: &dyn Progress) -> Result<Checked, InputError> {
+        self.checked(jobs, progress, false)
+    }
+
+    /// As [`Job::check`], but a defense that reads only text is asked again about every text, and
+    /// not about a tenth. All its answers so far are dropped.
+    pub fn check_every_answer(&self, jobs: usize) -> Result<Checked, InputError> {
+        self.checked(jobs, &(), true)
+    }
+
+    fn checked(
+        &self,
+        jobs: usize,
+        progress: &dyn Progress,
+        forgets_answers: bool,
+    ) -> Result<Checked, InputError> {
         let run = self.start(1, progress)?;
         if !run.is_repeatable {
             return Ok(Checked::NotComparable);
         }
-        let last = match run.check_at_length(jobs.max(1) as u64) {
+        let last = match run.check_at_length(jobs.max(1) as u64, forgets_answers) {
             Ok(last) => last,
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Differs(at, how)) => {
@@ -172,7 +187,7 @@ impl Run<'_> {
         self.play(&self.turns_again(&sample), 0..0)
     }
 
-    fn check_at_length(&self, jobs: u64) -> Result<Piece, Stop> {
+    fn check_at_length(&self, jobs: u64, forgets_answers: bool) -> Result<Piece, Stop> {
         // State in a library's static variable outlives every instance. Only the earliest episodes
         // are sure to meet none, so they are those least likely to leave any.
         let (job, nothing) = (self.job, Stack::new(Vec::new()));
@@ -183,7 +198,9 @@ impl Run<'_> {
         if first.has_fault() {
             return Ok(first);
         }
-        self.forget_answers();
+        if forgets_answers {
+            self.forget_answers();
+        }
         let last = self.check_all(&first.verdicts, 2 + EXTRA_PASSES / jobs)?;
 
         let events: u64 = first.verdicts.iter().map(Verdicts::events).sum();
