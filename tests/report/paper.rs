@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 
 use harness::InputError;
-use harness::row::{Results, Row};
+use harness::row::{Results, Row, SCORING};
 use masec_harness::report::paper::{Commands, FIGURES, Update};
 use tempfile::TempDir;
 
@@ -130,6 +130,24 @@ fn outside_figures_are_kept_without_their_input_and_hold_no_path() {
         fs::write(root.path().join(FIGURES), OUTSIDE.replace(old, new)).unwrap();
         assert!(plan(&root, None).unwrap_err().cause.contains("come from another command"));
     }
+}
+
+#[test]
+fn rows_that_were_kept_from_older_scoring_rules_say_so_wherever_they_are_tabled() {
+    let root = project(OUTSIDE, &block("'logs', view = 'brief'"));
+    plan(&root, Some(data("taint").path())).unwrap().apply().unwrap();
+    let warnings = || {
+        ["RESULTS.md", "results/tables/logs.md"]
+            .map(|page| read(&root, page).matches("Scored by version 1 of the rules").count())
+    };
+    assert_eq!(warnings(), [0, 0]);
+
+    let rows = "results/rows/logs.json";
+    let older = read(&root, rows).replace(&format!(r#""scoring":{SCORING},"#), "");
+    fs::write(root.path().join(rows), older).unwrap();
+    plan(&root, None).unwrap().apply().unwrap();
+    assert_eq!(warnings(), [1, 1]);
+    assert!(plan(&root, None).unwrap().stale.is_empty());
 }
 
 #[test]

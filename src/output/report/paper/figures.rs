@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::input::{TextFile, unknown};
-use harness::row::{FORMAT, Results};
+use harness::row::{FORMAT, Results, SCORING};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -175,7 +175,8 @@ impl Figure {
     pub fn combined(&self, runs: Vec<Results>) -> Result<Results, InputError> {
         let mut all = Results { rows: Vec::new(), ..runs[0].clone() };
         let mut seen = HashMap::new();
-        for (run, line) in runs.into_iter().zip(&self.commands) {
+        for (mut run, line) in runs.into_iter().zip(&self.commands) {
+            warn_of_other_scoring(&mut run);
             for (scenario, notes) in run.scenarios {
                 all.scenarios.entry(scenario).or_insert(notes.clone()).add(notes);
             }
@@ -214,6 +215,18 @@ impl Line {
 
     fn error(&self, cause: impl ToString) -> InputError {
         InputError { cause: cause.to_string(), ..self.place.clone() }
+    }
+}
+
+/// Stored rows may be older than the rules that the figures beside them were scored by.
+fn warn_of_other_scoring(run: &mut Results) {
+    let scoring = run.manifest.scoring;
+    if scoring == SCORING {
+        return;
+    }
+    let warning = format!("Scored by version {scoring} of the rules, which are now at {SCORING}.");
+    for scenario in BTreeSet::from_iter(run.rows.iter().map(|row| &row.scenario)) {
+        run.scenarios.entry(scenario.clone()).or_default().warnings.push(warning.clone());
     }
 }
 
