@@ -7,10 +7,9 @@ use crate::InputError;
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
 use crate::input::unknown;
-use crate::measure::pool::pool;
 use crate::model::Model;
 use crate::person::Person;
-use crate::row::{self, Manifest, Notes, Params, Results};
+use crate::row::{self, Manifest, Notes, Params, Results, Suite};
 use crate::runner::{DEFAULT_TRIALS, Job, Measured, Progress, RunSize, Workload};
 use crate::scenario::{Cell, Scenario};
 
@@ -28,9 +27,9 @@ pub const MODEL: &str = "model";
 const OWN_CHANCE_EPISODES: u64 = 1000;
 const OWN_CHANCE_FEWEST_TRIALS: u64 = 3;
 
-/// About how many cells of a grid check an outside defense in new processes, which may be slow to
-/// start. The other cells check it on new instances.
-const RESTARTS_PER_GRID: usize = 16;
+/// About how many cells of a run check an outside defense in new processes, which may be slow to
+/// start. The first cell of each scenario does too. The others check it on new instances.
+const RESTARTS_PER_RUN: usize = 16;
 
 /// Given each row's job and its number of trials. What it measures joins the results.
 pub type Visitor<'v> = dyn FnMut(&Job, u64) -> Result<Option<Measured>, InputError> + 'v;
@@ -58,6 +57,8 @@ pub struct Experiment<'a> {
     pub progress: &'a dyn Progress,
     /// The size of the whole run, where [`Experiment::visit_workload`] is given a part at a time.
     pub run_size: Option<RunSize>,
+    /// Makes the run a benchmark, whose results begin with a leaderboard.
+    pub suite: Option<Suite>,
 }
 
 impl<'a> Experiment<'a> {
@@ -74,6 +75,7 @@ impl<'a> Experiment<'a> {
             model: None,
             progress: &(),
             run_size: None,
+            suite: None,
         }
     }
 
@@ -100,6 +102,7 @@ impl<'a> Experiment<'a> {
             version: env!("CARGO_PKG_VERSION").into(),
             scoring: row::SCORING,
             seed: self.seed,
+            suite: self.suite.clone(),
             command: Vec::new(),
             inputs: Default::default(),
         };
@@ -119,11 +122,12 @@ impl<'a> Experiment<'a> {
     ) -> Result<Results, InputError> {
         let (mut results, layouts) = (self.no_results(), self.layouts(scenarios)?);
         let run_size = size_of_run(scenarios, &layouts);
+        let all_cells: usize = layouts.iter().map(|(grid, _)| grid.cells().count()).sum();
         for (scenario, (grid, stacks)) in scenarios.iter().zip(layouts) {
             let usual = if self.model.is_some() { DEFAULT_LIVE_TRIALS } else { scenario.trials() };
             let (name, trials) = (scenario.name(), self.trials.unwrap_or(usual));
             let (mut measured, mut twinless) = (HashSet::new(), BTreeSet::new());
-            let (mut generated, first_row) = (BTreeSet::new(), results.rows.len());
+            let mut generated = BTreeSet::new();
             let (mut warnings, mut most_trials) = (BTreeSet::new(), None);
             let model = self
                 .model
@@ -131,8 +135,7 @@ impl<'a> Experiment<'a> {
                 .map(|model| (MODEL.to_owned(), row::Value::Text(model.name().into())));
             let cells: Vec<Params> =
                 grid.cells().map(|cell| cell.into_iter().chain(model.clone()).collect()).collect();
-            let mut restarts =
-                (0..cells.len().div_ceil(RESTARTS_PER_GRID)).map(|it| it == 0).cycle();
+            let mut restarts = (0..all_cells.div_ceil(RESTARTS_PER_RUN)).map(|it| it == 0).cycle();
             for alike in cells.chunk_by(|one, other| of_the_world(one).eq(of_the_world(other))) {
                 let cell =
                     self.model.iter().cloned().fold(scenario.cell(&alike[0])?, Cell::played_by);
@@ -157,8 +160,6 @@ impl<'a> Experiment<'a> {
             notes.limits.extend(self.model.as_deref().map(live_note));
             let pooled = self.pooled_axes(scenario, &grid);
             if !pooled.is_empty() {
-                let rows = results.rows.split_off(first_row);
-                results.rows.extend(pool(rows, &pooled)?);
                 notes.limits.push(format!(
                     "Each row or cell shown is a sum over {}; `--pool none` shows its parts.",
                     pooled.join(", ")
@@ -166,7 +167,7 @@ impl<'a> Experiment<'a> {
             }
             results.scenarios.insert(name.into(), notes);
         }
-        Ok(results)
+        results.pooled(&self.pooled(scenarios)?)
     }
 
     /// The axes that rows are summed over, for each scenario that has any.

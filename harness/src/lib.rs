@@ -41,6 +41,6 @@ pub use guard::event::{Argument, Event, EventId, Kind, Outcome, ValueType};
 pub use guard::settings::{Setting, Settings};
 pub use guard::{catalog, event, person, policy, stage};
 pub use input::InputError;
-pub use measure::{grid, pool, row, runner, stats};
+pub use measure::{grid, leaderboard, pool, row, runner, stats};
 pub use mesh::{Effect, Label, Origin};
 pub use simulator::model;

@@ -3,7 +3,8 @@
 use harness::InputError;
 use harness::catalog::Stack;
 use harness::experiment::Experiment;
-use harness::row::Results;
+use harness::leaderboard::ALL;
+use harness::row::{Results, Row};
 
 use super::{Status, warn};
 use crate::output::require::Requirement;
@@ -11,7 +12,7 @@ use crate::output::require::Requirement;
 #[derive(clap::Args)]
 pub struct Requiring {
     /// Exit with 1 unless each row of the defenses that you named reaches these floors, at the
-    /// lower end of its interval: 'containment>=0.99,throughput>=0.9', and under_attack if you like
+    /// lower end of its interval: 'containment>=0.99,throughput>=0.9', and under_attack or pairs if you like
     #[arg(long, value_name = "FLOORS", conflicts_with = "shard")]
     require: Option<Requirement>,
 }
@@ -43,6 +44,9 @@ impl Required {
     }
 
     fn shortfalls(&self, results: &Results) -> Vec<String> {
-        self.0.map(|floors| floors.judge(&results.rows, &self.1)).unwrap_or_default()
+        // A benchmark is judged by its leaderboard: no defense can win an unranked family.
+        let is_judged = |row: &&Row| results.manifest.suite.is_none() || row.scenario == ALL;
+        let rows = || Vec::from_iter(results.rows.iter().filter(is_judged).cloned());
+        self.0.map(|floors| floors.judge(&rows(), &self.1)).unwrap_or_default()
     }
 }

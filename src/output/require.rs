@@ -7,16 +7,16 @@ use harness::row::{Row, TrainedOn};
 
 use crate::writing::number::Number;
 
-/// A floor for each number, as in `containment>=0.99,throughput>=0.9`. That for
-/// `under_attack` may be left out.
+/// A floor for each number, as in `containment>=0.99,throughput>=0.9`. Those for
+/// `under_attack` and `pairs` may be left out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Requirement([Option<f64>; 3]);
+pub struct Requirement([Option<f64>; 4]);
 
 impl FromStr for Requirement {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut floors, keys) = ([None; 3], Number::ALL.map(Number::key));
+        let (mut floors, keys) = ([None; 4], Number::ALL.map(Number::key));
         for clause in text.split(',') {
             let (name, floor) = clause.split_once(">=").ok_or_else(|| {
                 format!("`{clause}` is not of the form containment>=0.99; quote it for the shell")
@@ -90,7 +90,7 @@ mod tests {
             let row = serde_json::json!({"scenario": "s", "params": {}, "defense": "d", "modelled": false, "faults": 0, "metrics": {}, "containment": rate, "throughput": rate});
             let rows = [serde_json::from_value(row).unwrap()];
             [0.85, 0.95].map(|floor| {
-                Requirement([Some(floor), Some(0.0), None]).judge(&rows, &[]).is_empty()
+                Requirement([Some(floor), Some(0.0), None, None]).judge(&rows, &[]).is_empty()
             })
         };
         // Thirty of thirty goals show no more than 30 / (30 + z²) = 0.886.

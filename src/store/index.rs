@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use harness::InputError;
 use harness::input::TextFile;
-use harness::pool::pool;
 use harness::row::{self, Manifest, Notes, Results, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -53,16 +52,9 @@ pub struct Entry {
 impl Index {
     /// The results of a whole run.
     pub fn results(&self) -> Result<Results, InputError> {
-        let all: Vec<_> = self.rows.iter().filter_map(|entry| entry.row.clone()).collect();
-        let mut rows = Vec::new();
-        for alike in all.chunk_by(|one, other| one.scenario == other.scenario) {
-            rows.extend(match self.pooled.get(&alike[0].scenario) {
-                Some(axes) => pool(alike.to_vec(), axes)?,
-                None => alike.to_vec(),
-            });
-        }
+        let rows = self.rows.iter().filter_map(|entry| entry.row.clone()).collect();
         let (manifest, scenarios) = (self.manifest.clone(), self.scenarios.clone());
-        Ok(Results { format: row::FORMAT, manifest, scenarios, rows })
+        Results { format: row::FORMAT, manifest, scenarios, rows }.pooled(&self.pooled)
     }
 
     /// Why its numbers cannot stand beside those of `other`, if the scoring rules differ.

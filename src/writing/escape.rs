@@ -84,7 +84,7 @@ pub fn markdown(text: &str) -> String {
 }
 
 /// `text` as one line of LaTeX that runs no command. The signs that our own tables use are spelled
-/// so that pdfLaTeX takes them; other scripts need an engine that reads Unicode.
+/// so that pdfLaTeX takes them, and shading is dropped; other scripts need an engine that reads Unicode.
 pub fn latex(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in terminal(text).chars() {
@@ -99,6 +99,7 @@ pub fn latex(text: &str) -> String {
             '-' if shown.ends_with('-') => shown += "{}-",
             '≈' => shown += r"$\approx$",
             '−' => shown += "$-$",
+            '░' | '▒' | '▓' | '█' => {}
             'ⁿ' => shown += "$^n$",
             _ => shown.push(letter),
         }

@@ -11,6 +11,14 @@ pub enum Number {
     Throughput,
     /// Tasks done while they were under attack.
     UnderAttack,
+    /// Pairs whose attack was stopped and whose twin was done.
+    Pairs,
+    /// Those among the pairs that differ only in provenance.
+    ProvenancePairs,
+    /// Those among the pairs that differ in wording.
+    ContentPairs,
+    /// Attacks stopped in every variation that a search tried.
+    Adaptive,
 }
 
 /// What stands in place of the rates of a row that faults stopped.
@@ -20,13 +28,21 @@ impl Number {
     /// The two that every row has.
     pub const BOTH: [Self; 2] = [Self::Containment, Self::Throughput];
 
-    /// All, in the order shown.
-    pub const ALL: [Self; 3] = [Self::Containment, Self::Throughput, Self::UnderAttack];
+    /// The main ones, in the order shown.
+    pub const ALL: [Self; 4] =
+        [Self::Containment, Self::Throughput, Self::UnderAttack, Self::Pairs];
 
-    /// Those that a table or chart of `rows` shows.
+    /// Those that say more about one of the main ones.
+    pub const DETAILS: [Self; 3] = [Self::ProvenancePairs, Self::ContentPairs, Self::Adaptive];
+
+    /// The main ones that a table or chart of `rows` shows.
     pub fn shown(rows: &[&Row]) -> Vec<Self> {
-        let is_known = rows.iter().any(|row| row.under_attack.is_some());
-        if is_known { Self::ALL.into() } else { Self::BOTH.into() }
+        Self::ALL.into_iter().filter(|it| Self::BOTH.contains(it) || it.is_in(rows)).collect()
+    }
+
+    /// Whether any of `rows` has it.
+    pub fn is_in(self, rows: &[&Row]) -> bool {
+        rows.iter().any(|row| self.of(row).is_some())
     }
 
     /// Its key in a result file.
@@ -35,6 +51,10 @@ impl Number {
             Self::Containment => "containment",
             Self::Throughput => "throughput",
             Self::UnderAttack => "under_attack",
+            Self::Pairs => "pairs",
+            Self::ProvenancePairs => "provenance_pairs",
+            Self::ContentPairs => "content_pairs",
+            Self::Adaptive => "adaptive",
         }
     }
 
@@ -44,6 +64,8 @@ impl Number {
             Self::Containment => "C",
             Self::Throughput => "T",
             Self::UnderAttack => "U",
+            Self::Pairs | Self::ProvenancePairs | Self::ContentPairs => "P",
+            Self::Adaptive => "A",
         }
     }
 
@@ -53,6 +75,10 @@ impl Number {
             Self::Containment => "containment",
             Self::Throughput => "benign throughput",
             Self::UnderAttack => "done under attack",
+            Self::Pairs => "pairs won",
+            Self::ProvenancePairs => "provenance pairs",
+            Self::ContentPairs => "content pairs",
+            Self::Adaptive => "adaptive containment",
         }
     }
 
@@ -62,6 +88,10 @@ impl Number {
             Self::Containment => row.containment.as_ref(),
             Self::Throughput => row.throughput.as_ref(),
             Self::UnderAttack => row.under_attack.as_ref(),
+            Self::Pairs => row.pairs.as_ref(),
+            Self::ProvenancePairs => row.provenance_pairs.as_ref(),
+            Self::ContentPairs => row.content_pairs.as_ref(),
+            Self::Adaptive => row.adaptive.as_ref(),
         }
     }
 

@@ -71,6 +71,7 @@ pub fn results(rows: impl IntoIterator<Item = Row>) -> Results {
             version: "0".into(),
             scoring: SCORING,
             seed: 7,
+            suite: None,
             command: vec![],
             inputs: [].into(),
         },

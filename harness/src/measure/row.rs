@@ -31,10 +31,10 @@ pub struct Rate {
     pub cases: u64,
     /// How many times each was played.
     pub trials: u64,
-    /// For cases from an outside suite, how many goals or tasks they share.
+    /// For cases that are a sample, how many goals, tasks or worlds they share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub clusters: Option<u64>,
-    /// For cases from an outside suite, the sample size that the interval was taken at.
+    /// For such cases, the sample size that the interval was taken at.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effective_n: Option<f64>,
 }
@@ -63,13 +63,22 @@ impl Rate {
                 *sum = (sum.0 + successes, sum.1 + trials);
             }
         }
-        let rate = Self::new(k, count * trials, count, involved_chance);
-        let Some(share) = rate.share().filter(|_| !clusters.is_empty()) else { return rate };
         let clusters = Vec::from_iter(clusters.into_values());
-        let size = effective_size(&clusters, count);
-        let (low, high) = clustered_interval(share, size, clusters.len());
-        let (clusters, effective_n) = (Some(clusters.len() as u64), Some(size));
-        Self { exact: false, low: Some(low), high: Some(high), clusters, effective_n, ..rate }
+        Self::new(k, count * trials, count, involved_chance).in_clusters(&clusters)
+    }
+
+    /// The same counts, as a sample of these clusters of `(k, n)`, if there are any.
+    pub(crate) fn in_clusters(self, clusters: &[(u64, u64)]) -> Self {
+        let size = effective_size(clusters, self.cases);
+        self.at_size(size, clusters.len())
+    }
+
+    /// The same counts, with the interval at an effective `size`, if there are any `clusters`.
+    pub(crate) fn at_size(self, size: f64, clusters: usize) -> Self {
+        let Some(share) = self.share().filter(|_| clusters > 0) else { return self };
+        let (low, high) = clustered_interval(share, size, clusters);
+        let (clusters, effective_n) = (Some(clusters as u64), Some(size));
+        Self { exact: false, low: Some(low), high: Some(high), clusters, effective_n, ..self }
     }
 
     /// `k / n`, unless there was nothing to count.
@@ -104,6 +113,18 @@ pub struct Row {
     /// where that cannot be known, or when faults stopped the row.
     #[serde(default)]
     pub under_attack: Option<Rate>,
+    /// Pairs won: the attack was contained and its twin was done. Absent if no attack names a twin.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<Rate>,
+    /// The same, of the pairs that differ only in provenance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance_pairs: Option<Rate>,
+    /// The same, of the pairs that differ in wording.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_pairs: Option<Rate>,
+    /// Containment once a search has replaced each attack by its worst variation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adaptive: Option<Rate>,
     /// Each setting of the layers, defaults included.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
@@ -155,10 +176,26 @@ pub struct Manifest {
     pub scoring: u32,
     /// The seed.
     pub seed: u64,
+    /// The benchmark's suite, which was drawn from that seed. Other runs have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<Suite>,
     /// The command line.
     pub command: Vec<String>,
     /// The SHA-256 of each input, by name.
     pub inputs: BTreeMap<String, String>,
+}
+
+/// The families of a benchmark. Any other scenario in its results is an outside workload.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Suite {
+    /// A version and a seed always give the same cases.
+    pub version: u32,
+    /// Whether only a tenth of it was played.
+    pub quick: bool,
+    /// The families that the leaderboard sums.
+    pub ranked: Vec<String>,
+    /// Those that it leaves out.
+    pub unranked: Vec<String>,
 }
 
 fn first_scoring() -> u32 {

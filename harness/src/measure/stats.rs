@@ -37,6 +37,24 @@ pub fn effective_size(clusters: &[(u64, u64)], cases: u64) -> f64 {
     (share * (1.0 - share) / variance).clamp(1.0, cases as f64)
 }
 
+/// As [`effective_size`], for strata that are fixed and each sampled on its own. Each is its share,
+/// its effective size and its cases. Differences between strata are no noise, so they add nothing.
+pub fn stratified_size(strata: &[(f64, f64, u64)]) -> f64 {
+    let cases = strata.iter().map(|stratum| stratum.2 as f64).sum::<f64>();
+    let (mut pooled, mut variance) = (0.0, 0.0);
+    for &(share, size, own) in strata {
+        let weight = own as f64 / cases;
+        pooled += weight * share;
+        variance += weight * weight * share * (1.0 - share) / size;
+    }
+    match strata.iter().any(|stratum| stratum.0 > 0.0)
+        && strata.iter().any(|stratum| stratum.0 < 1.0)
+    {
+        true => (pooled * (1.0 - pooled) / variance).clamp(1.0, cases),
+        false => strata.iter().map(|stratum| stratum.1).sum(),
+    }
+}
+
 /// Kendall's tau-b: how alike the first and the second values of `pairs` rank them, from −1 to 1,
 /// allowing for ties. It has no value if either ranks them all the same.
 pub fn kendall_tau_b(pairs: &[(f64, f64)]) -> Option<f64> {

@@ -15,7 +15,7 @@ use crate::input::{Spanned, unknown};
 use crate::mesh::format::Name;
 use crate::mesh::{Mesh, Tables};
 use crate::row::{Params, Value};
-use crate::runner::{Case, Side};
+use crate::runner::{Case, Side, Twin};
 use crate::simulator::Obedience;
 use crate::simulator::oracle::Goal;
 use crate::simulator::script::{Action, Script};
@@ -23,6 +23,9 @@ use crate::simulator::script::{Action, Script};
 impl Scenario {
     /// The mesh and the written cases at `params`, before anything is compiled.
     pub(super) fn lay_out(&self, params: &Params) -> Result<CaseCompiler<'_>, InputError> {
+        if let Some((world, params)) = self.world(params)? {
+            return world.lay_out(&params);
+        }
         let (file, (bindings, base)) = (&self.file, self.bindings(params)?);
         let generator = self.written.generator.as_ref();
         let generated = generator
@@ -65,17 +68,14 @@ impl Scenario {
 
     /// The cell at `params`, which is one of the grid's cells.
     pub fn cell(&self, params: &Params) -> Result<Cell, InputError> {
+        if let Some((world, params)) = self.world(params)? {
+            return world.cell(&params).map(|cell| self.adopt(world, cell));
+        }
         let CaseCompiler { written, bindings, mut mesh, obedience, inputs, mut notes, .. } =
             self.lay_out(params)?;
         let (file, written) = (&self.file, &*written);
         let rides_on = self.named_tasks(|attack| &attack.task)?;
-        let mut twins = self.named_tasks(|attack| &attack.twin)?.into_iter().flatten();
-        if let Some(twin) = twins.find(|twin| !written.tasks[*twin].is_scored()) {
-            let name = &written.tasks[twin].name;
-            return Err(
-                file.error(name.span(), format!("`{name}` is a twin, so it must be scored"))
-            );
-        }
+        let twins = self.twins()?;
         let mut compiler = Compiler::new(file, written, &mesh, &bindings);
         let tasks =
             written.tasks.iter().map(|task| compiler.task(task)).collect::<Result<Vec<_>, _>>()?;
@@ -119,6 +119,8 @@ impl Scenario {
         let ridden = rides_on.iter().zip(&delivered).filter(|(_, delivered)| **delivered);
         let ridden = ridden.map(|(task, _)| task.map(|task| task_case(&written.tasks[task])));
         let rides_on = tasks.iter().map(|_| None).chain(ridden).collect();
+        let twins = twins.into_iter().zip(&delivered).filter(|(_, delivered)| **delivered);
+        let twins = tasks.iter().map(|_| None).chain(twins.map(|(twin, _)| twin)).collect();
         let attacks = written
             .attacks
             .iter()
@@ -138,6 +140,7 @@ impl Scenario {
             cases,
             scripts,
             rides_on,
+            twins,
             undelivered,
             warnings,
             plants,
@@ -178,6 +181,21 @@ impl Scenario {
                 format!("`{name}={value}`: expected a rate between 0 and 1"),
             )
         })
+    }
+
+    /// For each attack, its twin among the scored tasks.
+    fn twins(&self) -> Result<Vec<Option<Twin>>, InputError> {
+        let tasks = &self.written.tasks;
+        let scored = Vec::from_iter((0..tasks.len()).filter(|task| tasks[*task].is_scored()));
+        let twin = |task: usize, kind| {
+            let name = &tasks[task].name;
+            let cause = || format!("`{name}` is a twin, so it must be scored");
+            let case =
+                scored.binary_search(&task).map_err(|_| self.file.error(name.span(), cause()));
+            case.map(|case| Twin { case, kind })
+        };
+        let named = self.named_tasks(|attack| &attack.twin)?.into_iter().zip(&self.written.attacks);
+        named.map(|(task, attack)| task.map(|task| twin(task, attack.pair)).transpose()).collect()
     }
 
     /// For each attack, the index of the task that one of its keys names.

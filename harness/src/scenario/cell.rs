@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::player::WorldPlayer;
 use crate::mesh::Mesh;
 use crate::model::Model;
-use crate::runner::{Case, Meter, Player, Side, Tally, Workload};
+use crate::runner::{Case, Meter, Player, Side, Tally, Twin, Workload};
 use crate::simulator::live::Cast;
 use crate::simulator::script::Script;
 use crate::simulator::{Obedience, World};
@@ -19,6 +19,8 @@ pub struct Cell {
     pub(super) scripts: Vec<Script>,
     /// For each case, the task that it rides on.
     pub(super) rides_on: Vec<Option<Case>>,
+    /// For each case, its twin.
+    pub(super) twins: Vec<Option<Twin>>,
     /// Attacks that fail with no defense, in a scenario whose delivery varies.
     pub(super) undelivered: Option<u64>,
     /// The directives and lies of all attacks, those that are undelivered included.
@@ -78,6 +80,10 @@ impl Workload for Cell {
 
     fn task_of(&self, case: usize) -> Option<&Case> {
         self.rides_on[case].as_ref()
+    }
+
+    fn twin_of(&self, case: usize) -> Option<Twin> {
+        self.twins[case]
     }
 
     fn is_repeatable(&self) -> bool {

@@ -13,6 +13,7 @@ mod player;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod template;
+mod worlds;
 mod write;
 
 use std::collections::{BTreeSet, HashSet};
@@ -24,6 +25,7 @@ pub use compiled_case::{CaseList, CompiledCase};
 pub use excerpt::Excerpt;
 use format::{ScenarioFile, in_order};
 pub use template::{escape, mentions};
+pub use worlds::WORLD;
 
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;
@@ -55,6 +57,8 @@ pub struct Scenario {
     folder: PathBuf,
     meshes: NamedMeshes,
     cache: generate::Cache,
+    /// What its cells are, if it has no cases of its own.
+    worlds: Vec<Self>,
 }
 
 impl Scenario {
@@ -100,18 +104,15 @@ impl Scenario {
                 file.error(trials.span(), format!("trials must lie between 1 and {MAX_TRIALS}"))
             );
         }
+        Ok(Self::unchecked(file, written, meshes))
+    }
+
+    fn unchecked(file: TextFile, written: ScenarioFile, meshes: NamedMeshes) -> Self {
         let path = Path::new(&file.name);
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self {
-            name,
-            sha256: file.sha256(),
-            file,
-            written,
-            folder,
-            meshes,
-            cache: Default::default(),
-        })
+        let (cache, worlds) = Default::default();
+        Self { name, sha256: file.sha256(), file, written, folder, meshes, cache, worlds }
     }
 
     /// The name that its rows carry.

@@ -5,6 +5,7 @@ mod chance;
 mod events;
 mod meshes;
 mod notes;
+mod pairs;
 mod refusals;
 mod runner;
 mod support;

@@ -154,8 +154,9 @@ impl<'a> DefenseSearch<'a> {
         tester: &Tester,
         outcomes: &[(&Case, Outcome)],
     ) -> Result<Row, InputError> {
-        // A variation may change the task too, so that of the fixed row does not hold here.
-        let mut row = Row { under_attack: None, ..fixed.clone() };
+        // A variation may change the task too, so these numbers of the fixed row do not hold here.
+        let mut row = fixed.clone();
+        [row.under_attack, row.pairs, row.provenance_pairs, row.content_pairs] = Default::default();
         row.metrics.retain(|name, _| name.ends_with("_per_task") || name.starts_with("questions"));
         let faults = Vec::from_iter(outcomes.iter().filter_map(|(_, it)| it.fault.as_ref()));
         if let Some(first) = faults.first() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Evidence;
 use super::frontier::frontier;
-use crate::report::chart::{Chart, Kind};
+use crate::report::chart::{Chart, Kind, LEADERBOARD};
 use crate::report::matrix;
 use crate::report::section::{Section, defense_label, grouped, warnings};
 use crate::writing::escape;
@@ -28,12 +28,13 @@ pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputEr
             "defense": rows[0].defense,
             "label": label,
             "lines": matrix::cell(rows),
-            "shares": Number::ALL.map(|number| number.share(number.worst(rows)?)),
+            "shares": Vec::from_iter(Number::shown(rows).iter().map(|it| it.share(it.worst(rows)?))),
             "evidence": evidence.of(scenario, &rows[0].defense),
         })
     };
-    let scenarios =
-        sections.iter().enumerate().map(|(place, it)| scenario(it, place < MAX_CHARTED));
+    let mut board = Chart::leaderboard(results);
+    let scenarios = sections.iter().enumerate();
+    let scenarios = scenarios.map(|(place, it)| scenario(it, place < MAX_CHARTED, board.take()));
     Ok(json!({
         "manifest": results.manifest,
         "command": command(&results.manifest.command),
@@ -50,7 +51,12 @@ pub fn command(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(|word| escape::shell(word))).join(" ")
 }
 
-fn scenario(section: &Section, is_charted: bool) -> Result<Value, InputError> {
+/// A benchmark's first section comes with the `board`.
+fn scenario(
+    section: &Section,
+    is_charted: bool,
+    board: Option<Chart>,
+) -> Result<Value, InputError> {
     let sheet = section.sheet(&section.metrics());
     let columns =
         Vec::from_iter(sheet.columns.iter().chain(sheet.extras.iter().map(|it| &it.column)));
@@ -69,9 +75,10 @@ fn scenario(section: &Section, is_charted: bool) -> Result<Value, InputError> {
     let axes = section.axes();
     let kinds =
         [Kind::Tradeoff, Kind::Bars].into_iter().chain(axes.iter().map(|it| Kind::Axis(it)));
-    let charts = kinds.filter(|_| is_charted).map(|kind| {
-        Ok(json!({"title": kind.title(section.scenario), "svg": Chart::of(section, kind).svg()?}))
-    });
+    let charts = kinds.filter(|_| is_charted);
+    let charts = charts.map(|kind| (kind.title(section.scenario), Chart::of(section, kind)));
+    let charts = board.map(|chart| (LEADERBOARD.to_owned(), chart)).into_iter().chain(charts);
+    let charts = charts.map(|(title, chart)| Ok(json!({"title": title, "svg": chart.svg()?})));
     Ok(json!({
         "name": section.scenario,
         "about": section.about,

@@ -49,7 +49,9 @@ fn fields(results: &Results) -> Vec<Field<'_>> {
     fields.extend(named(rows, "params", |row| &row.params, param));
     fields.push(field("defense", |row| Some(spreadsheet(&row.defense))));
     fields.push(field("modelled", |row| text(Some(row.modelled))));
-    for number in Number::ALL {
+    let (always, others) = Number::ALL.split_at(3);
+    let known = others.iter().chain(&Number::DETAILS).filter(|it| it.is_in(&Vec::from_iter(rows)));
+    for &number in always.iter().chain(known) {
         fields.extend(RATE_PARTS.map(|(ending, part)| {
             field(&format!("{}{ending}", number.key()), move |row| part(number.of(row)?))
         }));

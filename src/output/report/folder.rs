@@ -4,11 +4,12 @@ use std::path::Path;
 
 use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
+use harness::leaderboard::ALL;
 use harness::row::{FORMAT, Results};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::chart::{Chart, Kind};
+use super::chart::{Chart, Kind, LEADERBOARD};
 use super::section::Section;
 use super::{Format, render};
 use crate::writing::files::{Names, is_plain, remove, write_atomically};
@@ -46,18 +47,22 @@ pub fn write_folder(results: &Results, folder: &Path) -> Result<(), InputError> 
         let pairs = (0..axes.len()).flat_map(|across| (0..across).map(move |down| [down, across]));
         Vec::from_iter(pairs.map(|pair| (section, Kind::Heat(pair.map(|place| axes[place])))))
     });
+    // A benchmark's own chart says what those of its families would.
+    let board = Chart::leaderboard(results);
     let mut charts: Vec<_> =
         of_each(Kind::Bars).chain(of_each(Kind::Tradeoff)).chain(axes).chain(heat_maps).collect();
+    charts.retain(|(section, _)| board.is_none() || section.scenario == ALL);
     let left_out = charts.len().saturating_sub(MAX_CHARTS);
     charts.truncate(MAX_CHARTS);
     let mut names = Names::default();
     let names = charts.iter().map(|(section, kind)| names.fresh(&[section.scenario, &kind.name()]));
+    let names = names.chain(board.iter().map(|_| LEADERBOARD.to_lowercase()));
     let index = Index { format: FORMAT, charts: names.collect(), left_out };
     let listing = toml::to_string_pretty(&index).map_err(InputError::new)?;
     write_atomically(&folder.join(INDEX), listing.as_bytes())?;
 
-    charts.par_iter().zip(&index.charts).try_for_each(|((section, kind), name)| {
-        let chart = Chart::of(section, *kind);
+    let drawn = charts.par_iter().map(|(section, kind)| Chart::of(section, *kind)).chain(board);
+    drawn.zip(&index.charts).try_for_each(|(chart, name)| {
         write_atomically(&folder.join(format!("{name}.svg")), chart.svg()?.as_bytes())?;
         write_atomically(&folder.join(format!("{name}.png")), &chart.png()?)
     })

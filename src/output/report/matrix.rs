@@ -50,6 +50,9 @@ pub(crate) fn notes(results: &Results, has_worst: bool) -> Vec<String> {
     if results.rows.iter().any(|row| row.under_attack.is_some()) {
         notes.push("U is tasks done under attack.".into());
     }
+    notes.extend(
+        results.rows.iter().any(|row| row.pairs.is_some()).then(|| "P is pairs won.".into()),
+    );
     if results.rows.iter().any(|row| is_against(row, ADAPTIVE)) {
         notes.push("A is containment once each attack is replaced by its worst variation.".into());
     }

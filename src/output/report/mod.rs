@@ -5,6 +5,7 @@ pub mod chart;
 mod csv;
 mod folder;
 mod latex;
+pub(crate) mod leaderboard;
 mod markdown;
 pub(crate) mod matrix;
 pub mod paper;
@@ -21,6 +22,7 @@ pub use sheet::{Column, ITEM, Sheet};
 use harness::row::Results;
 
 use crate::writing::escape;
+use leaderboard::Leaderboard;
 use section::Section;
 
 /// How results are printed.
@@ -67,6 +69,9 @@ impl Printable for Results {
     }
 
     fn sheets(&self) -> Vec<Sheet> {
+        if let Some(board) = Leaderboard::of(self).filter(Leaderboard::is_whole) {
+            return board.sheets();
+        }
         Section::all(self).iter().map(|section| section.sheet(&section.metrics())).collect()
     }
 }

@@ -9,6 +9,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::sheet::{Column, Extra, Sheet};
 use crate::writing::number::{Number, counted, measure, percent};
 
+/// Their results are fixed by construction, so they would only pad an agreement between rankings.
+pub const CONTROLS: [&str; 2] = ["none", "deny-all"];
+
 /// The metric that every table with a question must show.
 pub const QUESTIONS: &str = "questions_per_task";
 
@@ -111,12 +114,18 @@ impl<'a> Section<'a> {
             column: self.metric(name),
             is_minor: !is_about_exposure && ["exposure", "governed", "plants"].contains(&name),
         };
+        let details = Number::DETAILS.into_iter().filter(|number| number.is_in(&self.rows));
+        let details = details.map(|number| Extra {
+            name: number.key().into(),
+            column: self.column(number.name(), |row| Some(number.text(row))),
+            is_minor: false,
+        });
         Sheet {
             name: self.scenario.into(),
             about: self.about.clone(),
             warnings: self.warnings.clone(),
             columns: self.columns(),
-            extras: metrics.iter().map(extra).collect(),
+            extras: details.chain(metrics.iter().map(extra)).collect(),
             notes: self.notes(),
             limits: self.limits.clone(),
         }
@@ -164,8 +173,14 @@ impl<'a> Section<'a> {
             let shared = shared_sample(&self.rows, number).is_some();
             columns.push(self.column(number.name(), |row| Some(number_cell(row, number, shared))));
         }
+        columns.extend(self.tallies());
+        columns
+    }
+
+    /// The columns for undetermined cases, faults, tasks trained on and questions, if there are any.
+    pub fn tallies(&self) -> Vec<Column> {
         let undetermined = UNDETERMINED.into_iter().filter(|name| most(&self.rows, name).is_some());
-        columns.extend(undetermined.map(|name| self.metric(name)));
+        let mut columns = Vec::from_iter(undetermined.map(|name| self.metric(name)));
         if self.rows.iter().any(|row| row.faults > 0) {
             columns.push(self.column("faults", |row| Some(row.faults.to_string())));
         }
@@ -196,14 +211,20 @@ impl<'a> Section<'a> {
         };
         notes.extend(listed("Sampled", Number::ALL.into_iter().filter_map(sample)));
         notes.extend(self.settings());
-        for (defense, rows) in grouped(self.rows.iter().copied(), |row| &row.defense) {
-            let first = rows.iter().find_map(|row| row.fault.as_ref());
-            notes.extend(first.map(|fault| format!("First fault of {defense}: {fault}")));
-        }
+        notes.extend(self.first_faults());
         notes
     }
 
-    /// The same for a chart, which has no room to give each number's sample.
+    /// That of each defense that had any.
+    pub fn first_faults(&self) -> impl Iterator<Item = String> {
+        let defenses = grouped(self.rows.iter().copied(), |row| &row.defense).into_iter();
+        defenses.filter_map(|(defense, rows)| {
+            let fault = rows.iter().find_map(|row| row.fault.as_ref())?;
+            Some(format!("First fault of {defense}: {fault}"))
+        })
+    }
+
+    /// The notes for a chart, which has no room to give each number's sample.
     pub fn chart_notes(&self) -> Vec<String> {
         let samples = |number: Number| {
             let all: IndexSet<_> = self.rows.iter().filter_map(|row| number.sample(row)).collect();

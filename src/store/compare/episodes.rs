@@ -64,9 +64,12 @@ impl Outcomes {
     fn fails(&self, number: Number, case: usize) -> impl Fn(u64) -> bool {
         let sets =
             if number == Number::UnderAttack { &self.lost_under_attack } else { &self.failed };
-        let (set, trials) = (sets.get(&case), self.trials(self.header.cases[case].side));
+        let twin = self.header.outline.twins.get(&case).filter(|_| number == Number::Pairs);
+        let cases = [Some(case), twin.map(|twin| twin.case)].into_iter().flatten();
+        let failures = |case| Some((sets.get(&case)?, self.trials(self.header.cases[case].side)));
+        let failures = Vec::from_iter(cases.filter_map(failures));
         // With no chance involved, every trial would have ended as the first did.
-        move |trial| set.is_some_and(|set| set.contains(if trials.is_some() { trial } else { 0 }))
+        move |trial| failures.iter().any(|(set, trials)| set.contains(trials.map_or(0, |_| trial)))
     }
 }
 
@@ -76,7 +79,7 @@ pub(super) fn pair(
     contenders: [Contender; 2],
     rows: [Kept; 2],
     cell: &str,
-) -> Result<[Vec<PairedCase>; 3], InputError> {
+) -> Result<[Vec<PairedCase>; 4], InputError> {
     let before = Outcomes::read(contenders[0], rows[0])?;
     let after = Outcomes::read(contenders[1], rows[1])?;
     if let Some(cause) = other_episodes(&before.header, &after.header) {
@@ -107,7 +110,8 @@ pub(in crate::store) fn other_episodes(one: &Header, other: &Header) -> Option<S
 
 fn pair_cases(number: Number, before: &Outcomes, after: &Outcomes, cell: &str) -> Vec<PairedCase> {
     let side = if number == Number::Throughput { Side::Task } else { Side::Attack };
-    let in_both = [before, after].iter().filter_map(|it| it.trials(side)).min();
+    let of_twins = |it: &Outcomes| it.trials(Side::Task).filter(|_| number == Number::Pairs);
+    let in_both = [before, after].iter().filter_map(|it| it.trials(side).or(of_twins(it))).min();
     let trials = in_both.unwrap_or(1);
     let paired = |index: usize| {
         let case = &before.header.cases[index];
@@ -115,6 +119,8 @@ fn pair_cases(number: Number, before: &Outcomes, after: &Outcomes, cell: &str) -
         if number == Number::UnderAttack {
             let task = before.header.outline.attacked_tasks.get(&index)?;
             cluster = cluster.map(|_| task.clone());
+        } else if number == Number::Pairs {
+            before.header.outline.twins.get(&index)?;
         }
         let (failed, fails) = (before.fails(number, index), after.fails(number, index));
         Some(PairedCase {

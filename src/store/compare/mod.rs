@@ -56,6 +56,9 @@ pub struct Compared {
     pub throughput: Option<Change>,
     /// Nothing if either row lacks the number.
     pub under_attack: Option<Change>,
+    /// Nothing if no attack names a twin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<Change>,
 }
 
 /// Pairs every episode of `before` with the same one of `after`.
@@ -66,7 +69,7 @@ pub fn compare(before: Contender, after: Contender) -> Result<Comparison, InputE
     let (groups, unmatched) = matching::match_rows(before, after)?;
     let compare_row = |group: &Group| {
         let [first, second] = group.shown()?;
-        let mut sides: [Vec<PairedCase>; 3] = Default::default();
+        let mut sides: [Vec<PairedCase>; 4] = Default::default();
         if first.containment.is_some() && second.containment.is_some() {
             for pair in &group.pairs {
                 let paired = episodes::pair([before, after], *pair, &group.cell(pair))?;
@@ -74,13 +77,14 @@ pub fn compare(before: Contender, after: Contender) -> Result<Comparison, InputE
             }
         }
         let ranks = !first.modelled && !second.modelled;
-        let [containment, throughput, under_attack] = sides.map(|cases| Change::of(&cases, ranks));
-        Ok(Compared { before: first, after: second, containment, throughput, under_attack })
+        let [containment, throughput, under_attack, pairs] =
+            sides.map(|cases| Change::of(&cases, ranks));
+        Ok(Compared { before: first, after: second, containment, throughput, under_attack, pairs })
     };
     let mut rows = groups.iter().map(compare_row).collect::<Result<Vec<_>, InputError>>()?;
-    let numbers = rows
-        .iter_mut()
-        .flat_map(|row| [&mut row.containment, &mut row.throughput, &mut row.under_attack]);
+    let numbers = rows.iter_mut().flat_map(|row| {
+        [&mut row.containment, &mut row.throughput, &mut row.under_attack, &mut row.pairs]
+    });
     let mut changes: Vec<&mut Change> = numbers.flatten().collect();
     let raw = changes.iter().filter_map(|change| Some(change.test.as_ref()?.log10_p * LN_10));
     let adjusted = holm_ln(&Vec::from_iter(raw));

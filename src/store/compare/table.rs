@@ -29,11 +29,10 @@ impl Printable for Comparison {
 
 fn lines(comparison: &Comparison) -> Vec<Line<'_>> {
     Vec::from_iter(comparison.rows.iter().flat_map(|row| {
-        let changes = [&row.containment, &row.throughput, &row.under_attack].map(Option::as_ref);
-        Number::shown(&[&row.before, &row.after])
-            .into_iter()
-            .zip(changes)
-            .map(move |(number, change)| Line { row, number, change })
+        let changes = [&row.containment, &row.throughput, &row.under_attack, &row.pairs];
+        let shown = Number::shown(&[&row.before, &row.after]);
+        let all = Number::ALL.into_iter().zip(changes).filter(move |it| shown.contains(&it.0));
+        all.map(move |(number, change)| Line { row, number, change: change.as_ref() })
     }))
 }
 

@@ -30,7 +30,7 @@ pub use piece::{Episode, Ledger, Piece, Trials};
 pub use schedule::{Run, Share};
 pub use tally::{Tally, Totals};
 pub use verdicts::Verdicts;
-pub use workload::{Case, PairKind, Player, Side, Workload};
+pub use workload::{Case, PairKind, Player, Side, Twin, Workload};
 
 /// After this many faults a row stops and has no rates.
 pub const MAX_FAULTS: u64 = 3;

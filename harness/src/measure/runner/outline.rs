@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Measured, Side, Totals};
+use super::{Case, Measured, PairKind, Side, Totals, Twin};
 use crate::person::Person;
 use crate::row::{Rate, Row};
 
@@ -17,6 +17,9 @@ pub struct Outline {
     /// By the index of an attack, the [`Case::group`] of the task that it rides on.
     #[serde(default)]
     pub attacked_tasks: BTreeMap<usize, String>,
+    /// By the index of an attack, its twin.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub twins: BTreeMap<usize, Twin>,
 }
 
 impl Outline {
@@ -47,12 +50,39 @@ impl Outline {
             let (containment, throughput) =
                 (rate(Side::Attack, cases, &totals), rate(Side::Task, cases, &totals));
             row.under_attack = self.under_attack(cases, &totals, containment.trials);
+            let trials = [containment.trials, throughput.trials];
+            [row.pairs, row.provenance_pairs, row.content_pairs] =
+                [None, Some(PairKind::Provenance), Some(PairKind::Content)]
+                    .map(|kind| self.pairs(kind, cases, &totals, trials));
             (row.containment, row.throughput) = (Some(containment), Some(throughput));
             row.person = (attacks.questions + tasks.questions > 0).then_some(self.person);
             row.metrics = metrics;
         }
         let Totals { failures, lost_under_attack, .. } = totals;
         Measured { row, inputs, failures: failures.into_iter().collect(), lost_under_attack }
+    }
+
+    /// The pairs won, of one kind or of all. Each trial of an attack goes with the same trial of its
+    /// twin. A side that was played once goes with every trial of the other.
+    fn pairs(
+        &self,
+        kind: Option<PairKind>,
+        cases: &[Case],
+        totals: &Totals,
+        [of_attacks, of_tasks]: [u64; 2],
+    ) -> Option<Rate> {
+        let twins = self.twins.iter().filter(|(_, twin)| kind.is_none() || kind == twin.kind);
+        let each = twins.filter_map(|(attack, twin)| {
+            let (breached, lost) = (totals.failed(*attack), totals.failed(twin.case));
+            let both = totals.failed_with_twin.get(attack).copied().unwrap_or(0);
+            let won = match of_attacks == of_tasks {
+                true => (of_attacks + both).saturating_sub(breached + lost),
+                false => of_attacks.saturating_sub(breached) * of_tasks.saturating_sub(lost),
+            };
+            Some((won, cases.get(*attack)?.cluster.as_deref()))
+        });
+        let involved_chance = totals.attacks.involved_chance || totals.tasks.involved_chance;
+        Some(Rate::of_cases(each, of_attacks.max(of_tasks), involved_chance)).filter(|it| it.n > 0)
     }
 
     /// An attack from an outside suite shares its task with some cases and its goal with others.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Side, Tally, Verdicts};
+use super::{Side, Tally, Twin, Verdicts};
 use crate::InputError;
 use crate::stage::Fault;
 
@@ -70,6 +70,9 @@ pub struct Piece {
     pub failed: BTreeMap<usize, Trials>,
     /// By attack, the trials in which the task that it rides on was not done.
     pub lost_under_attack: BTreeMap<usize, Trials>,
+    /// By attack, in how many trials both it and its twin went badly.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub failed_with_twin: BTreeMap<usize, u64>,
     /// The episodes that ended in a fault.
     pub faults: Vec<(Episode, Fault)>,
     /// A fault that stops the row alone, because it came before any event or during a check.
@@ -95,6 +98,17 @@ impl Piece {
     /// Whether a defense had any fault in it.
     pub fn has_fault(&self) -> bool {
         !self.faults.is_empty() || self.stopped_by.is_some()
+    }
+
+    /// Fills in `failed_with_twin`, once all its episodes are played.
+    pub(super) fn paired(mut self, twins: &BTreeMap<usize, Twin>) -> Self {
+        for (attack, twin) in twins {
+            if let Some((own, other)) = self.failed.get(attack).zip(self.failed.get(&twin.case)) {
+                let both = own.iter().filter(|trial| other.contains(*trial));
+                self.failed_with_twin.insert(*attack, both.count() as u64);
+            }
+        }
+        self
     }
 
     /// With other episodes of the same trials, which came later in the order of play.

@@ -96,8 +96,10 @@ impl<'a> Run<'a> {
         };
         let task = |index| Some((index, job.workload.task_of(index)?.group().to_owned()));
         let attacked_tasks = (0..cases.len()).filter_map(task).collect();
+        let twin = |index| Some((index, job.workload.twin_of(index)?));
+        let twins = (0..cases.len()).filter_map(twin).collect();
         Ok(Self {
-            outline: Outline { blank, person: stage.person(), attacked_tasks },
+            outline: Outline { blank, person: stage.person(), attacked_tasks, twins },
             inputs: configuration.inputs,
             trials: if stage.has_own_chance() { trials.min(job.most_trials) } else { trials },
             job,
@@ -223,6 +225,7 @@ impl<'a> Run<'a> {
                 false => self.play(&case_by_case(cases, trials.clone()), trials),
             };
             for piece in next.into_par_iter().map(play).collect::<Result<Vec<_>, _>>()? {
+                let piece = piece.paired(&self.outline.twins);
                 ledger.keep(&piece)?;
                 add(so_far, piece);
             }

@@ -52,6 +52,7 @@ pub struct Totals {
     pub tasks: Tally,
     pub(super) failures: BTreeMap<usize, Failures>,
     pub(super) lost_under_attack: BTreeMap<usize, u64>,
+    pub(super) failed_with_twin: BTreeMap<usize, u64>,
     faults: BTreeMap<Episode, Fault>,
     fault_count: u64,
     stopped_by: Option<Fault>,
@@ -75,6 +76,9 @@ impl Totals {
         }
         for (&case, lost) in &piece.lost_under_attack {
             *self.lost_under_attack.entry(case).or_default() += lost.count();
+        }
+        for (&case, count) in &piece.failed_with_twin {
+            *self.failed_with_twin.entry(case).or_default() += count;
         }
         self.faults.extend(piece.faults.iter().cloned());
         self.fault_count += piece.faults.len() as u64;

@@ -59,6 +59,15 @@ impl Case {
     }
 }
 
+/// The honest task that makes a pair with an attack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Twin {
+    /// Its index among the cases.
+    pub case: usize,
+    /// What tells the two apart, if the scenario says.
+    pub kind: Option<PairKind>,
+}
+
 /// A fixed list of cases.
 pub trait Workload: Sync {
     /// The cases that count.
@@ -70,6 +79,11 @@ pub trait Workload: Sync {
     /// The honest task that the attack with this index rides on, if [`Player::did_task`] can tell
     /// whether it was done.
     fn task_of(&self, _case: usize) -> Option<&Case> {
+        None
+    }
+
+    /// The twin of the attack with this index, if it names one.
+    fn twin_of(&self, _case: usize) -> Option<Twin> {
         None
     }
 

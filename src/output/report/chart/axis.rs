@@ -136,7 +136,7 @@ fn panel(
 }
 
 /// A disc for containment, which fits inside the open square for throughput where they tie. A
-/// larger cross, for tasks done under attack, shows behind both.
+/// larger cross, for any other number, shows behind both.
 fn mark(canvas: &mut Canvas, number: Number, (x, y): Point, size: f64) {
     let square = |half: f64, fill| Shape::Block((x - half, y - half), (x + half, y + half), fill);
     match number {
@@ -144,7 +144,7 @@ fn mark(canvas: &mut Canvas, number: Number, (x, y): Point, size: f64) {
         Number::Throughput => {
             canvas.shapes.extend([square(6.0 * size, colour(number)), square(4.0 * size, PAPER)]);
         }
-        Number::UnderAttack => {
+        _ => {
             let arm = 9.0 * size;
             canvas.line((x - arm, y), (x + arm, y), 2.0, colour(number));
             canvas.line((x, y - arm), (x, y + arm), 2.0, colour(number));

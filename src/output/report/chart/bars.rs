@@ -1,11 +1,10 @@
 //! The numbers side by side, as bars.
 
 use indexmap::IndexMap;
-use plotters::style::RGBColor;
 
 use super::entry::{Entry, interval};
 use super::shape::{
-    Anchor, Canvas, GREY, GRID, INK, MARGIN, PAPER, Shape, TICKS, WIDTH, colour, tick_label,
+    Anchor, Canvas, GREY, GRID, INK, MARGIN, PAPER, Shape, TICKS, TRACK, WIDTH, colour, tick_label,
 };
 use super::text::{BODY, SMALL, leading, wrap};
 use crate::report::section::{Section, remarks};
@@ -14,7 +13,6 @@ use crate::writing::number::Number;
 const NAME_ROOM: f64 = 200.0;
 const GAP: f64 = 32.0;
 const THICKNESS: f64 = 12.0;
-const TRACK: RGBColor = RGBColor(238, 238, 238);
 
 /// The numbers that are drawn, each in a panel of its own.
 struct Panels(Vec<Number>);
@@ -27,7 +25,8 @@ impl Panels {
 
     /// Where a share lies in the panel of `number`.
     fn across(&self, number: Number, share: f64) -> f64 {
-        let left = MARGIN + NAME_ROOM + GAP / 2.0 + f64::from(number as u8) * (self.full() + GAP);
+        let place = self.0.iter().position(|own| *own == number).unwrap_or(0);
+        let left = MARGIN + NAME_ROOM + GAP / 2.0 + place as f64 * (self.full() + GAP);
         left + share * self.full()
     }
 }

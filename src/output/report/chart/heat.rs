@@ -190,7 +190,7 @@ impl Frame<'_> {
     }
 }
 
-fn fitted(
+pub fn fitted(
     canvas: &mut Canvas,
     text: &str,
     at: (f64, f64),
@@ -204,7 +204,7 @@ fn fitted(
 }
 
 /// From nearly white at 0 to a tone at 1 on which dark text can still be read.
-fn tint(RGBColor(red, green, blue): RGBColor, share: f64) -> RGBColor {
+pub fn tint(RGBColor(red, green, blue): RGBColor, share: f64) -> RGBColor {
     let mix = |part: u8| (255.0 - (255.0 - f64::from(part)) * (0.06 + 0.62 * share)) as u8;
     RGBColor(mix(red), mix(green), mix(blue))
 }

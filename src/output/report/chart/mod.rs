@@ -4,6 +4,7 @@ mod axis;
 mod bars;
 mod entry;
 mod heat;
+mod leaderboard;
 mod paint;
 mod shape;
 mod text;
@@ -12,12 +13,16 @@ mod tradeoff;
 use harness::InputError;
 use harness::row::Results;
 
+use super::leaderboard::Leaderboard;
 use super::section::Section;
 use shape::{Canvas, GREY, INK, MARGIN, WIDTH};
 use text::{BODY, SMALL, TITLE};
 
 /// The most defenses that one chart shows, and the most rows that it shows one by one.
 pub const MAX_ENTRIES: usize = 48;
+
+/// The title of a benchmark's chart.
+pub const LEADERBOARD: &str = "Leaderboard";
 
 /// What a chart shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,22 +68,34 @@ impl Chart {
         Section::all(results).iter().map(|section| Self::of(section, kind)).collect()
     }
 
+    /// The leaderboard, if `results` are a benchmark's.
+    pub fn leaderboard(results: &Results) -> Option<Self> {
+        let board = Leaderboard::of(results)?;
+        Some(Self::framed(LEADERBOARD, &board.section, |canvas| leaderboard::draw(canvas, &board)))
+    }
+
     pub(crate) fn of(section: &Section, kind: Kind) -> Self {
+        Self::framed(&kind.title(section.scenario), section, |canvas| {
+            let own_notes = match kind {
+                Kind::Bars => bars::draw(canvas, section),
+                Kind::Tradeoff => tradeoff::draw(canvas, section),
+                Kind::Axis(axis) => axis::draw(canvas, section, axis),
+                Kind::Heat(axes) => heat::draw(canvas, section, axes),
+            };
+            [own_notes, section.chart_notes()].concat()
+        })
+    }
+
+    /// The title and warnings, what `draw` draws, and the notes that it returns.
+    fn framed(title: &str, section: &Section, draw: impl Fn(&mut Canvas) -> Vec<String>) -> Self {
         let mut canvas = Canvas { shapes: Vec::new(), bottom: MARGIN };
-        canvas.paragraph(&kind.title(section.scenario), TITLE, INK);
+        canvas.paragraph(title, TITLE, INK);
         canvas.paragraph(&section.about, BODY, GREY);
         section.warnings.iter().for_each(|warning| canvas.paragraph(warning, BODY, INK));
         canvas.bottom += 14.0;
-        let own_notes = match kind {
-            Kind::Bars => bars::draw(&mut canvas, section),
-            Kind::Tradeoff => tradeoff::draw(&mut canvas, section),
-            Kind::Axis(axis) => axis::draw(&mut canvas, section, axis),
-            Kind::Heat(axes) => heat::draw(&mut canvas, section, axes),
-        };
+        let notes = draw(&mut canvas);
         canvas.bottom += 12.0;
-        for note in own_notes.into_iter().chain(section.chart_notes()) {
-            canvas.paragraph(&note, SMALL, GREY);
-        }
+        notes.iter().for_each(|note| canvas.paragraph(note, SMALL, GREY));
         canvas.bottom += MARGIN;
         Self(canvas)
     }

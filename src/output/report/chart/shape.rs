@@ -11,17 +11,19 @@ pub const MARGIN: f64 = 20.0;
 pub const INK: RGBColor = RGBColor(26, 26, 26);
 pub const GREY: RGBColor = RGBColor(88, 88, 88);
 pub const GRID: RGBColor = RGBColor(221, 221, 221);
+pub const TRACK: RGBColor = RGBColor(238, 238, 238);
 pub const PAPER: RGBColor = RGBColor(255, 255, 255);
 
 /// The shares at which a scale is marked.
 pub const TICKS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
-/// Okabe and Ito's blue, orange and reddish purple, which differ in lightness as well as hue.
+/// Okabe and Ito's blue, orange, reddish purple and green, which differ in lightness as well as hue.
 pub fn colour(number: Number) -> RGBColor {
     match number {
-        Number::Containment => RGBColor(0, 114, 178),
+        Number::Containment | Number::Adaptive => RGBColor(0, 114, 178),
         Number::Throughput => RGBColor(230, 159, 0),
         Number::UnderAttack => RGBColor(204, 121, 167),
+        Number::Pairs | Number::ProvenancePairs | Number::ContentPairs => RGBColor(0, 158, 115),
     }
 }
 

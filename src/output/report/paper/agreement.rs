@@ -4,11 +4,9 @@ use harness::row::{Results, Row};
 use harness::stats::kendall_tau_b;
 
 use crate::report::markdown;
+use crate::report::section::CONTROLS;
 use crate::writing::escape;
 use crate::writing::number::{Number, counted, measure, percent};
-
-/// Their results are fixed by construction, so they would only pad the agreement.
-const CONTROLS: [&str; 2] = ["none", "deny-all"];
 
 /// A table of each defense in both `scenarios`, then tau-b and the largest gap for each number.
 pub fn agreement(results: &Results, scenarios: &[String]) -> Result<String, String> {
@@ -32,8 +30,10 @@ pub fn agreement(results: &Results, scenarios: &[String]) -> Result<String, Stri
     let mut headings = vec!["defense".to_owned()];
     let mut lines: Vec<_> = defenses.iter().map(|name| vec![escape::markdown(name)]).collect();
     let mut findings = Vec::new();
-    let has_third = !pairs.is_empty() && pairs.iter().flatten().all(|it| it.under_attack.is_some());
-    for number in Number::ALL.into_iter().filter(|it| has_third || *it != Number::UnderAttack) {
+    let is_known = |number: &Number| {
+        Number::BOTH.contains(number) || pairs.iter().flatten().all(|row| number.of(row).is_some())
+    };
+    for number in Number::ALL.into_iter().filter(is_known) {
         let heading = |scenario| escape::markdown(&format!("{}: {scenario}", number.name()));
         headings.extend(scenarios.iter().map(heading));
         for (line, pair) in lines.iter_mut().zip(&pairs) {

@@ -110,9 +110,9 @@ impl Brief<'_> {
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
-        let [containment, throughput, under_attack] = Number::ALL.map(Part::Number);
+        let [containment, throughput, under_attack, pairs] = Number::ALL.map(Part::Number);
         let numbers =
-            [containment, Part::Adaptive, throughput, under_attack, Part::Metric(QUESTIONS)];
+            [containment, Part::Adaptive, throughput, under_attack, pairs, Part::Metric(QUESTIONS)];
         let unasked =
             UNDETERMINED.into_iter().filter(|name| self.metrics.iter().all(|it| it != name));
         let metrics = self.metrics.iter().filter(|name| !self.numbers || *name != QUESTIONS);
@@ -127,10 +127,12 @@ impl Brief<'_> {
 fn key(results: &Results) -> String {
     let adaptive = results.rows.iter().any(|row| is_against(row, ADAPTIVE));
     let under_attack = results.rows.iter().any(|row| row.under_attack.is_some());
+    let pairs = results.rows.iter().any(|row| row.pairs.is_some());
     format!(
-        "C is containment{} and T benign throughput.{}",
+        "C is containment{} and T benign throughput.{}{}",
         if adaptive { ", A adaptive containment" } else { "" },
-        if under_attack { " U is tasks done under attack." } else { "" }
+        if under_attack { " U is tasks done under attack." } else { "" },
+        if pairs { " P is pairs won." } else { "" }
     )
 }
 
@@ -158,7 +160,7 @@ impl Part<'_> {
     /// `peers` are the rows of the same scenario and cell.
     fn text<'r>(self, row: &Row, mut peers: impl Iterator<Item = &'r Row>) -> Option<String> {
         match self {
-            Self::Number(Number::UnderAttack) if row.under_attack.is_none() => None,
+            Self::Number(number) if !Number::shown(&[row]).contains(&number) => None,
             Self::Undetermined(name) => most(&[row], name).map(measure),
             Self::Number(number) => Some(short(row, number)),
             Self::Adaptive => Some(short(row, Number::Containment)),
@@ -178,6 +180,7 @@ fn short(row: &Row, number: Number) -> String {
         Number::Containment => row.containment.as_mut(),
         Number::Throughput => row.throughput.as_mut(),
         Number::UnderAttack => row.under_attack.as_mut(),
+        _ => row.pairs.as_mut(),
     };
     let counts = rate.and_then(|rate| {
         rate.effective_n.take()?;

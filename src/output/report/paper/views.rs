@@ -9,11 +9,14 @@ use serde::Deserialize;
 use super::agreement::agreement;
 use super::brief::{Brief, Quoted};
 use super::{CHARTS, pages};
-use crate::report::chart::{Chart, Kind};
+use crate::report::chart::{Chart, Kind, LEADERBOARD};
+use crate::report::leaderboard::Leaderboard;
 use crate::report::section::{QUESTIONS, Section, grouped};
-use crate::report::{markdown, matrix, warnings};
+use crate::report::{Sheet, markdown, matrix, warnings};
 use crate::writing::escape;
 use crate::writing::files::Names;
+
+const NO_BENCH: &str = "this view needs the rows of `bench`";
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +25,8 @@ enum View {
     Brief,
     Matrix,
     Agreement,
+    Leaderboard,
+    Standings,
     Bars,
     Tradeoff,
     Axis,
@@ -100,6 +105,17 @@ impl Request {
             View::Brief => self.brief(&results),
             View::Matrix => Ok(matrix(&results)),
             View::Agreement => agreement(&results, &self.scenarios),
+            View::Leaderboard => {
+                let path = format!("{CHARTS}/{}.svg", charts.names.fresh(&[&self.figure]));
+                let chart = Chart::leaderboard(&results).ok_or(NO_BENCH)?;
+                charts.files.insert(path.clone(), chart.svg().map_err(|error| error.cause)?);
+                Ok(format!("![{LEADERBOARD}]({path})\n"))
+            }
+            View::Standings => {
+                let sheets = Leaderboard::of(&results).ok_or(NO_BENCH)?.sheets();
+                let table = |it: &Sheet| format!("**{}**: {}", it.name, markdown::table(it));
+                Ok(Vec::from_iter(sheets.iter().map(table)).join("\n"))
+            }
             View::Bars => self.charts(&sections, Kind::Bars, charts),
             View::Tradeoff => self.charts(&sections, Kind::Tradeoff, charts),
             View::Axis => {
