@@ -18,9 +18,14 @@ pub mod firewall;
 pub mod import;
 mod output;
 pub mod plugin;
+mod program;
 mod store;
 pub mod writing;
 
 pub use app::App;
 pub use attack::{search, wordings};
 pub use output::{explain, report, require};
+
+// For a program that holds the command, as the Python package does.
+pub use cli::{Call, Status};
+pub use program::Hosted;

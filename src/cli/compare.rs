@@ -68,7 +68,7 @@ impl Compare {
             experiment.model = self.live.model()?;
             let frame = experiment.visit(&scenarios, &mut |job, trials| {
                 let world = job.workload().sources();
-                keeper.measure(job, trials, world, experiment.progress).map(|()| None)
+                keeper.measure(job, trials, world, experiment.progress).map(|_| None)
             })?;
             let (index, _) = keeper.close(frame, experiment.pooled(&scenarios)?)?;
             Ok((Stored { folder: folder.into(), index }, names))

@@ -6,6 +6,7 @@ use harness::InputError;
 use harness::row::Results;
 use harness::runner::{Job, Measured, Progress};
 
+use super::call::Caller;
 use super::output::{Output, command_line, status_of_faults};
 use super::{Status, print, warn};
 use crate::explain::Opener;
@@ -50,15 +51,26 @@ impl Handling {
         &mut self,
         job: &Job,
         trials: u64,
-        world: impl FnOnce() -> Inputs,
+        world: impl Fn() -> Inputs,
         progress: &dyn Progress,
     ) -> Result<Option<Measured>, InputError> {
-        match self {
-            Self::Play => return once(&step_of(job), || job.run(trials, progress)).map(Some),
-            Self::Keep(keeper) => keeper.measure(job, trials, world(), progress)?,
-            Self::List(inputs) => inputs.extend(job.start(trials, progress)?.inputs),
+        let caller = Caller::current();
+        if let Some(caller) = caller.as_ref().filter(|caller| caller.is_explaining()) {
+            return caller.explain(job, &world()).map(|()| None);
         }
-        Ok(None)
+        let measured = match self {
+            Self::Play => Some(once(&step_of(job), || job.run(trials, progress))?),
+            Self::Keep(keeper) => keeper.measure(job, trials, world(), progress)?,
+            Self::List(inputs) => {
+                inputs.extend(job.start(trials, progress)?.inputs);
+                None
+            }
+        };
+        if let Some((caller, measured)) = caller.zip(measured.as_ref()) {
+            caller.keep(job, world(), measured.clone());
+        }
+        // A keeper holds its rows itself.
+        Ok(measured.filter(|_| matches!(self, Self::Play)))
     }
 }
 

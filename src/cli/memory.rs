@@ -4,10 +4,11 @@
 //! past any cap. So under one, the command runs in a child, whose abort becomes a refusal.
 
 use std::os::unix::process::{ExitStatusExt, parent_id};
-use std::process::Command;
 
 use harness::InputError;
 use rustix::process::{Resource, Signal, getrlimit};
+
+use crate::program;
 
 /// Holds the id of the process that watches, for all that it starts.
 const WATCHER: &str = "HARNESS_WATCHER";
@@ -45,8 +46,8 @@ pub(super) fn delegate() -> Option<Result<u8, InputError>> {
 
 fn watch(cap: u64) -> Result<u8, InputError> {
     let failed = |error| InputError::new(format!("cannot start the command: {error}"));
-    let mut child = Command::new(std::env::current_exe().map_err(failed)?);
-    child.args(std::env::args_os().skip(1)).env(WATCHER, std::process::id().to_string());
+    let mut child = program::again().map_err(failed)?;
+    child.args(program::arguments()).env(WATCHER, std::process::id().to_string());
     let arenas = (cap / BYTES_PER_ARENA).max(1).to_string();
     let tuning = [(ARENAS, arenas.as_str()), RESERVE];
     child.envs(tuning.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod call;
 mod check;
 mod compare;
 mod completions;
@@ -36,6 +37,7 @@ use harness::row::Results;
 
 use crate::App;
 use crate::plugin::library::Worker;
+pub use call::Call;
 pub use output::{print, warn};
 
 /// A test bench for defenses of multi-agent systems: attacks contained and honest work done, side
@@ -104,9 +106,15 @@ impl App {
     /// Runs the command on this process's arguments. With `--plugin`, or under a cap on memory, it
     /// starts this executable again, so what `main` does before this call happens there too.
     pub fn main(&self) -> ExitCode {
-        let matches = match Cli::command().try_get_matches() {
+        self.exit_status().into()
+    }
+
+    /// As [`App::main`], for a program that is [`Hosted`](crate::Hosted).
+    pub fn exit_status(&self) -> u8 {
+        let line = std::iter::once("harness".into()).chain(crate::program::arguments());
+        let matches = match Cli::command().try_get_matches_from(line) {
             Ok(matches) => matches,
-            Err(message) => return ExitCode::from(output::print_usage(&message) as u8),
+            Err(message) => return output::print_usage(&message) as u8,
         };
         let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let ended = memory::delegate()
@@ -116,7 +124,7 @@ impl App {
             warn(&format!("error: {error}"));
             Status::BadInput as u8
         });
-        Worker::current().map_or(ExitCode::from(status), |worker| worker.finish(status))
+        Worker::current().map_or(status, |worker| worker.finish(status))
     }
 
     /// Runs a command line that makes rows, such as `run --scenario poc1`, and prints nothing.

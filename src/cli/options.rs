@@ -1,12 +1,14 @@
 //! Options that mean the same in every subcommand that has them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use harness::InputError;
 use harness::experiment::{DEFAULT_SEED, Experiment};
-use harness::runner::MAX_TRIALS;
+use harness::runner::{MAX_TRIALS, Progress};
 use harness::scenario::Scenario;
 
+use super::call::Caller;
 use super::plugins::Plugins;
 use super::progress::Bar;
 use crate::explain::Opener;
@@ -137,9 +139,12 @@ impl Measuring {
             rayon::ThreadPoolBuilder::new().num_threads(super::memory::threads(self.threads));
         let threads = threads.build().map_err(InputError::new)?;
         self.choosing.with_experiment(app, |experiment| {
-            let bar = Bar::new();
-            threads
-                .install(|| work(Experiment { trials: self.trials, progress: &bar, ..experiment }))
+            let caller = Caller::current();
+            let progress: Arc<dyn Progress + Send> =
+                caller.as_ref().map_or_else(|| Arc::new(Bar::new()) as _, |it| it.progress.clone());
+            let (trials, progress) = (self.trials, progress.as_ref());
+            let experiment = Experiment { trials, progress, ..experiment };
+            threads.install(|| Caller::serve(caller, || work(experiment)))
         })
     }
 }

@@ -7,6 +7,7 @@ use harness::InputError;
 use harness::row::Results;
 
 use super::Status;
+use super::call::Caller;
 use crate::plugin::library::Worker;
 use crate::report::{self, Format};
 
@@ -60,9 +61,12 @@ pub(super) fn status_of_faults<'a>(
     status
 }
 
-/// This process's command line, for a manifest.
+/// The command line, for a manifest.
 pub(super) fn command_line() -> Vec<String> {
-    let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
+    if let Some(caller) = Caller::current() {
+        return crate::store::lasting(&caller.line);
+    }
+    let args = crate::program::arguments().into_iter().map(|it| it.to_string_lossy().into_owned());
     crate::store::lasting(&Vec::from_iter(std::iter::once("harness".to_owned()).chain(args)))
 }
 
@@ -70,6 +74,10 @@ pub(super) fn command_line() -> Vec<String> {
 ///
 /// Print only through this: under `--plugin`, the process's own stdout belongs to the plugins.
 pub fn print(text: &str) -> Result<(), InputError> {
+    if let Some(caller) = Caller::current() {
+        caller.gathered().printed.push_str(text);
+        return Ok(());
+    }
     if let Some(worker) = Worker::current() {
         worker.print(text);
         return Ok(());
@@ -130,6 +138,10 @@ impl Write for Stream {
 
 /// Writes a line to stderr, with any user's text in it made harmless.
 pub fn warn(message: &str) {
-    // There is nowhere left to report a failure to write here.
-    let _ = writeln!(std::io::stderr(), "{}", crate::writing::escape::terminal(message));
+    let message = crate::writing::escape::terminal(message);
+    match Caller::current() {
+        Some(caller) => caller.gathered().messages.push(message),
+        // There is nowhere left to report a failure to write here.
+        None => drop(writeln!(std::io::stderr(), "{message}")),
+    }
 }

@@ -67,7 +67,9 @@ impl Plugins {
 
     /// Loads the plugins. `named` is the value of `--defense`.
     pub fn load(&self, app: &App, named: &[String]) -> Result<Defenses, InputError> {
-        let mut catalog = app.catalog.afresh();
+        // A call has made its catalog fresh already, and reads the usage from it afterwards.
+        let is_called = super::call::Caller::current().is_some();
+        let mut catalog = if is_called { app.catalog.clone() } else { app.catalog.afresh() };
         let mut added = Vec::new();
         if !self.plugin.is_empty() {
             let worker = Worker::current().ok_or_else(|| {

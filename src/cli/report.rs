@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use harness::InputError;
 use harness::row::Results;
@@ -64,8 +64,8 @@ impl Commands for App {
         if args.first().is_some_and(|subcommand| subcommand == "report") {
             return Err(InputError::new("`report` cannot prepare a figure"));
         }
-        let program = std::env::current_exe().map_err(InputError::new)?;
-        let status = Command::new(program).args(args).stdout(Stdio::null()).status();
+        let mut program = crate::program::again().map_err(InputError::new)?;
+        let status = program.args(args).stdout(Stdio::null()).status();
         match status.map_err(InputError::new)? {
             status if status.success() => Ok(()),
             status => Err(InputError::new(format!("this command failed ({status})"))),

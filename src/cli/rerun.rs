@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use harness::InputError;
 use harness::row::{FORMAT, Results, SCORING};
@@ -86,7 +86,7 @@ impl Rerun {
 
 /// Runs `command` with `more` options in a process of its own, as a plugin needs.
 fn start(command: &[String], more: &[&OsStr], stdout: Stdio) -> Result<Vec<u8>, InputError> {
-    let mut child = Command::new(std::env::current_exe().map_err(InputError::new)?);
+    let mut child = crate::program::again().map_err(InputError::new)?;
     child.arg(&command[1]).args(more).args(&command[2..]).stdout(stdout).stderr(Stdio::inherit());
     let output = child.output().map_err(InputError::new)?;
     let with_rows = [Status::Done, Status::Failure, Status::Fault].map(|it| Some(it as i32));

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use harness::InputError;
 use harness::catalog::Blueprint;
 use harness::row::Results;
-use harness::runner::{Job, Progress, Share};
+use harness::runner::{Job, Measured, Progress, Share};
 use serde::{Deserialize, Serialize};
 
 use super::log::{LOG_FORMAT, Log, digest, file_name, json};
@@ -31,7 +31,7 @@ pub struct Context {
 impl Context {
     /// That of this process, from the options of its plugins and its model.
     pub fn new(plugins: &[(&str, String)], live: &[(&str, String)]) -> Result<Self, InputError> {
-        let executable = std::env::current_exe().map_err(InputError::new)?;
+        let executable = crate::program::code().map_err(InputError::new)?;
         let programs = plugins.iter().filter(|(option, _)| *option == "exec");
         let model = live.iter().filter(|(option, _)| *option != "cache");
         Ok(Self {
@@ -132,14 +132,15 @@ impl Keeper {
         Ok(())
     }
 
-    /// Plays this shard's share of a row. `world` holds the files that made its cases.
+    /// Plays this shard's share of a row. `world` holds the files that made its cases. Gives
+    /// what was measured, if the shard has a share.
     pub fn measure(
         &mut self,
         job: &Job,
         trials: u64,
         world: Inputs,
         progress: &dyn Progress,
-    ) -> Result<(), InputError> {
+    ) -> Result<Option<Measured>, InputError> {
         let (run, is_outside) = (job.start(trials, progress)?, job.stack().is_outside());
         let mut context = self.context.clone();
         if !is_outside {
@@ -161,7 +162,7 @@ impl Keeper {
         for layer in job.stack().layers().iter().filter(|layer| !layer.is_checked) {
             self.keep_answers(layer, &folder)?;
         }
-        let mut row = None;
+        let (mut row, mut own) = (None, None);
         let place = self.rows.len();
         if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
             let measured = once(&step_of(job), || {
@@ -178,7 +179,7 @@ impl Keeper {
             if self.shard.is_none() {
                 self.evidence.note(job, &measured);
             }
-            let played = measured.row;
+            let played = own.insert(measured).row.clone();
             self.faults.extend(played.fault.clone().map(|it| (played.scenario.clone(), it)));
             row = (self.shard.is_none() || !is_split(&header)).then_some(played);
         }
@@ -186,7 +187,7 @@ impl Keeper {
         let listing = self.evidence.listing(job);
         self.rows.push(Entry { key, row, listing });
         self.inputs.extend(header.defense);
-        Ok(())
+        Ok(own)
     }
 
     /// The run, and the folder to finish with it. `frame` is its results without their rows.

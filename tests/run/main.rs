@@ -1,5 +1,6 @@
 //! `harness run` and `harness list`, as a user calls them.
 
+mod call;
 mod command;
 #[path = "../common/mod.rs"]
 mod common;

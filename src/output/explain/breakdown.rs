@@ -11,7 +11,7 @@ use super::episode::Witness;
 use super::{Decisive, Ending};
 
 /// Said of a trial that was counted one way and then, played again, ended the other.
-const NOT_REPEATED: &str = "Played again, this trial ended otherwise: the defense has chance of \
+pub(super) const NOT_REPEATED: &str = "Played again, this trial ended otherwise: the defense has chance of \
                             its own, or remembers earlier episodes.";
 
 /// A row, and the cases that it falls short on. The counts come from the pass that made the row.

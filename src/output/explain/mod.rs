@@ -5,6 +5,7 @@
 
 mod audit;
 mod breakdown;
+mod cases;
 mod decisive;
 mod episode;
 pub(crate) mod excerpt;
@@ -17,6 +18,7 @@ pub mod text;
 
 pub use audit::{Audit, Line, Read};
 pub use breakdown::{Breakdown, Failed};
+pub use cases::CaseResult;
 pub use decisive::Decisive;
 pub(crate) use episode::Witness;
 pub use episode::{Ending, Episode, Happened, Subject};

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use harness::InputError;
@@ -21,6 +21,7 @@ use crate::import::recordings::MAX_FILE_BYTES;
 use crate::plugin::START_TIMEOUTS;
 use crate::plugin::group::{Group, ending};
 use crate::plugin::patience::{Patience, hang};
+use crate::program;
 
 /// How often the board is read.
 const BOARD_INTERVAL: Duration = Duration::from_millis(20);
@@ -131,7 +132,7 @@ impl Supervisor {
         fcntl_setfd(&log, FdFlags::empty())?;
         fcntl_setfd(&board_file, FdFlags::empty())?;
         let mut input = None;
-        if std::env::args_os().any(|word| word == "-" || word == "/dev/stdin") {
+        if program::arguments().iter().any(|word| word == "-" || word == "/dev/stdin") {
             let copy = input.insert(tempfile::tempfile()?);
             // No command reads a larger file than a recording.
             if io::copy(&mut io::stdin().take(MAX_FILE_BYTES + 1), copy)? > MAX_FILE_BYTES {
@@ -198,8 +199,8 @@ impl Supervisor {
             (None, None) => Stdio::null(),
         };
         let (board, log) = (self.board_file.as_raw_fd(), self.log.0.as_raw_fd());
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(std::env::args_os().skip(1)).stdin(input).stdout(io::stderr());
+        let mut command = program::again()?;
+        command.args(program::arguments()).stdin(input).stdout(io::stderr());
         command.env(VARIABLE, format!("{} {board} {log}", std::process::id()));
         let death = self.watch(Group::spawn(&mut command)?);
         for entry in self.log.read_from(logged)? {
