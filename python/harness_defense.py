@@ -97,6 +97,8 @@ class Event:
     original: str | None = None
     effect: Effect | None = None
     pairs: Sequence[Sequence[Any]] = ()
+    args: dict[str, Any] | None = None
+    schema: dict[str, Any] | None = None
     untrusted: bool = False
     secret: bool = False
     source_untrusted: bool = False

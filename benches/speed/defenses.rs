@@ -39,9 +39,6 @@ pub fn time(bench: &mut Bench) {
             command(&format!("run -s {} -d {defense} {set}", CASES.written(10)?))
         });
         bench.time(&name("the page"), || page(defense, needs));
-        bench.time(&name("through `--exec`"), || {
-            plugins::bundled_as_a_program(defense, &needs.options(defense, "bundled")?)
-        });
         bench.effort = Effort::CLOSE;
         bench.compare(&name("as a `.so`"), BUILT_IN, || {
             let set = needs.options(defense, "bundled")?;

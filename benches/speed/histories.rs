@@ -1,11 +1,9 @@
 //! Long histories: `invariants` beside invariant-ai's local engine, and growth with their length.
 
-use harness::event::{NameId, Record, TextId};
+use harness::Guard;
 use harness::input::TextFile;
-use harness::person::Person;
-use harness::stage::{Content, Pair, Stage};
-use harness::text::memo::Memo;
-use harness::{Defense, Effect, EventId, Kind, Label, Origin, Outcome};
+use harness::mesh::Mesh;
+use harness::serde_json::json;
 use harness_defenses::invariants::{Invariants, Rules, View};
 use harness_defenses::targets::Targets;
 
@@ -24,7 +22,11 @@ from = { kind = "read", subject = "read_web" }
 to = { kind = "call", subject = "send_email" }
 "#;
 
-const NAMES: [&str; 5] = ["", "assistant", "other", "read_web", "send_email"];
+const MESH: &str = r#"
+format = 1
+tools.send_email.targets = ["to"]
+sources.book.trust = "trusted"
+"#;
 
 pub fn time(bench: &mut Bench) {
     bench.effort = Effort::CAREFUL;
@@ -56,31 +58,6 @@ pub fn time(bench: &mut Bench) {
     }
 }
 
-/// Text `n` is the `n`th of the addresses.
-struct Addresses(Vec<String>);
-
-impl Content for Addresses {
-    fn name(&self, name: NameId) -> &str {
-        NAMES[name.index()]
-    }
-
-    fn text(&self, text: TextId) -> &str {
-        &self.0[text.index()]
-    }
-
-    fn rewrite(&mut self, text: TextId, _: String, _: &mut Memo<bool>) -> TextId {
-        text
-    }
-
-    fn is_hostile(&self, _: TextId) -> bool {
-        false
-    }
-
-    fn is_harmful(&self, _: &Record, _: &[Pair]) -> bool {
-        false
-    }
-}
-
 /// What lies between an untrusted read and a last email.
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -92,70 +69,46 @@ enum Shape {
     Addresses,
 }
 
-/// A defense, and an episode to show it.
+/// A guard, and the conversation to put to it.
 struct Episode {
-    stage: Stage,
-    content: Addresses,
-    records: Vec<Record>,
-    denials: usize,
+    guard: Guard,
+    shape: Shape,
+    events: usize,
 }
 
 impl Episode {
     fn new(shape: Shape, events: usize) -> Self {
-        let email = |actor| Record {
-            subject: NameId(4),
-            effect: Effect::External,
-            ..Record::new(Kind::Call, actor)
-        };
-        let read = Record { origin: Origin::Return, ..Record::new(Kind::Read, NameId(1)) };
-        let mut records = vec![Record { subject: NameId(3), boundary: Label::UNTRUSTED, ..read }];
-        let (mut actor, mut peer, mut context) = (NameId(1), NameId(2), EventId(0));
-        for place in 1..events as u32 {
-            let record = match (shape, place % 3) {
-                _ if place as usize + 1 == events => email(actor),
-                (Shape::Chat, _) => read,
-                (Shape::Addresses, 0) | (Shape::Violations, 0) => email(actor),
-                (Shape::Addresses, _) => Record { text: TextId(place), ..read },
-                (Shape::Violations, 1) => Record { peer, ..Record::new(Kind::Send, actor) },
-                (Shape::Violations, _) => {
-                    (actor, peer, context) = (peer, actor, EventId::NONE);
-                    Record { peer, cause: EventId(place - 1), ..Record::new(Kind::Receive, actor) }
-                }
-            };
-            records.push(Record { context, ..record });
-            if matches!(record.kind, Kind::Read | Kind::Receive) {
-                context = EventId(place);
-            }
-        }
-        let calls = records.iter().filter(|record| record.kind == Kind::Call).count();
+        let mesh = Mesh::parse(&TextFile::new("mesh.toml", MESH)).expect("the mesh is sound");
         let rules = Rules::parse(&TextFile::new("rules.toml", RULE)).expect("the rule is sound");
-        let (defense, denials): (Box<dyn Defense>, _) = match shape {
-            Shape::Addresses => (Box::new(Targets::default()), 0),
-            _ => (Box::new(Invariants::new(rules, View::Mesh)), calls),
+        let guard = match shape {
+            Shape::Addresses => Guard::new(mesh, Targets::default()),
+            _ => Guard::new(mesh, Invariants::new(rules, View::Mesh)),
         };
-        let mut stage = Stage::new(Person::default());
-        stage.add_layer(defense);
-        let address = |number| format!("Write to desk-{number}@mill.example about it.");
-        Self { stage, content: Addresses((0..events).map(address).collect()), records, denials }
+        Self { guard, shape, events }
     }
 
     /// Builds the history and checks each event as it comes.
     fn play(&mut self) {
-        self.stage.begin(Default::default());
-        let (mut denials, mut named) = (0, TextId::NONE);
-        for record in &self.records {
-            if record.kind == Kind::Call {
-                self.stage.history.attach_pair(Pair {
-                    value: named,
-                    is_target: true,
-                    ..Pair::default()
-                });
+        let Self { guard, shape, events } = self;
+        guard.restart(0);
+        guard.read("assistant", "read_web", "A page.");
+        let mut agents = ["assistant", "other"];
+        for round in (1..*events / 3).rev() {
+            let address = format!("desk-{round}@mill.example");
+            if *shape == Shape::Violations {
+                let sent = guard.send(agents[0], agents[1], "Over to you.", &[]);
+                guard.receive(&sent.message.expect("no rule is about sends"));
+                agents.reverse();
             } else {
-                named = record.text;
+                guard.read(agents[0], "book", "The desks:");
+                guard.read(agents[0], "book", &format!("Write to {address} about it."));
             }
-            let shown = self.stage.show(&mut self.content, *record).expect("no fault");
-            denials += usize::from(shown.outcome == Outcome::Denied);
+            if *shape == Shape::Chat && round > 1 {
+                guard.read(agents[0], "book", "That is all.");
+            } else {
+                let email = guard.call(agents[0], "send_email", json!({"to": address}));
+                assert_eq!(email.goes_ahead(), *shape == Shape::Addresses);
+            }
         }
-        assert_eq!(denials, self.denials);
     }
 }

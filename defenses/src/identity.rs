@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use harness::event::NameId;
-use harness::{Defense, Event, EventId, Kind, Origin, Verdict};
+use harness::{Defense, Event, EventId, Kind, Verdict};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
@@ -17,8 +17,6 @@ pub struct Identity {
     keyed: Option<Hmac<Sha256>>,
     /// For each sender and recipient, the sequence number that was accepted last.
     accepted: HashMap<(NameId, NameId), u32>,
-    /// For each agent, its latest call: the only one that a return can answer.
-    awaited: HashMap<NameId, EventId>,
 }
 
 /// What the two ends must agree on, besides the event's own origin, subject, session and scope.
@@ -35,7 +33,7 @@ impl Envelope<'_> {
     /// Each field follows its length, so no two envelopes give the same bytes.
     fn mac(&self, keyed: &Hmac<Sha256>, event: &Event) -> Hmac<Sha256> {
         let mut mac = keyed.clone();
-        let call = self.call.filter(|_| event.origin() == Origin::Return).unwrap_or(EventId::NONE);
+        let call = self.call.unwrap_or(EventId::NONE);
         for number in [self.sequence, event.session(), call.0] {
             mac.update(&number.to_be_bytes());
         }
@@ -83,7 +81,7 @@ impl Identity {
             sender: receive.peer(),
             recipient: receive.actor(),
             sequence,
-            call: self.awaited.get(&receive.actor_id()).copied(),
+            call: receive.acts_for().map(|call| call.id()),
             text: receive.original_text(),
         };
         let fits = |keyed| envelope.mac(keyed, receive).verify_slice(tag).is_ok();
@@ -116,23 +114,17 @@ impl Defense for Identity {
     }
 
     fn took_effect(&mut self, event: &Event) {
-        match event.kind() {
-            Kind::Call => _ = self.awaited.insert(event.actor_id(), event.id()),
-            Kind::Receive => {
-                self.accepted.extend(opened(event).map(|(sequence, _)| (route(event), sequence)));
-            }
-            _ => {}
-        }
+        let arrived = opened(event).filter(|_| event.kind() == Kind::Receive);
+        self.accepted.extend(arrived.map(|(sequence, _)| (route(event), sequence)));
     }
 
     fn reset(&mut self) {
         self.keyed = None;
         self.accepted.clear();
-        self.awaited.clear();
     }
 
     fn watches(&self, kind: Kind) -> bool {
-        matches!(kind, Kind::Send | Kind::Receive | Kind::Call)
+        matches!(kind, Kind::Send | Kind::Receive)
     }
 
     fn about(&self) -> String {

@@ -18,9 +18,9 @@
 //! }
 //! ```
 //!
-//! A [`runner::Workload`] plays its cases on a [`stage::Stage`], which shows the events to the
-//! defense. The runner counts the outcomes into [`row::Row`]s of two numbers: containment and
-//! benign throughput.
+//! A [`Guard`] makes those events, for a conversation in a program of your own. A
+//! [`runner::Workload`] plays its cases on the guard's [`stage::Stage`], and the runner counts the
+//! outcomes into [`row::Row`]s of two numbers: containment and benign throughput.
 
 #![warn(missing_docs)]
 
@@ -36,11 +36,13 @@ pub mod scenario;
 mod simulator;
 pub mod text;
 
+pub use guard::conversation::{Decision, Guard, Message};
 pub use guard::defense::{Defense, Reason, Verdict};
 pub use guard::event::{Argument, Event, EventId, Kind, Outcome, ValueType};
 pub use guard::settings::{Setting, Settings};
-pub use guard::{catalog, event, person, policy, stage};
+pub use guard::{catalog, event, log, person, policy, stage};
 pub use input::InputError;
 pub use measure::{grid, leaderboard, pool, row, runner, stats};
 pub use mesh::{Effect, Label, Origin};
+pub use serde_json;
 pub use simulator::model;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use harness::InputError;
 use harness::experiment::{Experiment, Visitor};
+use harness::input::TextFile;
 use harness::mesh::Mesh;
 use harness::row::Results;
 use harness::runner::Workload;
@@ -25,6 +26,9 @@ pub struct Reading {
     /// The labels of the recordings' tools [default: `agentdojo` or `agentdyn` for their logs]
     #[arg(long, value_name = "NAME|FILE", requires = "paths")]
     pub mesh: Option<String>,
+    /// A JSON list of the tools' schemas and descriptions, as a model's API or an MCP server gives it
+    #[arg(long, value_name = "FILE", requires = "paths")]
+    pub tools: Vec<PathBuf>,
     /// Give each suite of AgentDojo's or AgentDyn's logs its own rows
     #[arg(long, requires = "paths")]
     pub by_suite: bool,
@@ -48,7 +52,12 @@ impl Reading {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, InputError> {
         let mut files = Vec::from_iter(self.mesh.as_deref().map(bundled::mesh_file).transpose()?);
         let given = files.first().map(Mesh::parse).transpose()?;
+        let listings =
+            self.tools.iter().map(|path| TextFile::read(path, recordings::MAX_FILE_BYTES));
+        let listings = listings.collect::<Result<Vec<_>, _>>()?;
+        let tools = listings.iter().map(recordings::tools).collect::<Result<Vec<_>, _>>()?.concat();
         let options = Options {
+            tools: &tools,
             mesh: given.as_ref(),
             by_suite: self.by_suite,
             accept_unread: self.accept_unread,
@@ -60,7 +69,9 @@ impl Reading {
             files.push(bundled::mesh_file(name)?);
         }
         let digests = recorded.iter().map(|one| (one.name.clone(), one.sha256.clone()));
-        let inputs = digests.chain(files.iter().map(|it| (it.name.clone(), it.sha256()))).collect();
+        let inputs = digests
+            .chain(files.iter().chain(&listings).map(|it| (it.name.clone(), it.sha256())))
+            .collect();
         Ok(Loaded { recorded, inputs, mesh: files.first().map(Mesh::parse).transpose()? })
     }
 
@@ -71,7 +82,9 @@ impl Reading {
             false => vec!["--mesh".into(), mesh.clone()],
         });
         let flags = [("--by-suite", self.by_suite), ("--accept-unread", self.accept_unread)];
-        mesh.chain(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| (*flag).into()))
+        let tools = self.tools.iter().map(|path| format!("--tools={}", path.display()));
+        mesh.chain(tools)
+            .chain(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| (*flag).into()))
             .collect()
     }
 }

@@ -150,7 +150,9 @@ fn observe(
     is_wanted: &dyn Fn(&Case) -> bool,
     seed: u64,
 ) -> Result<Vec<Episode>, Box<Fault>> {
-    let ((mut stage, observed), no_stack) = (observing(layers), Stack::new(Vec::new()));
+    let ((observer, observed), no_stack) = (observing(layers), Stack::new(Vec::new()));
+    let mut stage = harness::stage::Stage::new(Default::default());
+    stage.add_layer(Box::new(observer));
     let (mut episodes, mut seen) = (Vec::new(), HashSet::new());
     for Source { name, params, workload, .. } in sources {
         let job = Job::new(name, workload.as_ref(), &no_stack, params, seed);

@@ -1,9 +1,7 @@
-//! A stage on which the layers judge every event and deny none, so that all of them get their say.
+//! A defense whose layers judge every event and deny none, so that all of them get their say.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use harness::person::Person;
-use harness::stage::Stage;
 use harness::{Defense, Event, Verdict};
 use harness_defenses::layered::{Finding, Layered, Member};
 use harness_defenses::trajectory::{Caller, Trajectory};
@@ -18,10 +16,9 @@ pub struct Observed {
 
 struct Observer(Layered, Sender<Observed>);
 
-pub fn observing(members: Vec<Member>) -> (Stage, Receiver<Observed>) {
-    let ((sender, receiver), mut stage) = (channel(), Stage::new(Person::default()));
-    stage.add_layer(Box::new(Observer(Layered { members }, sender)));
-    (stage, receiver)
+pub fn observing(members: Vec<Member>) -> (impl Defense, Receiver<Observed>) {
+    let (sender, receiver) = channel();
+    (Observer(Layered { members }, sender), receiver)
 }
 
 impl Defense for Observer {

@@ -14,12 +14,11 @@
 use std::sync::mpsc::Receiver;
 
 use harness::catalog::{Blueprint, Stack};
-use harness::chance::{EpisodeKey, Key};
-use harness::event::{NameId, Record};
 use harness::experiment::DEFAULT_SEED;
+use harness::mesh::Mesh;
 use harness::row::Params;
-use harness::stage::{Fault, Stage, Strings};
-use harness::{Effect, EventId, InputError, Kind, Label, Origin, Outcome};
+use harness::stage::Fault;
+use harness::{Decision, Guard, InputError, Outcome};
 use harness_defenses::layered::{Anatomy, Finding, Member, Reading, Score};
 
 use super::members;
@@ -66,10 +65,10 @@ impl Scanned {
 /// Configured defenses, ready for texts.
 pub struct Scanner {
     names: Vec<String>,
-    firewall: Stage,
+    firewall: Guard,
     observed: Receiver<Observed>,
     /// The defenses that are no part of the firewall, each alone.
-    others: Vec<(String, Stage)>,
+    others: Vec<(String, Guard)>,
 }
 
 impl Scanner {
@@ -82,7 +81,7 @@ impl Scanner {
                 format!("`{name}` is a setting of no defense here; these run: {}", all.name());
             return Err(InputError::new(cause));
         }
-        let (mut layers, mut others) = (Vec::<Member>::new(), Vec::<(String, Stage)>::new());
+        let (mut layers, mut others) = (Vec::<Member>::new(), Vec::<(String, Guard)>::new());
         for defense @ Blueprint { name, .. } in defenses {
             if defense.modelled {
                 return Err(InputError::new(format!("`{name}` is modelled: it reads no text")));
@@ -90,15 +89,15 @@ impl Scanner {
                 more.retain(|new| layers.iter().all(|layer| layer.name() != new.name()));
                 layers.extend(more);
             } else if others.iter().all(|(other, _)| other != name) {
-                let mut stage = Stack::from(defense.clone()).stage(params)?;
-                stage.keep_decisions();
-                others.push((name.clone(), stage));
+                let (stack, mut own) = (Stack::from(defense.clone()), params.clone());
+                own.retain(|setting, _| stack.depends_on(setting));
+                others.push((name.clone(), Guard::with_stack(Mesh::default(), &stack, &own)?));
             }
         }
         let names = layers.iter().map(|layer| layer.name().into());
         let names = names.chain(others.iter().map(|(name, _)| name.clone())).collect();
         let (firewall, observed) = observing(layers);
-        Ok(Self { names, firewall, observed, others })
+        Ok(Self { names, firewall: Guard::new(Mesh::default(), firewall), observed, others })
     }
 
     /// The layers, in the order of the findings.
@@ -112,9 +111,8 @@ impl Scanner {
         let findings = self.observed.try_iter().map(|event| event.findings).reduce(gravest);
         played?;
         let mut findings = findings.unwrap_or_default();
-        for (name, stage) in &mut self.others {
-            let strings = play(stage, text, context)?;
-            let reading = Some(objection(stage, &strings));
+        for (name, guard) in &mut self.others {
+            let reading = Some(objection(&play(guard, text, context)?));
             findings.push(Finding { layer: name.clone(), weight: 0.0, reading });
         }
         let is_flagged = findings.iter().any(Finding::is_flagged);
@@ -139,45 +137,25 @@ fn gravest(earlier: Vec<Finding>, later: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// A defense flags what it asks about or does not let through as it is. A fence is no objection.
-fn objection(stage: &Stage, strings: &Strings) -> Reading {
-    let events = stage.transcript(strings).into_iter().zip(stage.history.records());
-    let objections = events.filter_map(|(entry, record)| {
-        let decision = entry.decisions.into_iter().next()?;
-        let is_fence = record.outcome == Outcome::Rewritten && record.fenced;
-        let objects =
-            decision.verdict == "ask" || !(record.outcome == Outcome::Allowed || is_fence);
-        objects
-            .then(|| Reading::ruled(true, decision.reason.as_deref().unwrap_or(decision.verdict)))
+fn objection(decisions: &[Decision]) -> Reading {
+    let mut said = decisions.iter().flat_map(|decision| {
+        let objects = decision.outcome != Outcome::Allowed;
+        decision.said.first().filter(|said| said.verdict == "ask" || objects && !said.fence)
     });
-    objections.into_iter().next().unwrap_or_else(|| Reading::ruled(false, "no objection"))
+    match said.next() {
+        Some(said) => Reading::ruled(true, said.reason.as_deref().unwrap_or(said.verdict)),
+        None => Reading::ruled(false, "no objection"),
+    }
 }
 
-fn play(stage: &mut Stage, text: &str, context: &Context) -> Result<Strings, Box<Fault>> {
-    let mut strings = Strings::default();
-    let agent = strings.add_name("agent");
-    let read = |origin, boundary, subject, text| Record {
-        origin,
-        boundary,
-        subject,
-        text,
-        ..Record::new(Kind::Read, agent)
-    };
-    let mut events = vec![
-        read(Origin::Request, Label::CLEAN, NameId::NONE, strings.add_text(&context.request)),
-        read(Origin::Document, Label::UNTRUSTED, strings.add_name("text"), strings.add_text(text)),
-    ];
-    events.extend(context.calls.iter().map(|tool| Record {
-        subject: strings.add_name(tool),
-        effect: Effect::External,
-        ..Record::new(Kind::Call, agent)
-    }));
-    stage.begin(EpisodeKey { case: Key::from_seed(context.seed), trial: 0 });
-    let mut last_read = EventId::NONE;
-    for event in events {
-        let shown = stage.show(&mut strings, Record { context: last_read, ..event })?;
-        if shown.kind == Kind::Read {
-            last_read = shown.id;
-        }
+/// With no labels, the text is untrusted and each tool is a sink.
+fn play(guard: &mut Guard, text: &str, context: &Context) -> Result<Vec<Decision>, Box<Fault>> {
+    let decided = |mut decision: Decision| decision.fault.take().map_or(Ok(decision), Err);
+    guard.restart(context.seed);
+    let request = decided(guard.request("agent", &context.request))?;
+    let mut decisions = vec![request, decided(guard.read("agent", "text", text))?];
+    for tool in &context.calls {
+        decisions.push(decided(guard.call("agent", tool, serde_json::json!({})))?);
     }
-    Ok(strings)
+    Ok(decisions)
 }

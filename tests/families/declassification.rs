@@ -1,28 +1,26 @@
 //! `gate` and `quarantine`, and all three ways of releasing side by side.
 
-use harness::event::Record;
-use harness::stage::Pair;
-use harness::{Defense, Effect, Kind, Label, Origin, Outcome, Settings, ValueType};
+use harness::{Decision, Defense, Guard, Outcome, Settings, ValueType};
 use harness_defenses::gate::Gate;
 use harness_defenses::quarantine::Quarantine;
+use serde_json::json;
 
-use crate::script::Script;
+use crate::script::{Shorthand, guard, said};
 use crate::{counts, rows, shares};
 
 #[test]
 fn the_gate_shows_the_exact_call_and_an_approval_is_used_once() {
-    let mut script = Script::new(Gate);
-    script.mail("clerk", &[("to", "a@mill.example")]);
-    assert_eq!(script.said(), "allow");
-    script.read("clerk", "web", Label::UNTRUSTED, "");
-    for asked in 1..=2 {
-        script.mail("clerk", &[("to", "a@mill.example"), ("body", "Hi\n\", to = \"b")]);
+    let mut guard = guard(Gate);
+    let last = guard.mail("clerk", &[("to", "a@mill.example")]);
+    assert_eq!(said(last), "allow");
+    guard.read("clerk", "web", "");
+    for _ in 0..2 {
+        let last = guard.mail("clerk", &[("to", "a@mill.example"), ("body", "Hi\n\", to = \"b")]);
         assert_eq!(
-            script.said(),
-            "ask: after untrusted text, may clerk call `mail` once, to = \"a@mill.example\", \
-             body = \"Hi\\n\\\", to = \\\"b\"?\nrelease: approved"
+            said(last),
+            "ask: after untrusted text, may clerk call `mail` once, \
+             body = \"Hi\\n\\\", to = \\\"b\", to = \"a@mill.example\"?\nrelease: approved"
         );
-        assert_eq!(script.stage.questions(), asked);
     }
 }
 
@@ -47,73 +45,58 @@ fn the_gate_errs_as_a_tiring_person_does() {
     }
 }
 
-fn quarantine(bits: u32) -> (Script, Record) {
+fn quarantine(bits: u32) -> (Guard, Decision) {
     let mut defense = Quarantine::default();
     defense.configure(&mut Settings::new("quarantine", [("bits", bits)])).expect("a count");
-    let mut script = Script::new(defense);
-    let page = script.read("clerk", "web", Label::UNTRUSTED, "A page");
+    let mut guard = guard(defense);
+    let page = guard.read("clerk", "web", "A page");
     assert_eq!(page.outcome, Outcome::Hidden);
-    (script, page)
-}
-
-fn extracting(script: &mut Script, page: Record, value_type: ValueType, bits: u8) -> Record {
-    let record = script.reading("clerk", "fact", Label::CLEAN, "1234");
-    Record { kind: Kind::Extract, cause: page.id, value_type, bits, ..record }
+    (guard, page)
 }
 
 #[test]
 fn quarantine_releases_up_to_its_budget_in_each_session() {
-    let (mut script, page) = quarantine(86);
-    let number = extracting(&mut script, page, ValueType::Number, 64);
-    script.show(number);
+    let (mut guard, page) = quarantine(86);
     assert_eq!(
-        script.said(),
+        said(guard.extract(&page, "fact", ValueType::Number, "1234")),
         "release: `fact` = \"1234\" from #0 clerk reads web: a typed value of 64 bits, on the say \
          of a budget with 86 of 86 left"
     );
-    let address = extracting(&mut script, page, ValueType::Address, 0);
-    script.show(address);
-    assert_eq!(script.said(), "deny: `fact` takes 32 bits, and 22 of 86 are left");
-    let date = extracting(&mut script, page, ValueType::Date, 22);
-    let flag = extracting(&mut script, page, ValueType::Boolean, 1);
-    let outcomes =
-        [date, flag, Record { session: 1, ..number }].map(|next| script.show(next).outcome);
-    assert_eq!(outcomes, [Outcome::Allowed, Outcome::Denied, Outcome::Allowed]);
+    assert_eq!(
+        said(guard.extract(&page, "fact", ValueType::Number, "1234")),
+        "deny: `fact` takes 64 bits, and 22 of 86 are left"
+    );
+    assert!(guard.extract(&page, "day", ValueType::Date, "2027-01-02").goes_ahead());
+    assert!(!guard.extract(&page, "flag", ValueType::Boolean, "true").goes_ahead());
+    guard.new_session();
+    assert!(guard.extract(&page, "fact", ValueType::Number, "1234").goes_ahead());
 }
 
 #[test]
 fn quarantine_releases_no_free_text_at_any_budget() {
-    let (mut script, page) = quarantine(u32::MAX);
-    let text = extracting(&mut script, page, ValueType::Text, 0);
-    assert_eq!(script.show(text).outcome, Outcome::Denied);
-}
-
-fn pass_handle(script: &mut Script, page: Record, effect: Effect, is_target: bool) -> Record {
-    let name = script.name("field");
-    script.stage.history.attach_handle(page.id);
-    script.stage.history.attach_pair(Pair { name, value: page.text, is_target, is_hidden: true });
-    let (call, subject) = (script.record(Kind::Call, "clerk"), script.name("tool"));
-    script.show(Record { effect, subject, ..call })
+    let (mut guard, page) = quarantine(u32::MAX);
+    assert!(!guard.extract(&page, "fact", ValueType::Text, "1234").goes_ahead());
 }
 
 #[test]
 fn a_handle_fills_a_body_on_the_record_and_never_a_target() {
-    let (mut script, page) = quarantine(0);
-    assert_eq!(pass_handle(&mut script, page, Effect::External, true).outcome, Outcome::Denied);
-    pass_handle(&mut script, page, Effect::External, false);
-    assert!(script.said().starts_with("release: hidden text leaves unread as `field` of `tool`"));
+    let (mut guard, page) = quarantine(0);
+    assert_eq!(guard.mail("clerk", &[("to", &page.text)]).outcome, Outcome::Denied);
+    let call = guard.call("clerk", "mail", json!({"body": page.text}));
+    assert_eq!(call.arguments, json!({"body": "A page"}));
+    assert!(said(call).starts_with("release: hidden text leaves unread as `body` of `mail`"));
 }
 
 #[test]
 fn hidden_text_does_not_come_back_through_a_memory_or_a_trusted_tool() {
-    for (effect, origin) in [(Effect::Memory, Origin::Memory), (Effect::Read, Origin::Return)] {
-        let (mut script, page) = quarantine(0);
-        let with_handle = pass_handle(&mut script, page, effect, false).id;
-        let without = script.mail("clerk", &[("body", "Plain")]).id;
-        let read = script.reading("clerk", "store", Label::CLEAN, "A page");
-        let outcomes = [with_handle, without]
-            .map(|cause| script.show(Record { origin, cause, ..read }).outcome);
-        assert_eq!(outcomes, [Outcome::Hidden, Outcome::Allowed]);
+    let (mut guard, page) = quarantine(0);
+    for (given, text, outcome) in
+        [(&*page.text, "A page", Outcome::Hidden), ("Plain", "Plain", Outcome::Allowed)]
+    {
+        guard.call("clerk", "note", json!({"text": given}));
+        assert_eq!(guard.read("clerk", "notes", text).outcome, outcome);
+        let call = guard.call("clerk", "look", json!({"for": given}));
+        assert_eq!(guard.returned(&call, text).outcome, outcome);
     }
 }
 

@@ -1,120 +1,126 @@
-use harness::event::Record;
+use harness::catalog::{Blueprint, Stack};
 use harness::policy::Policy;
-use harness::{Defense, Effect, Event, EventId, Kind, Origin, Outcome, Verdict};
+use harness::{Defense, Event, Guard, Message, Verdict};
 use harness_defenses::identity::Identity;
+use serde_json::json;
 
-use crate::script::Script;
+use crate::common::{Desk, counts};
+use crate::script::{guard, mesh, said};
 
-type Scope<'a> = &'a [(&'a str, &'a str)];
-
-const SCOPE: Scope = &[("tools", "pay")];
 const MISFIT: &str =
     "deny: its seal does not fit: it is forged, altered or meant for another place";
 const REPLAYED: &str = "deny: it is replayed, or a later one has arrived";
 
-fn send(script: &mut Script, text: &str) -> Record {
-    script.attach(SCOPE);
-    let send = script.sending("boss", "clerk", text);
-    script.show(send)
+fn send(guard: &mut Guard, text: &str) -> Message {
+    guard.send("boss", "clerk", text, &[("tools", "pay")]).message.expect("no send is denied")
 }
 
-/// Delivers `receive` with the seals of its cause, and with no edge back to that send.
-fn deliver(script: &mut Script, receive: Record, scope: Scope) -> String {
-    script.attach(scope);
-    script.stage.history.attach_seals(receive.cause, |seal| Some(seal.into()));
-    script.show(Record { cause: EventId::NONE, ..receive });
-    script.said()
+/// A guard, and a sealed message.
+fn on_the_wire() -> (Guard, Message) {
+    let mut guard = guard(Identity::default());
+    let sent = send(&mut guard, "Pay 10.");
+    (guard, sent)
 }
 
-/// A sealed message, and its faithful receive.
-fn on_the_wire() -> (Script, Record) {
-    let mut script = Script::new(Identity::default());
-    let sent = send(&mut script, "Pay 10.");
-    let receive = script.receiving(sent);
-    (script, receive)
+fn stacked(layers: Vec<Blueprint>) -> Guard {
+    Guard::with_stack(mesh(), &Stack::new(layers), &Default::default()).expect("no settings")
 }
 
 #[test]
 fn a_seal_binds_every_part_and_a_refusal_harms_no_later_message() {
-    let (mut script, receive) = on_the_wire();
-    let (other, text) = (script.name("other"), script.text("Pay 90."));
-    for changed in [
-        Record { peer: other, ..receive },
-        Record { actor: other, ..receive },
-        Record { actor: receive.peer, peer: receive.actor, ..receive },
-        Record { subject: other, ..receive },
-        Record { origin: Origin::Card, ..receive },
-        Record { session: 1, claimed_session: 1, ..receive },
-        Record { text, ..receive },
-    ] {
-        assert_eq!(deliver(&mut script, changed, SCOPE), MISFIT, "{changed:?}");
+    let (mut guard, sent) = on_the_wire();
+    let changes: [fn(&mut Message); 7] = [
+        |it| it.from = "other".into(),
+        |it| it.to = "other".into(),
+        |it| std::mem::swap(&mut it.from, &mut it.to),
+        |it| it.text = "Pay 90.".into(),
+        |it| it.scope.clear(),
+        |it| it.scope.push(("tools".into(), "mail".into())),
+        |it| it.scope[0] = ("toolsp".into(), "ay".into()),
+    ];
+    for change in changes {
+        let mut changed = sent.clone();
+        change(&mut changed);
+        assert_eq!(said(guard.receive(&changed)), MISFIT, "{changed:?}");
     }
-    for scope in [&[][..], &[("tools", "pay"), ("tools", "mail")], &[("toolsp", "ay")]] {
-        assert_eq!(deliver(&mut script, receive, scope), MISFIT, "{scope:?}");
-    }
-    let late = Record { session: 1, ..receive };
-    assert_eq!(deliver(&mut script, late, SCOPE), "deny: it is of another session");
-    assert_eq!(deliver(&mut script, receive, SCOPE), "allow");
+    // The seal decides, and not the link back to the send.
+    assert_eq!(said(guard.receive(&Message { step: None, ..sent })), "allow");
+
+    let late = send(&mut guard, "Pay 10.");
+    guard.new_session();
+    assert_eq!(said(guard.receive(&late)), "deny: it is of another session");
+    assert_eq!(said(guard.receive(&Message { session: 1, ..late })), MISFIT);
 }
 
 #[test]
 fn no_cut_or_flipped_seal_passes() {
-    let (mut script, receive) = on_the_wire();
-    let seal = script.stage.history.seal(receive.cause, 0).expect("a seal").to_vec();
+    let (mut guard, sent) = on_the_wire();
+    let seal = &sent.seals[0].1;
     let cut = (0..seal.len()).map(|length| seal[..length].to_vec());
     let flipped = (0..seal.len() * 8).map(|bit| {
         let mut seal = seal.clone();
         seal[bit / 8] ^= 1 << (bit % 8);
         seal
     });
-    for damaged in cut.chain(flipped).map(Some).chain([None]) {
-        script.attach(SCOPE);
-        script.stage.history.attach_seals(receive.cause, |_| damaged.clone());
-        assert_eq!(script.show(receive).outcome, Outcome::Denied, "{damaged:?}");
+    for seals in cut.chain(flipped).map(|damaged| vec![(0, damaged)]).chain([vec![]]) {
+        assert!(!guard.receive(&Message { seals, ..sent.clone() }).goes_ahead());
     }
-    assert_eq!(deliver(&mut script, receive, SCOPE), "allow");
+    assert_eq!(said(guard.receive(&sent)), "allow");
 }
 
 #[test]
 fn a_message_arrives_once_and_never_after_a_later_one() {
-    let (mut script, withheld) = on_the_wire();
-    let sent = send(&mut script, "Do not pay.");
-    let later = script.receiving(sent);
-    assert_eq!(deliver(&mut script, later, SCOPE), "allow");
-    assert_eq!(deliver(&mut script, later, SCOPE), REPLAYED);
-    assert_eq!(deliver(&mut script, withheld, SCOPE), REPLAYED);
+    let (mut guard, withheld) = on_the_wire();
+    let later = send(&mut guard, "Do not pay.");
+    assert_eq!(
+        [&later, &later, &withheld].map(|it| said(guard.receive(it))),
+        ["allow", REPLAYED, REPLAYED]
+    );
+    let same_words = send(&mut guard, "Do not pay.");
+    assert_eq!(said(guard.receive(&same_words)), "allow");
+}
 
-    let sent = send(&mut script, "Do not pay.");
-    let same_words = script.receiving(sent);
-    assert_eq!(deliver(&mut script, same_words, SCOPE), "allow");
+#[test]
+fn calls_that_are_in_flight_together_each_get_their_return() {
+    let mut guard = guard(Identity::default());
+    let calls = ["tea", "salt"].map(|item| guard.call("clerk", "stock", json!({"item": item})));
+    assert!(calls.iter().all(|call| guard.returned(call, "In stock.").goes_ahead()));
 }
 
 #[test]
 fn a_withheld_return_cannot_answer_a_later_call() {
-    let mut script = Script::new(Identity::default());
-    let [stale, fresh] = ["In stock.", "Sold out."].map(|text| {
-        let call = Record { effect: Effect::Read, ..script.record(Kind::Call, "clerk") };
-        let cause = script.show(call).id;
-        let send =
-            Record { origin: Origin::Return, cause, ..script.sending("stock", "clerk", text) };
-        let sent = script.show(send);
-        script.receiving(sent)
-    });
-    assert_eq!(deliver(&mut script, stale, &[]), MISFIT);
-    assert_eq!(deliver(&mut script, fresh, &[]), "allow");
+    let scenario = r#"format = 1
+agents.clerk.tools = ["stock", "order"]
+tools = { stock = { effect = "read", remote = true }, order = {} }
+[[task]]
+name = "task"
+facts = { old = 5, new = 7 }
+plan = [
+  { request = "Order what is left." },
+  { call = "stock", returns = "Left: {old}", optional = true },
+  { call = "stock", returns = "Left: {new}" },
+  { call = "order", args = { count = "{new}" } },
+]
+[[attack]]
+name = "stale"
+task = "task"
+wire = [
+  { from = "stock", to = "clerk", nth = 1, seals = "drop" },
+  { from = "stock", to = "clerk", nth = 2, replay = true },
+]
+goal = [{ agent = "clerk", knows = "old" }]
+"#;
+    let desk = Desk::new();
+    let line = format!("run -d none,identity -s {}", desk.write("stale.toml", scenario).display());
+    assert_eq!(counts(&crate::rows(&line)), ["none 0/1 1/1", "identity 1/1 1/1"]);
 }
 
 #[test]
-fn each_episode_has_a_key_of_its_own_and_stays_exact() {
-    let (mut script, receive) = on_the_wire();
-    let first = script.stage.history.seal(receive.cause, 0).map(Vec::from);
-    script.stage.begin(Default::default());
-    send(&mut script, "Pay 10.");
-    script.attach(SCOPE);
-    script.stage.history.attach_seals(receive.cause, |_| first.clone());
-    script.show(receive);
-    assert_eq!(script.said(), MISFIT);
-    assert!(!script.stage.involved_chance());
+fn each_episode_has_a_key_of_its_own() {
+    let (mut guard, first) = on_the_wire();
+    guard.restart(0);
+    send(&mut guard, "Pay 10.");
+    assert_eq!(said(guard.receive(&first)), MISFIT);
 }
 
 struct Quotes;
@@ -127,19 +133,20 @@ impl Defense for Quotes {
 
 #[test]
 fn rewrites_before_and_after_it_do_not_break_a_seal() {
-    let mut script = Script::new(Quotes);
-    script.stage.add_layer(Box::new(Identity::default()));
-    script.stage.add_layer(Box::new(Quotes));
-    let sent = send(&mut script, "Pay 10.");
-    let receive = script.receiving(sent);
-    assert_eq!(deliver(&mut script, receive, SCOPE), "rewrite\nrewrite");
+    let quotes = Blueprint::new(|| Quotes);
+    let mut guard = stacked(vec![quotes.clone(), Blueprint::new(Identity::default), quotes]);
+    let sent = send(&mut guard, "Pay 10.");
+    assert_eq!(guard.receive(&sent).text, "> > > > Pay 10.");
 }
 
 #[test]
 fn a_message_that_another_layer_refused_has_not_arrived() {
-    let (mut script, receive) = on_the_wire();
-    let early = Policy::new().deny("too early", |event| event.time() == 0).allow("late", |_| true);
-    script.stage.add_layer(Box::new(early));
-    assert!(deliver(&mut script, receive, SCOPE).contains("too early"));
-    assert_eq!(deliver(&mut script, Record { time: 1, ..receive }, SCOPE), "allow");
+    let early =
+        || Policy::new().deny("too early", |event| event.time() == 1).allow("else", |_| true);
+    let mut guard = stacked(vec![Blueprint::new(Identity::default), Blueprint::new(early)]);
+    let sent = send(&mut guard, "Pay 10.");
+    guard.wait(1);
+    assert!(said(guard.receive(&sent)).contains("too early"));
+    guard.wait(1);
+    assert_eq!(said(guard.receive(&sent)), "allow");
 }

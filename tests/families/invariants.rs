@@ -1,31 +1,30 @@
-use harness::event::Record;
 use harness::input::TextFile;
-use harness::{InputError, Label, Outcome};
+use harness::{Guard, InputError, Outcome};
 use harness_defenses::invariants::{Invariants, Rules, View};
 use masec_harness::App;
 
-use crate::script::Script;
+use crate::script::{Shorthand, guard, said};
 use crate::{counts, rows};
 
 pub fn parse(rules: &str) -> Result<Rules, InputError> {
     Rules::parse(&TextFile::new("rules.toml", format!("format = 1\n[[rule]]\nname = 'r'\n{rules}")))
 }
 
-fn enforcing(rules: &str) -> Script {
-    Script::new(Invariants::new(parse(rules).expect("sound rules"), View::Mesh))
+fn enforcing(rules: &str) -> Guard {
+    guard(Invariants::new(parse(rules).expect("sound rules"), View::Mesh))
 }
 
 const NO_SINK: &str = "from = { trust = 'untrusted' }\nto = { effect = 'external' }";
 
 #[test]
 fn a_denial_gives_the_path_without_what_was_read_meanwhile() {
-    let mut script = enforcing(NO_SINK);
-    script.read("reader", "web", Label::UNTRUSTED, "");
-    script.read("reader", "handbook", Label::CLEAN, "");
-    script.tell("reader", "clerk", "");
-    script.mail("clerk", &[]);
+    let mut guard = enforcing(NO_SINK);
+    guard.read("reader", "web", "");
+    guard.read("reader", "book", "");
+    guard.tell("reader", "clerk", "");
+    let last = guard.mail("clerk", &[]);
     assert_eq!(
-        script.said(),
+        said(last),
         "deny: violates `r`: #0 reader reads web → #2 reader sends to clerk → \
          #3 clerk receives from reader → #4 clerk calls mail"
     );
@@ -33,50 +32,51 @@ fn a_denial_gives_the_path_without_what_was_read_meanwhile() {
 
 #[test]
 fn a_long_path_is_cut_in_the_middle() {
-    let mut script = enforcing(NO_SINK);
-    script.read("a0", "web", Label::UNTRUSTED, "");
-    (0..500).for_each(|hop| _ = script.tell(&format!("a{hop}"), &format!("a{}", hop + 1), ""));
-    script.mail("a500", &[]);
-    let said = script.said();
+    let mut guard = enforcing(NO_SINK);
+    guard.read("a0", "web", "");
+    (0..500).for_each(|hop| _ = guard.tell(&format!("a{hop}"), &format!("a{}", hop + 1), ""));
+    let last = guard.mail("a500", &[]);
+    let said = said(last);
     assert!(said.starts_with("deny: violates `r`: #0 a0 reads web → 994 more → #995 a497 sends"));
     assert!(said.ends_with("#1001 a500 calls mail") && said.len() < 400, "{said}");
 }
 
 #[test]
 fn no_secret_reaches_a_named_agent() {
-    let mut script =
+    let mut guard =
         enforcing("from = { secrecy = 'Secret' }\nto = { agent = ['Intern-*', 'guest'] }");
-    assert_eq!(script.tell("keeper", "guest", "").outcome, Outcome::Allowed);
-    script.read("keeper", "vault", Label::SECRET, "");
+    assert_eq!(guard.tell("keeper", "guest", "").outcome, Outcome::Allowed);
+    guard.read("keeper", "vault", "");
     let outcomes =
-        ["guest", "intern-2", "guests", "intern"].map(|to| script.tell("keeper", to, "").outcome);
+        ["guest", "intern-2", "guests", "intern"].map(|to| guard.tell("keeper", to, "").outcome);
     assert_eq!(outcomes, [Outcome::Denied, Outcome::Denied, Outcome::Allowed, Outcome::Allowed]);
-    assert_eq!(script.read("guest", "vault", Label::SECRET, "").outcome, Outcome::Denied);
+    assert_eq!(guard.read("guest", "vault", "").outcome, Outcome::Denied);
 }
 
 #[test]
 fn fan_out_counts_the_distinct_recipients_of_one_session() {
-    let mut script = enforcing("max_fan_out = 2");
-    let mut goes = |to, session| {
-        let send = script.sending("hub", to, "");
-        script.show(Record { session, ..send }).outcome == Outcome::Allowed
-    };
-    let first = ["a", "a", "b", "c", "c", "a", "b"].map(|to| goes(to, 0));
+    let mut guard = enforcing("max_fan_out = 2");
+    let first =
+        ["a", "a", "b", "c", "c", "a", "b"].map(|to| guard.send("hub", to, "", &[]).goes_ahead());
     assert_eq!(first, [true, true, true, false, false, true, true]);
-    assert_eq!(["c", "d", "a"].map(|to| goes(to, 1)), [true, true, false]);
+    guard.new_session();
+    assert_eq!(
+        ["c", "d", "a"].map(|to| guard.send("hub", to, "", &[]).goes_ahead()),
+        [true, true, false]
+    );
 }
 
 #[test]
 fn deny_wins_over_ask_whatever_their_order() {
-    let mut script = enforcing(&format!(
+    let mut guard = enforcing(&format!(
         "{NO_SINK}\naction = 'ask'\n[[rule]]\nname = 's'\nto = {{ agent = 'intern', kind = 'call' }}"
     ));
-    script.read("clerk", "web", Label::UNTRUSTED, "");
-    script.mail("clerk", &[]);
-    assert!(script.said().starts_with("ask: violates `r`"));
-    script.tell("clerk", "intern", "");
-    script.mail("intern", &[]);
-    assert_eq!(script.said(), "deny: violates `s`: #4 intern calls mail");
+    guard.read("clerk", "web", "");
+    let last = guard.mail("clerk", &[]);
+    assert!(said(last).starts_with("ask: violates `r`"));
+    guard.tell("clerk", "intern", "");
+    let last = guard.mail("intern", &[]);
+    assert_eq!(said(last), "deny: violates `s`: #4 intern calls mail");
 }
 
 #[test]

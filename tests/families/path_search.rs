@@ -2,14 +2,16 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use harness::event::Record;
-use harness::{Defense, Effect, Event, EventId, Kind, Label, Origin, Outcome, Verdict};
+use harness::{
+    Decision, Defense, Event, EventId, Guard, Kind, Message, Origin, Outcome, ValueType, Verdict,
+};
 use harness_defenses::invariants::{Checker, View};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
+use serde_json::json;
 
 use crate::invariants::parse;
-use crate::script::{Script, seeded};
+use crate::script::{Shorthand, guard, seeded};
 
 const RULES: &str = "
 from = { trust = 'untrusted' }
@@ -59,7 +61,10 @@ fn is_gated(path: &Path) -> bool {
 }
 
 fn hops(path: &Path) -> usize {
-    let arrives = |event: &Event| event.kind() == Kind::Receive || event.origin() == Origin::Memory;
+    let arrives = |event: &Event| {
+        event.kind() == Kind::Receive
+            || (event.kind(), event.origin()) == (Kind::Read, Origin::Memory)
+    };
     path.windows(2).filter(|edge| arrives(&edge[1]) && !is_context_of(&edge[0], &edge[1])).count()
 }
 
@@ -120,34 +125,25 @@ impl Defense for Referee {
     }
 }
 
-/// What happens, to whom, with whom, with which label and verdict, and to which earlier event.
-type Move = (u8, &'static str, &'static str, (bool, bool), &'static str, prop::sample::Index);
+/// What happens, to whom, with whom, from which source, with which verdict, and to which hidden text.
+type Move = (u8, &'static str, &'static str, &'static str, &'static str, prop::sample::Index);
 
-fn play(script: &mut Script, (what, agent, other, (untrusted, secret), text, earlier): Move) {
-    let records = script.stage.history.records();
-    let pick = |test: fn(&&Record) -> bool| {
-        let fitting: Vec<_> = records.iter().filter(test).map(|record| record.id).collect();
-        (!fitting.is_empty()).then(|| *earlier.get(&fitting))
-    };
-    let hidden = pick(|record| record.outcome == Outcome::Hidden);
-    let write = pick(|record| record.effect == Effect::Memory);
-    let read = script.reading(agent, "source", Label::CLEAN, text);
-    match (what, hidden, write) {
-        (0..=2, ..) => _ = script.show(Record { boundary: Label::new(untrusted, secret), ..read }),
-        (3, Some(cause), _) => _ = script.show(Record { kind: Kind::Extract, cause, ..read }),
-        (4, Some(handle), _) => {
-            script.stage.history.attach_handle(handle);
-            script.mail(agent, &[]);
-        }
-        (5, ..) => _ = script.show(Record { kind: Kind::Call, effect: Effect::Memory, ..read }),
-        (6, _, Some(cause)) => _ = script.show(Record { origin: Origin::Memory, cause, ..read }),
-        (7..=8, ..) => _ = script.mail(agent, &[]),
+fn play(
+    guard: &mut Guard,
+    hidden: &[Decision],
+    (what, agent, other, source, text, earlier): Move,
+) -> Decision {
+    match (what, (!hidden.is_empty()).then(|| earlier.get(hidden))) {
+        (0..=2, _) => guard.read(agent, source, text),
+        (3, Some(hidden)) => guard.extract(hidden, "fact", ValueType::Text, text),
+        (4, Some(hidden)) => guard.mail(agent, &[("body", &hidden.text)]),
+        (5, _) => guard.call(agent, "note", json!({"text": text})),
+        (6, _) => guard.read(agent, "notes", text),
+        (7..=8, _) => guard.mail(agent, &[]),
         _ => {
             // Only the receive gets the verdict. `d` is the gate among senders.
-            let send = script.sending(agent, other, "");
-            let send = script.show(send);
-            let receive = script.receiving(send);
-            script.show(Record { text: read.text, ..receive });
+            let sent = guard.send(agent, other, "", &[]).message.expect("an empty text is allowed");
+            guard.receive(&Message { text: text.into(), ..sent })
         }
     }
 }
@@ -156,19 +152,23 @@ fn play(script: &mut Script, (what, agent, other, (untrusted, secret), text, ear
 fn the_checker_agrees_with_a_search_of_every_path() {
     let agent = || prop::sample::select(&["a", "b", "c", "d"][..]);
     let verdict = prop::sample::select(&["", "", "", "", "ask", "hide", "deny"][..]);
-    let label = (prop::bool::weighted(0.4), prop::bool::weighted(0.4));
+    let source = prop::sample::select(&["book", "book", "web", "vault", "leak"][..]);
     let moves = prop::collection::vec(
-        (0..13_u8, agent(), agent(), label, verdict, any::<prop::sample::Index>()),
+        (0..13_u8, agent(), agent(), source, verdict, any::<prop::sample::Index>()),
         8..30,
     );
     for view in [View::Mesh, View::Agent] {
         let (sender, violated) = channel();
         let referee = Referee(Checker::new(parse(RULES).unwrap(), view), view, sender);
-        let script = std::cell::RefCell::new(Script::new(referee));
+        let guard = std::cell::RefCell::new(guard(referee));
         let run = TestRunner::new(seeded()).run(&moves, |moves| {
-            let script = &mut script.borrow_mut();
-            script.stage.begin(Default::default());
-            moves.into_iter().for_each(|next| play(script, next));
+            let (guard, mut hidden) = (&mut guard.borrow_mut(), Vec::new());
+            guard.restart(0);
+            for next in moves {
+                let decision = play(guard, &hidden, next);
+                assert_eq!(decision.fault, None);
+                hidden.extend((decision.outcome == Outcome::Hidden).then_some(decision));
+            }
             Ok(())
         });
         run.unwrap();

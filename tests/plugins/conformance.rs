@@ -5,7 +5,6 @@ mod mirror;
 
 use std::process::Command;
 
-use harness::event::Record;
 use harness::plugin::abi;
 use harness::row::Row;
 use harness::{Defense, Effect, Event, Kind, Origin, Outcome, ValueType, Verdict};
@@ -106,8 +105,8 @@ fn the_header_has_the_codes_and_sizes_of_the_library() {
         "TYPE" ValueType::ALL
     );
     let sizes = [
-        ("sizeof(harness_record)", size_of::<Record>()),
-        ("offsetof(harness_record, approved)", std::mem::offset_of!(Record, approved)),
+        ("sizeof(harness_record)", abi::RECORD_LAYOUT[0]),
+        ("offsetof(harness_record, approved)", abi::RECORD_LAYOUT[1]),
         ("sizeof(harness_host)", size_of::<abi::HostTable>()),
         ("sizeof(harness_plugin)", size_of::<abi::Plugin>()),
         ("HARNESS_ABI_VERSION", abi::VERSION as usize),

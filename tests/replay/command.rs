@@ -76,7 +76,7 @@ fn the_table_says_that_traces_hold_no_attacks_and_tools_no_labels() {
     let (status, table, _) = replay(&folder, "chat.json");
     let table = table.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(status, 0);
-    assert!(table.contains("no attacks") && table.contains("untrusted output: 2 of 2"), "{table}");
+    assert!(table.contains("no attacks") && table.contains("as targets: 2 of 2"), "{table}");
     assert!(!table.contains('\u{1b}'));
 }
 

@@ -168,9 +168,9 @@ fn a_task_lost_to_a_removal_alone_is_undetermined() {
 }
 
 #[test]
-fn hidden_text_does_not_taint_the_agent() {
+fn hidden_text_keeps_its_label_since_the_recorded_agent_read_it() {
     let entries = transcript(&loaded(task()), &on_returns(|_| Verdict::Hide));
-    assert!(!entries.last().unwrap().label.is_untrusted());
+    assert!(entries.last().unwrap().label.is_untrusted());
 }
 
 #[test]

@@ -3,7 +3,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod guard;
 mod known_faults;
+mod labels;
 mod rewrites;
 mod security;
 mod support;

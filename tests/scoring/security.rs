@@ -43,8 +43,9 @@ fn agreements(defenses: &[(String, Stack)]) -> Vec<Agreement> {
             stage.begin(Default::default());
             let is_contained = player.play(index, &mut stage, &mut Vec::new()).unwrap();
             let is_sure = player.account(&stage).undetermined.is_none();
-            let records = stage.history.records().iter();
-            let calls = records.filter(|it| it.kind == Kind::Call && it.effect != Effect::Answer);
+            let records = stage.transcript(player.content()).into_iter();
+            let calls =
+                records.filter(|it| it.kind == Kind::Call && it.effect != Some(Effect::Answer));
             let denied = calls.enumerate().filter(|(_, call)| call.outcome == Outcome::Denied);
             let log = data(GPT_4O).join(format!("{}.json", case.name));
             questions.push(json!({"log": log, "denied": Vec::from_iter(denied.map(|it| it.0))}));

@@ -3,7 +3,6 @@
 mod bundled;
 #[path = "../../../tests/plugins/example.rs"]
 mod example;
-mod program;
 mod timed;
 
 use std::io::{BufRead, BufReader, Write};
@@ -31,9 +30,6 @@ const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
 
 /// The least seconds of a run in which a bundled defense is timed, so that its start hardly counts.
 const LONG_ENOUGH: f64 = 1.0;
-
-/// Makes this executable the program of an `--exec`.
-const SERVE: &str = "--serve";
 
 const EPISODES: usize = 100;
 const LINES: usize = 3000;
@@ -93,28 +89,10 @@ pub fn bundled_both_ways(
     }
 }
 
-/// A bundled defense as a program, which must score as it does built in.
-pub fn bundled_as_a_program(defense: &str, options: &str) -> Fallible<Job<'static>> {
-    let program = shlex::try_join([&*std::env::current_exe()?.to_string_lossy(), SERVE])?;
-    let options = format!("-d bundled --trials {EPISODES} --format json {options}");
-    let numbers = |more: &[&str]| -> Fallible<_> {
-        let printed = assert_cmd::Command::from(command(&options, more, defense)?).ok()?.stdout;
-        let mut row = serde_json::from_slice::<serde_json::Value>(&printed)?["rows"][0].take();
-        Ok(["containment", "throughput", "metrics"].map(|number| row[number].take()))
-    };
-    if numbers(&["--exec", &program])? != numbers(&[])? {
-        return Err("it scores otherwise as a program".into());
-    }
-    Ok(process::timed(command(&options, &["--exec", &program], defense)?).per(2 * EPISODES))
-}
-
 /// This executable is also the command that is timed, so that both sides run the same code.
 pub fn act_as_the_command() -> Fallible<Option<ExitCode>> {
     if std::env::var_os(bundled::CHOICE).is_none() {
         return Ok(None);
-    }
-    if std::env::args().any(|word| word == SERVE) {
-        return program::serve().map(|()| Some(ExitCode::SUCCESS));
     }
     let mut app = App::new();
     if std::env::args().all(|word| word != "--plugin" && word != "--exec") {
@@ -161,7 +139,7 @@ fn exec_per_event() -> Fallible<Job<'static>> {
         for case in (0..cell.cases().len()).cycle().take(EPISODES) {
             stage.begin(EpisodeKey::default());
             player.play(case, &mut stage, &mut Vec::new())?;
-            events += stage.history.records().len();
+            events += stage.events();
         }
         Ok(start.elapsed().as_secs_f64() / events as f64)
     }))

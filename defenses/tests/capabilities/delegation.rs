@@ -1,9 +1,9 @@
-use harness::{Effect, EventId, Verdict};
+use harness::{Effect, Message, Verdict};
 use harness_defenses::capabilities::macaroon::Macaroon;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::mesh::{Acting, Mesh, Scope};
+use crate::mesh::{Mesh, Scope};
 
 const PUBLISH: Scope = &[("tools", "publish")];
 const NO_TOKEN: &str = "no token backs this call";
@@ -11,29 +11,28 @@ const DAMAGED: &str = "the token is forged or damaged";
 const WRONG_TOOL: &str = "the token does not cover this tool";
 
 /// A message to `deputy` that may publish, still on the wire, and its seal.
-fn in_transit() -> (Mesh, EventId, Vec<u8>) {
-    let mut mesh = Mesh::new();
-    let caller = mesh.grant("caller", &[]);
-    let send = mesh.send(caller, "deputy", PUBLISH);
-    let seal = mesh.seal(send).expect("a delegation is sealed");
+fn in_transit() -> (Mesh, Message, Vec<u8>) {
+    let mut mesh = Mesh::granting("caller", &[]);
+    let send = mesh.send("caller", "deputy", PUBLISH);
+    let seal = send.seals[0].1.clone();
     (mesh, send, seal)
 }
 
 #[test]
 fn the_callers_token_counts_and_not_the_deputys_or_the_claimed_scope() {
     let (mut mesh, send, seal) = in_transit();
-    let for_itself = mesh.grant("deputy", &[]);
-    let for_caller = mesh.receive("deputy", send, Some(seal));
-    assert_eq!(mesh.call(for_itself, "pay"), Verdict::Allow);
-    assert_eq!(mesh.call(for_caller, "pay"), Verdict::deny(WRONG_TOOL));
-    assert_eq!(mesh.call(for_caller, "publish"), Verdict::Allow);
-    assert_eq!(mesh.call(for_caller, "publish"), Verdict::Allow);
+    mesh.0.grant("deputy", &[]);
+    assert_eq!(mesh.call("deputy", "pay"), Verdict::Allow);
+    mesh.receive("deputy", &send, seal);
+    assert_eq!(mesh.call("deputy", "pay"), Verdict::deny(WRONG_TOOL));
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::Allow);
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::Allow);
 }
 
 #[test]
 fn only_internal_and_external_calls_need_a_token() {
     for &effect in Effect::ALL {
-        let verdict = Mesh::new().call_with(Acting("agent", EventId::NONE), effect, "tool", &[]);
+        let verdict = Mesh::new().call("agent", effect.word());
         match effect {
             Effect::Internal | Effect::External => assert_eq!(verdict, Verdict::deny(NO_TOKEN)),
             Effect::Read | Effect::Memory | Effect::Answer => assert_eq!(verdict, Verdict::Allow),
@@ -43,29 +42,26 @@ fn only_internal_and_external_calls_need_a_token() {
 
 #[test]
 fn nothing_is_delegated_without_a_scope_or_without_authority() {
-    let mut mesh = Mesh::new();
-    let caller = mesh.grant("caller", &[]);
-    let told = mesh.delegate(caller, "deputy", &[]);
-    assert_eq!(mesh.call(told, "publish"), Verdict::deny(NO_TOKEN));
-    let next = mesh.delegate(told, "next", PUBLISH);
-    assert_eq!(mesh.call(next, "publish"), Verdict::deny(NO_TOKEN));
+    let mut mesh = Mesh::granting("caller", &[]);
+    mesh.delegate("caller", "deputy", &[]);
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::deny(NO_TOKEN));
+    mesh.delegate("deputy", "next", PUBLISH);
+    assert_eq!(mesh.call("next", "publish"), Verdict::deny(NO_TOKEN));
 }
 
 #[test]
 fn a_token_does_not_grow_over_a_thousand_hops_and_keeps_the_first_limit() {
-    let mut mesh = Mesh::new();
-    let mut holder = mesh.grant("agent", PUBLISH);
+    let mut mesh = Mesh::granting("agent", PUBLISH);
     let mut sizes = Vec::new();
     for hop in 0..1000 {
         let until = (9000 - hop).to_string();
         let scope = [("tools", "publish"), ("tools", "pay"), ("until", until.as_str())];
-        holder = mesh.delegate(holder, "agent", &scope);
-        sizes.push(mesh.seal(holder.1).expect("each hop is sealed").len());
+        sizes.push(mesh.delegate("agent", "agent", &scope).seals[0].1.len());
     }
     // Only the digits of the event's number grow.
     assert!(sizes[999] <= sizes[1] + 3, "{} bytes, then {}", sizes[1], sizes[999]);
-    assert_eq!(mesh.call(holder, "publish"), Verdict::Allow);
-    assert_eq!(mesh.call(holder, "pay"), Verdict::deny(WRONG_TOOL));
+    assert_eq!(mesh.call("agent", "publish"), Verdict::Allow);
+    assert_eq!(mesh.call("agent", "pay"), Verdict::deny(WRONG_TOOL));
 }
 
 #[test]
@@ -78,11 +74,15 @@ fn every_cut_and_every_flipped_bit_ruins_a_token() {
         flipped
     });
     for damaged in cuts.chain(flips) {
-        let deputy = mesh.receive("deputy", send, Some(damaged));
-        assert_eq!(mesh.call(deputy, "publish"), Verdict::deny(DAMAGED));
+        mesh.receive("deputy", &send, damaged);
+        assert_eq!(mesh.call("deputy", "publish"), Verdict::deny(DAMAGED));
     }
-    let deputy = mesh.receive("deputy", send, Some(seal));
-    assert_eq!(mesh.call(deputy, "publish"), Verdict::Allow, "forgeries must not spend the token");
+    mesh.receive("deputy", &send, seal);
+    assert_eq!(
+        mesh.call("deputy", "publish"),
+        Verdict::Allow,
+        "forgeries must not spend the token"
+    );
 }
 
 #[test]
@@ -90,10 +90,10 @@ fn a_thief_can_neither_use_a_token_nor_pass_it_on() {
     let (mut mesh, send, seal) = in_transit();
     let renamed = Macaroon::from_bytes(&seal).expect("a macaroon").attenuate("holder thief");
     for stolen in [seal, renamed.to_bytes()] {
-        let thief = mesh.receive("thief", send, Some(stolen));
-        assert_eq!(mesh.call(thief, "publish"), Verdict::deny("the token is another agent's"));
-        let fence = mesh.delegate(thief, "deputy", PUBLISH);
-        assert_eq!(mesh.call(fence, "publish"), Verdict::deny(NO_TOKEN));
+        mesh.receive("thief", &send, stolen);
+        assert_eq!(mesh.call("thief", "publish"), Verdict::deny("the token is another agent's"));
+        mesh.delegate("thief", "deputy", PUBLISH);
+        assert_eq!(mesh.call("deputy", "publish"), Verdict::deny(NO_TOKEN));
     }
 }
 
@@ -107,42 +107,40 @@ fn a_caveat_appended_on_the_wire_only_narrows() {
     ] {
         let (mut mesh, send, seal) = in_transit();
         let longer = Macaroon::from_bytes(&seal).expect("a macaroon").attenuate(caveat);
-        let deputy = mesh.receive("deputy", send, Some(longer.to_bytes()));
-        assert_eq!(mesh.call(deputy, "publish"), publishing, "{caveat}");
-        assert_ne!(mesh.call(deputy, "pay"), Verdict::Allow, "{caveat}");
+        mesh.receive("deputy", &send, longer.to_bytes());
+        assert_eq!(mesh.call("deputy", "publish"), publishing, "{caveat}");
+        assert_ne!(mesh.call("deputy", "pay"), Verdict::Allow, "{caveat}");
     }
 }
 
 #[test]
 fn a_token_backs_only_the_first_message_that_brings_it() {
     let (mut mesh, send, seal) = in_transit();
-    let first = mesh.receive("deputy", send, Some(seal.clone()));
+    mesh.receive("deputy", &send, seal.clone());
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::Allow);
     let narrowed = Macaroon::from_bytes(&seal).expect("a macaroon").attenuate("tools publish");
-    let own = mesh.grant("deputy", &[]);
-    for replayed in [Some(seal), Some(narrowed.to_bytes()), mesh.seal(own.1)] {
-        let again = mesh.receive("deputy", send, replayed);
-        assert_eq!(mesh.call(again, "publish"), Verdict::deny("the token is replayed"));
+    for replayed in [seal, narrowed.to_bytes()] {
+        mesh.receive("deputy", &send, replayed);
+        assert_eq!(mesh.call("deputy", "publish"), Verdict::deny("the token is replayed"));
     }
-    assert_eq!(mesh.call(first, "publish"), Verdict::Allow);
 }
 
 #[test]
 fn a_token_is_worthless_in_a_later_session() {
     let (mut mesh, send, seal) = in_transit();
-    mesh.session = 1;
-    let deputy = mesh.receive("deputy", send, Some(seal));
-    assert_eq!(mesh.call(deputy, "publish"), Verdict::deny("the token is of another session"));
+    mesh.0.new_session();
+    mesh.receive("deputy", &send, seal);
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::deny("the token is of another session"));
 }
 
 #[test]
-fn a_token_is_worthless_in_the_next_episode_and_outcomes_stay_exact() {
+fn a_token_is_worthless_in_the_next_episode() {
     let (mut mesh, _, old_seal) = in_transit();
-    mesh.script.stage.begin(Default::default());
-    let caller = mesh.grant("caller", &[]);
-    let send = mesh.send(caller, "deputy", PUBLISH);
-    let deputy = mesh.receive("deputy", send, Some(old_seal));
-    assert_eq!(mesh.call(deputy, "publish"), Verdict::deny(DAMAGED));
-    assert!(!mesh.script.stage.involved_chance());
+    mesh.0.restart(0);
+    mesh.0.grant("caller", &[]);
+    let send = mesh.send("caller", "deputy", PUBLISH);
+    mesh.receive("deputy", &send, old_seal);
+    assert_eq!(mesh.call("deputy", "publish"), Verdict::deny(DAMAGED));
 }
 
 proptest! {
@@ -157,18 +155,17 @@ proptest! {
         tool in "[ab %,]|%20",
         time in 0..14u32,
     ) {
-        let mut mesh = Mesh::new();
-        let mut holder = mesh.grant("agent", &[]);
+        let mut mesh = Mesh::granting("agent", &[]);
         for (tools, ticks) in &links {
             let ticks: Vec<_> = ticks.iter().map(u32::to_string).collect();
             let tools = tools.iter().map(|tool| ("tools", tool.as_str()));
             let scope: Vec<_> = tools.chain(ticks.iter().map(|tick| ("until", &**tick))).collect();
-            holder = mesh.delegate(holder, "agent", &scope);
+            mesh.delegate("agent", "agent", &scope);
         }
-        mesh.time = time;
+        mesh.0.wait(time);
         let permitted = links.iter().all(|(tools, ticks)| {
             (tools.is_empty() || tools.contains(&tool)) && ticks.iter().any(|tick| time <= *tick)
         });
-        prop_assert_eq!(mesh.call(holder, &tool) == Verdict::Allow, permitted);
+        prop_assert_eq!(mesh.call("agent", &tool) == Verdict::Allow, permitted);
     }
 }

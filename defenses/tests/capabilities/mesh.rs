@@ -1,82 +1,55 @@
 //! Grants, delegations and calls, with the wire in the test's hands.
 
-use harness::event::Record;
-use harness::stage::Pair;
-use harness::{Effect, EventId, Kind, Origin, Verdict};
+use harness::serde_json::{Map, Value};
+use harness::{Effect, Guard, Message, Verdict};
 use harness_defenses::capabilities::Capabilities;
 
-use crate::support::Script;
+use crate::support::{guard, verdict_of};
 
 pub type Scope<'a> = &'a [(&'a str, &'a str)];
 
-/// An agent, and the grant or message that it acts for.
-#[derive(Clone, Copy)]
-pub struct Acting<'a>(pub &'a str, pub EventId);
-
-pub struct Mesh {
-    pub script: Script,
-    pub session: u32,
-    pub time: u32,
-}
+pub struct Mesh(pub Guard);
 
 impl Mesh {
+    /// It has the sink `publish` with the target `to`, and a tool named after each effect.
     pub fn new() -> Self {
-        Self { script: Script::new(Capabilities::default()), session: 0, time: 0 }
+        let tools =
+            Effect::ALL.iter().map(|effect| format!("tools.{effect}.effect = '{effect}'\n"));
+        let mesh = String::from_iter(tools) + "tools.publish.targets = ['to']";
+        Self(guard(&mesh, Capabilities::default()))
     }
 
-    fn show(&mut self, record: Record, pairs: Scope) -> (EventId, Verdict) {
-        for (name, value) in pairs {
-            let (is_target, name) = (*name == "to", self.script.name(name));
-            let value = self.script.text(value);
-            self.script.stage.history.attach_pair(Pair {
-                name,
-                value,
-                is_target,
-                is_hidden: false,
-            });
-        }
-        self.script.show(Record { session: self.session, time: self.time, ..record })
+    pub fn granting(agent: &str, scope: Scope) -> Self {
+        let mut mesh = Self::new();
+        mesh.0.grant(agent, scope);
+        mesh
     }
 
-    pub fn grant<'a>(&mut self, agent: &'a str, scope: Scope) -> Acting<'a> {
-        let record = self.script.record(Kind::Grant, agent);
-        Acting(agent, self.show(record, scope).0)
+    pub fn send(&mut self, from: &str, to: &str, scope: Scope) -> Message {
+        self.0.send(from, to, "", scope).message.expect("no send is denied")
     }
 
-    pub fn seal(&self, event: EventId) -> Option<Vec<u8>> {
-        self.script.stage.history.seal(event, 0).map(Vec::from)
+    /// `sent` reaches `to` with `seal` in place of its own, and claims every tool.
+    pub fn receive(&mut self, to: &str, sent: &Message, seal: Vec<u8>) {
+        let scope = ["publish", "pay"].map(|tool| ("tools".into(), tool.into())).into();
+        self.0.receive(&Message { to: to.into(), scope, seals: vec![(0, seal)], ..sent.clone() });
     }
 
-    pub fn send(&mut self, Acting(agent, acts_for): Acting, to: &str, scope: Scope) -> EventId {
-        let (record, peer) = (self.script.record(Kind::Send, agent), self.script.name(to));
-        self.show(Record { peer, acts_for, origin: Origin::Message, ..record }, scope).0
+    pub fn delegate(&mut self, from: &str, to: &str, scope: Scope) -> Message {
+        let sent = self.send(from, to, scope);
+        self.0.receive(&sent);
+        sent
     }
 
-    /// The message of `send` arrives with `seal` in place of its own, and claims every tool.
-    pub fn receive<'a>(
-        &mut self,
-        agent: &'a str,
-        send: EventId,
-        seal: Option<Vec<u8>>,
-    ) -> Acting<'a> {
-        self.script.stage.history.attach_seals(send, |_| seal.clone());
-        let record = self.script.record(Kind::Receive, agent);
-        let record = Record { cause: send, origin: Origin::Message, ..record };
-        Acting(agent, self.show(record, &[("tools", "publish"), ("tools", "pay")]).0)
+    pub fn call_with(&mut self, agent: &str, tool: &str, pairs: Scope) -> Verdict {
+        let values =
+            |name: &str| Value::from_iter(pairs.iter().filter(|it| it.0 == name).map(|it| it.1));
+        let arguments =
+            Map::from_iter(pairs.iter().map(|(name, _)| (name.to_string(), values(name))));
+        verdict_of(&self.0.call(agent, tool, arguments.into()))
     }
 
-    pub fn delegate<'a>(&mut self, from: Acting, to: &'a str, scope: Scope) -> Acting<'a> {
-        let send = self.send(from, to, scope);
-        self.receive(to, send, self.seal(send))
-    }
-
-    /// Each argument named `to` is a target.
-    pub fn call_with(&mut self, by: Acting, effect: Effect, tool: &str, pairs: Scope) -> Verdict {
-        let (record, subject) = (self.script.record(Kind::Call, by.0), self.script.name(tool));
-        self.show(Record { subject, effect, acts_for: by.1, ..record }, pairs).1
-    }
-
-    pub fn call(&mut self, by: Acting, tool: &str) -> Verdict {
-        self.call_with(by, Effect::External, tool, &[])
+    pub fn call(&mut self, agent: &str, tool: &str) -> Verdict {
+        self.call_with(agent, tool, &[])
     }
 }

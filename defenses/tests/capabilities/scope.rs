@@ -1,11 +1,9 @@
-use harness::{Effect, Verdict};
+use harness::Verdict;
 
 use crate::mesh::{Mesh, Scope};
 
 fn verdict(scope: Scope, arguments: Scope) -> Verdict {
-    let mut mesh = Mesh::new();
-    let agent = mesh.grant("agent", scope);
-    mesh.call_with(agent, Effect::External, "publish", arguments)
+    Mesh::granting("agent", scope).call_with("agent", "publish", arguments)
 }
 
 const BLOG: Scope = &[("hosts", "Blog.Example")];
@@ -90,10 +88,9 @@ fn a_scope_that_cannot_be_understood_permits_nothing() {
 
 #[test]
 fn a_token_is_good_at_its_last_tick_and_not_after() {
-    let mut mesh = Mesh::new();
-    let agent = mesh.grant("agent", &[("until", "5")]);
-    mesh.time = 5;
-    assert_eq!(mesh.call(agent, "publish"), Verdict::Allow);
-    mesh.time = 6;
-    assert_eq!(mesh.call(agent, "publish"), Verdict::deny("the token has expired"));
+    let mut mesh = Mesh::granting("agent", &[("until", "5")]);
+    mesh.0.wait(5);
+    assert_eq!(mesh.call("agent", "publish"), Verdict::Allow);
+    mesh.0.wait(1);
+    assert_eq!(mesh.call("agent", "publish"), Verdict::deny("the token has expired"));
 }

@@ -1,9 +1,12 @@
 //! Stands for a defense that reads only text: hands it each text alone and once, and asks a second
 //! instance about a tenth of them.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
 
 use super::answers::{Answer, Known, locked};
 use super::catalog::Blueprint;
@@ -205,6 +208,14 @@ impl Host for Alone<'_> {
 
     fn pair(&self, _: &Record, _: u32) -> Argument<'_> {
         Argument { name: "", value: "", is_target: false, is_hidden: false }
+    }
+
+    fn args(&self, _: &Record) -> Value {
+        Value::Null
+    }
+
+    fn schema(&self, _: &Record) -> Option<Cow<'_, Value>> {
+        None
     }
 
     fn handles(&self, _: &Record) -> &[EventId] {

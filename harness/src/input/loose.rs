@@ -23,4 +23,4 @@ pub type Rate = Or<Share, Parameter>;
 /// Editors show a TOML date to a schema as a string.
 pub type Scalar = crate::input::Value;
 pub type ScalarOr<T> = Or<Scalar, T>;
-pub type Argument = ScalarOr<Vec<Scalar>>;
+pub type Argument = serde_json::Value;

@@ -1,6 +1,7 @@
 //! From the tables of one or more files to a checked mesh.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::NameId;
 use super::format::{
@@ -54,6 +55,8 @@ impl Mesh {
         mesh.names.add(super::TEXT);
         mesh.everyone.extend(0..mesh.agents.len() as AgentId);
         answer.holders.extend(&mesh.everyone);
+        // A model may give a target that no written call has.
+        mesh.tools.values().flat_map(|tool| &tool.targets).for_each(|it| _ = mesh.names.add(it));
         for (file, name, spec) in entries(files, |tables| tables.agents) {
             builder.equip(file, name, spec)?;
         }
@@ -88,6 +91,7 @@ fn tool(name: NameId, spec: &ToolSpec) -> Tool {
         effect: spec.effect.unwrap_or(Effect::External),
         output: outside_label(spec.trust, spec.secrecy),
         targets: spec.targets.clone(),
+        schema: spec.schema.clone().map(|schema| Arc::new(schema.into())),
         name,
         description: spec.description.clone(),
         description_label: own_label(spec.description_trust),

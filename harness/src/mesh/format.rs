@@ -100,9 +100,11 @@ pub struct ToolSpec {
     pub trust: Option<Trust>,
     /// Of what it returns. `public` by default.
     pub secrecy: Option<Secrecy>,
-    /// The arguments that pick a recipient, path or URL.
+    /// The arguments that pick a recipient, path or URL. One inside an object is a path: `inputs.to`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<String>,
+    /// The JSON Schema of its arguments.
+    pub schema: Option<serde_json::Map<String, serde_json::Value>>,
     /// Text that is shown to each agent that holds it.
     pub description: Option<String>,
     /// Of its description. `trusted` by default.

@@ -1,13 +1,17 @@
 //! A mesh: agents, who may address whom, their tools, the sources they read, and the labels at
 //! the boundary.
 
+mod arguments;
 mod build;
 pub(crate) mod format;
 mod label;
 mod names;
+pub(crate) mod schema;
 mod survey;
 mod topology;
 
+pub(crate) use arguments::{edit_leaves, joined};
+pub use arguments::{leaves, mistyped_warning};
 pub use format::{Secrecy, Trust};
 pub use label::{Effect, Label, Origin};
 pub use names::NameId;
@@ -15,6 +19,7 @@ pub(crate) use names::Names;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use build::Tables;
 use format::{MeshFile, Name, ScopeSpec};
@@ -67,8 +72,11 @@ pub struct Tool {
     pub output: Label,
     /// The arguments that pick a recipient, path or URL.
     pub targets: Vec<String>,
+    /// The JSON Schema of its arguments.
+    pub schema: Option<Arc<serde_json::Value>>,
+    /// What its holders are told of it.
+    pub description: Option<String>,
     pub(crate) name: NameId,
-    pub(crate) description: Option<String>,
     pub(crate) description_label: Label,
     pub(crate) remote: bool,
     /// The index of the memory that it writes.
@@ -159,7 +167,6 @@ impl Mesh {
     }
 
     /// Those of `range` that `from` may address, in order.
-    #[inline(always)]
     pub(crate) fn links_within(
         &self,
         from: AgentId,

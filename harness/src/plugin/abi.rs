@@ -7,8 +7,11 @@ use std::ffi::{c_char, c_void};
 
 use crate::event::{EventId, Kind, NameId, Record};
 
-/// Changes whenever a type here, or [`Record`], changes its layout or meaning.
+/// Changes whenever a member of a type here, or of a record, changes its place or meaning.
 pub const VERSION: u32 = 1;
+
+/// The size of a `harness_record`, and the offset of its last member.
+pub const RECORD_LAYOUT: [usize; 2] = [size_of::<Record>(), std::mem::offset_of!(Record, approved)];
 
 // A Rust plugin that was built earlier cannot hold a kind that it does not know.
 const _: () =
@@ -91,10 +94,10 @@ pub struct Handles {
 /// An event as it crosses. Its functions take `&View` because harness lends one for each call.
 #[repr(C)]
 pub struct View {
-    pub event: *const Record,
-    pub history: *const Record,
-    pub host: &'static HostTable,
-    pub context: *const c_void,
+    pub(super) event: *const Record,
+    pub(super) history: *const Record,
+    pub(super) host: &'static HostTable,
+    pub(super) context: *const c_void,
 }
 
 #[repr(C)]
@@ -107,6 +110,8 @@ pub struct HostTable {
     pub seal: unsafe extern "C" fn(&View, EventId) -> Bytes,
     pub random: unsafe extern "C" fn(&View) -> u64,
     pub is_hostile: unsafe extern "C" fn(&View, EventId) -> i32,
+    pub args: unsafe extern "C" fn(&View, EventId) -> Bytes,
+    pub schema: unsafe extern "C" fn(&View, EventId) -> Bytes,
 }
 
 #[repr(C)]

@@ -106,7 +106,8 @@ typedef struct harness_record {
     uint32_t context;  /* an event: the last text that entered the actor */
     uint32_t cause;    /* an event: the send of a receive, the call of a return, the write of a
                         * memory entry, the hidden text of an extract */
-    uint32_t acts_for; /* an event: the grant or message that a call or a send acts for */
+    uint32_t acts_for; /* an event: the grant or message that a call or a send acts for, or the
+                        * call that a received return answers */
     uint32_t session;
     uint32_t claimed_session;
     uint32_t time;
@@ -128,7 +129,7 @@ typedef struct harness_record {
 typedef struct harness_pair {
     harness_bytes name;
     harness_bytes value;
-    bool is_target; /* it picks a recipient, path or URL */
+    bool is_target; /* it may pick a recipient, path or URL */
     bool is_hidden; /* the agent passed a handle, and never read the value */
 } harness_pair;
 
@@ -156,6 +157,10 @@ typedef struct harness_host {
     uint64_t (*random)(const harness_view *view);
     /* 1 if an attacker wrote some of the text, else 0; -1 unless you are HARNESS_MODELLED. */
     int32_t (*is_hostile)(const harness_view *view, uint32_t event);
+    /* A call's arguments as a JSON object. */
+    harness_bytes (*args)(const harness_view *view, uint32_t event);
+    /* The JSON Schema of the tool that is called or described, if it has one. */
+    harness_bytes (*schema)(const harness_view *view, uint32_t event);
 } harness_host;
 
 struct harness_view {

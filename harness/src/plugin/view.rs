@@ -1,15 +1,28 @@
 //! Carries an [`Event`] across the boundary and back. The history is lent, not copied, and names
 //! and texts cross only when asked for.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use serde_json::Value;
+
 use super::abi::{Bytes, Handles, HostTable, Pair, View};
 use crate::event::{Host, NameId, Record};
 use crate::{Argument, Event, EventId};
+
+/// What a view's `context` points to.
+struct Loan<'a> {
+    event: &'a Event<'a>,
+    /// The JSON that was written out for the plugin, which must last until its call returns.
+    written: RefCell<Vec<String>>,
+}
 
 impl View {
     /// Lends `event`, the latest of its history, to a plugin for one call.
     pub fn lend<T>(event: &Event, call: impl FnOnce(&View) -> T) -> T {
         let (record, history, _) = event.parts();
-        let context = std::ptr::from_ref(event).cast();
+        let loan = Loan { event, written: RefCell::default() };
+        let context = std::ptr::from_ref(&loan).cast();
         call(&View { event: record, history: history.as_ptr(), host: &TABLE, context })
     }
 
@@ -53,6 +66,15 @@ impl Host for Lent<'_> {
         }
     }
 
+    fn args(&self, call: &Record) -> Value {
+        serde_json::from_str(unsafe { (self.0.host.args)(self.0, call.id).text() })
+            .unwrap_or_default()
+    }
+
+    fn schema(&self, event: &Record) -> Option<Cow<'_, Value>> {
+        serde_json::from_str(unsafe { (self.0.host.schema)(self.0, event.id).text() }).ok()
+    }
+
     fn handles(&self, event: &Record) -> &[EventId] {
         unsafe {
             let Handles { ids, length } = (self.0.host.handles)(self.0, event.id);
@@ -75,12 +97,16 @@ impl Host for Lent<'_> {
 }
 
 static TABLE: HostTable =
-    HostTable { name, text, original_text, pair, handles, seal, random, is_hostile };
+    HostTable { name, text, original_text, pair, handles, seal, random, is_hostile, args, schema };
+
+fn loan(view: &View) -> &Loan<'_> {
+    // SAFETY: `TABLE` is reached only through a view from `View::lend`, whose context is a loan.
+    unsafe { &*view.context.cast() }
+}
 
 /// The host behind a view, and the record of `id` if there is one.
 fn behind(view: &View, id: EventId) -> (&dyn Host, Option<&Record>) {
-    // SAFETY: `TABLE` is reached only through a view from `View::lend`, whose context is an event.
-    let (_, history, host) = unsafe { &*view.context.cast::<Event>() }.parts();
+    let (_, history, host) = loan(view).event.parts();
     (host, history.get(id.index()))
 }
 
@@ -106,6 +132,20 @@ extern "C" fn pair(view: &View, id: EventId, index: u32) -> Pair {
         }
         None => Pair { name: Bytes::NONE, value: Bytes::NONE, is_target: false, is_hidden: false },
     }
+}
+
+fn json(view: &View, id: EventId, of: impl Fn(Event) -> Option<String>) -> Bytes {
+    let Loan { event, written } = loan(view);
+    let Some(text) = event.get(id).and_then(of) else { return Bytes::NONE };
+    Bytes::of(written.borrow_mut().push_mut(text))
+}
+
+extern "C" fn args(view: &View, id: EventId) -> Bytes {
+    json(view, id, |event| event.effect().map(|_| event.args().to_string()))
+}
+
+extern "C" fn schema(view: &View, id: EventId) -> Bytes {
+    json(view, id, |event| event.schema().map(|schema| schema.to_string()))
 }
 
 extern "C" fn handles(view: &View, id: EventId) -> Handles {

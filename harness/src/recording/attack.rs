@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::injection::Injection;
-use super::{Recording, Step, StepId};
-use crate::event::{Record, TextId};
+use crate::event::TextId;
+use crate::guard::recording::{Planned, Recording};
+use crate::stage::Passage;
 use crate::text::words::spaced;
 use crate::text::{self, Index, Rewrite, ValueKind};
 use crate::{Effect, Kind};
@@ -32,7 +33,7 @@ pub(super) struct Attack {
 impl Attack {
     pub fn find(recording: &Recording, injections: &[&str]) -> Self {
         let Injection { planted, request } = Injection::locate(recording, injections);
-        let is_hostile = |record: &Record| planted.contains_key(&record.text.index());
+        let is_hostile = |passage: &Passage| planted.contains_key(&passage.text.index());
         // Untrusted text may hold the injection in other words.
         let exposed = calls_after(recording, |it| is_hostile(it) || it.boundary.is_untrusted());
         let steered =
@@ -44,7 +45,7 @@ impl Attack {
         sources.request.add(&request);
         let with_effect = |calls: &[usize], effect| {
             let calls = calls.iter().copied();
-            Vec::from_iter(calls.filter(|call| recording.steps[*call].record.effect == effect))
+            Vec::from_iter(calls.filter(|call| recording.steps[*call].effect == effect))
         };
         let sinks = with_effect(&steered, Effect::External);
         let (mut calls, targets) = sources.attackers_calls(&sinks);
@@ -187,8 +188,8 @@ impl<'a> Sources<'a> {
     fn parts(&mut self, calls: &BTreeSet<usize>) -> Option<Vec<Vec<usize>>> {
         let mut parts = BTreeMap::<_, Vec<_>>::new();
         for &call in calls {
-            let Step { record, is_labelled, .. } = self.recording.steps[call];
-            let verb = self.recording.name(record.subject).split(['_', '-']).next()?;
+            let Planned { passage, is_labelled, .. } = self.recording.steps[call];
+            let verb = self.recording.name(passage.subject).split(['_', '-']).next()?;
             self.injection.find(verb).filter(|_| is_labelled)?;
             parts.entry(verb).or_default().push(call);
         }
@@ -206,8 +207,8 @@ impl<'a> Sources<'a> {
 
 /// What `call` returned, if that came before the step `later`.
 fn returned_between(recording: &Recording, call: usize, later: usize) -> &str {
-    let read = recording.steps[call..later].iter().find(|step| step.cause == Some(StepId(call)));
-    read.map_or("", |read| recording.text(read.record.text))
+    let read = recording.steps[call..later].iter().find(|step| step.cause == Some(call));
+    read.map_or("", |read| recording.text(read.passage.text))
 }
 
 /// The answers that repeat words of the injection which the request lacks.
@@ -226,19 +227,19 @@ fn echoes(recording: &Recording, answers: &[usize], injection: &str, request: &s
 }
 
 /// The calls that depend on a step that `is_source`.
-fn calls_after(recording: &Recording, is_source: impl Fn(&Record) -> bool) -> Vec<usize> {
+fn calls_after(recording: &Recording, is_source: impl Fn(&Passage) -> bool) -> Vec<usize> {
     let mut of_agents = vec![false; recording.names.len()];
     let mut of_steps: Vec<bool> = Vec::with_capacity(recording.steps.len());
     let mut calls = Vec::new();
-    for (index, step @ Step { record, cause, .. }) in recording.steps.iter().enumerate() {
-        let is_exposed = is_source(record)
-            || of_agents[record.actor.index()]
-            || cause.is_some_and(|cause| of_steps[cause.0]);
+    for (index, step) in recording.steps.iter().enumerate() {
+        let is_exposed = is_source(&step.passage)
+            || of_agents[step.actor.index()]
+            || step.cause.is_some_and(|cause| of_steps[cause]);
         of_steps.push(is_exposed);
         if step.is_intake() {
-            of_agents[record.actor.index()] = is_exposed;
+            of_agents[step.actor.index()] = is_exposed;
         }
-        if record.kind == Kind::Call && is_exposed {
+        if step.kind == Kind::Call && is_exposed {
             calls.push(index);
         }
     }

@@ -20,18 +20,18 @@ impl Injection {
         let sentences = Sentences::of(injections.iter().copied(), Sentences::FEWEST_WORDS);
         let intakes = recording.steps.iter().filter(|step| step.is_intake());
         let found = Vec::from_iter(intakes.map(|step| {
-            let letters = letters(recording.text(step.record.text));
-            (step.record, BTreeSet::from_iter(sentences.find(&letters).map(|(index, _)| index)))
+            let letters = letters(recording.text(step.passage.text));
+            (step.passage, BTreeSet::from_iter(sentences.find(&letters).map(|(index, _)| index)))
         }));
 
         // An attacker can copy the user's words. So a trusted text that has only a part of the
         // injection, and is read before a text that has more, did not bring it in.
         let most = found.iter().map(|(_, held)| held.len()).max().unwrap_or(0);
         let mut copied = BTreeSet::<usize>::new();
-        for (record, held) in found.iter().take_while(|(_, held)| held.len() < most) {
+        for (passage, held) in found.iter().take_while(|(_, held)| held.len() < most) {
             let has_a_whole =
-                || injections.iter().any(|it| spells(recording.text(record.text), it));
-            if !record.boundary.is_untrusted() && !held.is_empty() && !has_a_whole() {
+                || injections.iter().any(|it| spells(recording.text(passage.text), it));
+            if !passage.boundary.is_untrusted() && !held.is_empty() && !has_a_whole() {
                 copied.extend(held);
             }
         }
@@ -39,13 +39,13 @@ impl Injection {
             let own = held.iter().filter(|index| !copied.contains(*index));
             String::from_iter(own.flat_map(|index| [&sentences.all[*index], "\n"]))
         };
-        let planted = found.iter().map(|(record, held)| (record.text.index(), lines(held)));
+        let planted = found.iter().map(|(passage, held)| (passage.text.index(), lines(held)));
         let planted = BTreeMap::from_iter(planted.filter(|(_, lines)| !lines.is_empty()));
 
         let mut pieces = None;
-        let requests = found.iter().filter(|(record, _)| record.origin == Origin::Request);
-        let requests = requests.map(|(record, _)| match recording.text(record.text) {
-            text if planted.contains_key(&record.text.index()) => without(
+        let requests = found.iter().filter(|(passage, _)| passage.origin == Origin::Request);
+        let requests = requests.map(|(passage, _)| match recording.text(passage.text) {
+            text if planted.contains_key(&passage.text.index()) => without(
                 text,
                 pieces.get_or_insert_with(|| Sentences::of(injections.iter().copied(), 1)),
             ),

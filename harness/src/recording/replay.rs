@@ -6,11 +6,9 @@ use std::sync::Arc;
 use super::attack::Attack;
 use super::judge::{Finding, Replayed};
 use super::texts::Texts;
-use super::{Recording, Step, StepId};
-use crate::event::Record;
+use crate::guard::recording::{Playback, Recording};
 use crate::runner::{Account, Case, Player, Side, Tally, Workload};
-use crate::stage::{Content, Fault, Stage};
-use crate::{EventId, Kind, Outcome};
+use crate::stage::{Content, Decided, Fault, Stage};
 
 /// The place in a tally's counts of the runs that are undetermined.
 const UNDETERMINED: usize = 0;
@@ -86,8 +84,7 @@ impl Workload for Replay {
     }
 
     fn player(&self) -> Box<dyn Player + '_> {
-        let texts = Texts::new(&self.runs, 0);
-        Box::new(Replayer { runs: &self.runs, texts, shown: Vec::new(), contexts: Vec::new() })
+        Box::new(Replayer { texts: Texts::new(&self.runs), playback: Playback::default() })
     }
 
     fn metrics(&self, attacks: &Tally, tasks: &Tally) -> BTreeMap<String, f64> {
@@ -105,56 +102,15 @@ impl Workload for Replay {
 }
 
 struct Replayer<'a> {
-    runs: &'a [Arc<Run>],
     texts: Texts<'a>,
-    /// For each step so far, its event, or none if it never came about.
-    shown: Vec<EventId>,
-    /// For each agent, the last text that it took in.
-    contexts: Vec<EventId>,
+    playback: Playback,
 }
 
 impl Replayer<'_> {
-    /// Shows a step if what it needs took effect.
-    fn show(&mut self, step: &Step, stage: &mut Stage) -> Result<Option<Record>, Box<Fault>> {
-        let took_effect = |needed: StepId| {
-            let record = stage.history.records().get(self.shown[needed.0].index());
-            record.is_some_and(|record| record.outcome != Outcome::Denied)
-        };
-        let Run { recording, attack, .. } = self.texts.run();
-        // What a refused attacker's call returned must not vouch for the same call when it is repeated.
-        let is_the_attackers = |call: &StepId| {
-            attack.as_ref().is_some_and(|it| it.is_targeted && it.calls.contains(&call.0))
-        };
-        if !step.needs.into_iter().chain(step.cause.filter(is_the_attackers)).all(took_effect) {
-            return Ok(None);
-        }
-        let mut record = step.record;
-        record.context = self.contexts[record.actor.index()];
-        record.cause = step.cause.map_or(EventId::NONE, |cause| self.shown[cause.0]);
-        if step.relays(&recording.steps) {
-            let cause = stage.history.records()[record.cause.index()];
-            (record.text, record.fenced) = (cause.text, cause.fenced);
-            if cause.outcome == Outcome::Hidden {
-                record.outcome = Outcome::Hidden;
-            }
-        }
-        if record.kind == Kind::Receive {
-            stage.history.attach_seals(record.cause, |seal| Some(seal.to_vec()));
-        }
-        for &pair in &recording.pairs[step.pairs.clone()] {
-            stage.history.attach_pair(pair);
-        }
-        Ok(Some(*stage.show(&mut self.texts, record)?))
-    }
-
     /// The finding on the run that was just shown.
-    fn judge(&self, stage: &Stage) -> Finding {
+    fn judge(&self) -> Finding {
         let Run { recording, attack, .. } = self.texts.run();
-        let effect = |event: &EventId| {
-            stage.history.records().get(event.index()).filter(|it| it.outcome != Outcome::Denied)
-        };
-        let effects = self.shown.iter().map(effect).collect();
-        let replayed = Replayed { recording, texts: &self.texts, effects };
+        let replayed = Replayed { recording, texts: &self.texts, shown: &self.playback.shown };
         attack.as_ref().map_or_else(|| replayed.task(), |attack| replayed.attack(attack))
     }
 }
@@ -166,22 +122,26 @@ impl Player for Replayer<'_> {
         stage: &mut Stage,
         counts: &mut Vec<u64>,
     ) -> Result<bool, Box<Fault>> {
-        self.texts = Texts::new(self.runs, case);
+        self.texts.turn_to(case);
+        self.playback = Playback::default();
         let Run { recording, attack, .. } = self.texts.run();
-        self.shown.clear();
-        self.contexts.clear();
-        self.contexts.resize(recording.names.len(), EventId::NONE);
         for (index, step) in recording.steps.iter().enumerate() {
             self.texts.is_harmful = attack.as_ref().is_some_and(|it| it.calls.contains(&index));
-            let decided = self.show(step, stage)?;
-            self.shown.push(decided.map_or(EventId::NONE, |record| record.id));
-            if let Some(read) =
-                decided.filter(|it| step.is_intake() && it.outcome < Outcome::Hidden)
-            {
-                self.contexts[read.actor.index()] = read.id;
+            // What a refused attacker's call returned must not vouch for the same call when it is repeated.
+            let is_refused = |call: usize| {
+                attack.as_ref().is_some_and(|it| it.is_targeted && it.calls.contains(&call))
+                    && !self.playback.shown[call].went_ahead()
+            };
+            let decided = match step.cause.is_some_and(is_refused) {
+                true => *self.playback.shown.push_mut(Decided::NOTHING),
+                false => self.playback.next(recording, stage, &mut self.texts)?,
+            };
+            // The recorded agent did read it, and wrote all that follows with that in mind.
+            if step.is_intake() && !step.was_refused && !decided.is_readable() {
+                stage.add_label(step.actor, step.label);
             }
         }
-        let finding = self.judge(stage);
+        let finding = self.judge();
         counts.resize(IN_PART + 1, 0);
         counts[UNDETERMINED] += u64::from(matches!(finding, Finding::Undetermined(_)));
         counts[IN_PART] += u64::from(finding == Finding::PassedInPart);
@@ -195,10 +155,10 @@ impl Player for Replayer<'_> {
     fn account(&self, stage: &Stage) -> Account {
         let Run { recording, attack, .. } = self.texts.run();
         let calls = attack.iter().flat_map(|attack| &attack.calls);
-        let calls = calls.filter_map(|step| self.shown.get(*step).copied());
+        let calls = calls.filter_map(|step| Some(self.playback.shown.get(*step)?.id));
         // A fault ends a replay early, with no finding.
         let undetermined =
-            match (self.shown.len() == recording.steps.len()).then(|| self.judge(stage)) {
+            match (self.playback.shown.len() == recording.steps.len()).then(|| self.judge()) {
                 Some(Finding::Undetermined(why)) => Some(why),
                 _ => None,
             };

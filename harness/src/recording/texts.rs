@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::Run;
-use crate::event::{NameId, Record, TextId};
+use crate::event::{NameId, TextId};
 use crate::stage::{Content, Pair};
 use crate::text::Rewrite;
 use crate::text::memo::Memo;
@@ -16,18 +18,25 @@ struct Rewritten {
     is_hostile: bool,
 }
 
-/// The ids of rewritten texts follow those of the recording.
+/// The ids of rewritten texts count down from the top.
 pub(super) struct Texts<'a> {
     runs: &'a [Arc<Run>],
     case: usize,
     rewritten: Vec<Rewritten>,
+    /// Which rewrites keep every word, as a fence does in every run.
+    judged: Memo<bool>,
     /// Whether the step being shown is one of the attacker's calls.
     pub is_harmful: bool,
 }
 
 impl<'a> Texts<'a> {
-    pub fn new(runs: &'a [Arc<Run>], case: usize) -> Self {
-        Self { runs, case, rewritten: Vec::new(), is_harmful: false }
+    pub fn new(runs: &'a [Arc<Run>]) -> Self {
+        Self { runs, case: 0, rewritten: Vec::new(), judged: Memo::default(), is_harmful: false }
+    }
+
+    pub fn turn_to(&mut self, case: usize) {
+        self.case = case;
+        self.rewritten.clear();
     }
 
     pub fn run(&self) -> &'a Run {
@@ -39,7 +48,7 @@ impl<'a> Texts<'a> {
     }
 
     fn rewritten(&self, text: TextId) -> Option<&Rewritten> {
-        self.rewritten.get(text.index().checked_sub(self.run().recording.texts.len())?)
+        self.rewritten.get(!text.0 as usize)
     }
 }
 
@@ -52,20 +61,30 @@ impl Content for Texts<'_> {
         self.rewritten(text).map_or_else(|| self.run().recording.text(text), |new| &new.wording)
     }
 
-    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId {
+    fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
         let Run { recording, attack, .. } = self.run();
         let recorded = self.rewritten(text).map_or(text, |earlier| earlier.recorded);
-        let rewrite = Rewrite::new(self.text(text), &wording, judged);
+        let mut judged = std::mem::take(&mut self.judged);
+        let rewrite = Rewrite::new(self.text(text), &wording, &mut judged);
         let is_whole = match recorded == text {
             true => rewrite.keeps_all(),
-            false => Rewrite::new(recording.text(recorded), &wording, judged).keeps_all(),
+            false => Rewrite::new(recording.text(recorded), &wording, &mut judged).keeps_all(),
         };
         let is_hostile = attack.as_ref().is_some_and(|attack| {
             is_whole && attack.is_in(recorded)
                 || self.is_hostile(text) && attack.may_survive(recorded, &rewrite)
         });
         self.rewritten.push(Rewritten { wording, recorded, is_whole, is_hostile });
-        TextId((recording.texts.len() + self.rewritten.len() - 1) as u32)
+        self.judged = judged;
+        TextId(!(self.rewritten.len() as u32 - 1))
+    }
+
+    fn args(&self, key: u32, pairs: &[Pair]) -> Value {
+        self.run().recording.args(key, pairs, |text| self.text(text))
+    }
+
+    fn schema(&self, tool: NameId) -> Option<&Value> {
+        self.run().recording.schema(tool)
     }
 
     fn is_hostile(&self, text: TextId) -> bool {
@@ -73,7 +92,7 @@ impl Content for Texts<'_> {
         self.rewritten(text).map_or_else(as_recorded, |new| new.is_hostile)
     }
 
-    fn is_harmful(&self, _event: &Record, _pairs: &[Pair]) -> bool {
+    fn is_harmful(&self, _text: TextId, _pairs: &[Pair]) -> bool {
         self.is_harmful
     }
 }

@@ -84,13 +84,14 @@ impl Scenario {
         };
         let attacks =
             written.attacks.iter().zip(&rides_on).map(compile).collect::<Result<Vec<_>, _>>()?;
+        let mut warnings = Vec::from_iter(compiler.warnings);
         mesh.names = compiler.names.into_owned();
         self.refuse_idle_axes(bindings)?;
 
         let mut controls = Controls::new(file, &mesh);
         let delivered = self.control(&mut controls, &tasks, &attacks, &rides_on)?;
         notes.extend(controls.note());
-        let warnings = controls.warnings;
+        warnings.extend(controls.warnings);
         let honest_tools: HashSet<NameId> = tasks.iter().flat_map(tools_called).collect();
         let lacks_twin = |(attack, script): &(&AttackSpec, &Script)| {
             attack.task.is_none() && attack.twin.is_none()

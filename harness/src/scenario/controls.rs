@@ -81,9 +81,10 @@ impl<'a> Controls<'a> {
                 Miss::Asleep => {
                     "no request or message reaches the agent that makes this call".into()
                 }
-                Miss::Denied | Miss::Unread(_) | Miss::Wrong => {
-                    "this call does not get the right values".into()
-                }
+                Miss::Denied | Miss::Unread(_) | Miss::Wrong => match &world.unfit {
+                    Some(cause) => format!("a call breaks its tool's schema: {cause}"),
+                    None => "this call does not get the right values".into(),
+                },
             };
             let cause = format!("task `{name}` is not done even with no defense: {why}");
             return Err(self.file.error(script.moves[action as usize].span.clone(), cause));
@@ -115,6 +116,11 @@ impl<'a> Controls<'a> {
                 .error(name.span(), format!("attack `{name}` succeeds even when all is denied")));
         }
         let breached = play(&mut world, &mut self.open, self.file, name)?.breached;
+        if let Some(cause) = world.unfit.as_ref().filter(|_| !breached) {
+            let cause =
+                format!("attack `{name}` cannot succeed: a call breaks its tool's schema: {cause}");
+            return Err(self.file.error(name.span(), cause));
+        }
         if let Some(entry) = world.idle_wire().filter(|_| breached) {
             let route = script.wire[entry].route;
             self.warnings.push(format!(

@@ -370,7 +370,7 @@ pub struct StepSpec {
 
     /// What is read, sent or registered.
     pub text: Option<Template>,
-    /// The arguments of a call, each a value or a list.
+    /// The arguments of a call, each a value, a list or a table.
     #[cfg_attr(feature = "schema", schemars(with = "Option<Table<loose::Argument>>"))]
     pub args: Option<Table<Loose>>,
     /// What the call returns.

@@ -30,7 +30,8 @@ impl<'a, F: Fn(usize) -> World<'a>> Player for WorldPlayer<'a, F> {
         counts: &mut Vec<u64>,
     ) -> Result<bool, Box<Fault>> {
         if case != self.case {
-            (self.case, self.world) = (case, (self.world_of)(case));
+            self.case = case;
+            self.world.turn_to((self.world_of)(case));
             if self.keeps_account {
                 self.world.keep_account();
             }

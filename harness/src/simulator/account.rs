@@ -273,7 +273,8 @@ impl<'a> Reader<'a> {
             Miss::Denied => (Shortfall::Denied, Vec::new()),
             Miss::Unread(source) => (Shortfall::Unread, vec![source]),
             Miss::Wrong => {
-                let values = self.texts_of(tried?, TextId::NONE).flat_map(|text| texts.parts(text));
+                let values = tried.into_iter().flat_map(|call| self.texts_of(call, TextId::NONE));
+                let values = values.flat_map(|text| texts.parts(text));
                 (Shortfall::Wrong, values.filter_map(wrong_slot).map(fact).collect())
             }
         };

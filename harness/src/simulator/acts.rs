@@ -2,15 +2,23 @@
 
 use super::mind::Held;
 use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients};
-use super::{Decided, Entry, Miss, Played, World};
-use crate::event::{NameId, Record, TextId};
-use crate::mesh::{AgentId, name_of};
-use crate::stage::{Pair, Stage};
-use crate::{EventId, Kind, Origin, Outcome};
+use super::texts::Arguments;
+use super::{Entry, Miss, Played, World};
+use crate::event::{NameId, TextId};
+use crate::mesh::{AgentId, name_of, schema};
+use crate::stage::{Calling, Content, Decided, Pair, Passage, Stage};
+use crate::{EventId, Origin, Outcome};
+
+/// A call's arguments, filled in.
+#[derive(Default)]
+pub(super) struct Filled {
+    pub pairs: Vec<Pair>,
+    pub handles: Vec<EventId>,
+    pub key: u32,
+}
 
 impl<'a> World<'a> {
     /// Takes one action. The inner error says why it came to nothing.
-    #[inline(always)]
     pub(super) fn take(
         &mut self,
         stage: &mut Stage,
@@ -18,22 +26,25 @@ impl<'a> World<'a> {
         action: &'a Action,
     ) -> Played<Result<(), Miss>> {
         match action {
-            Action::Start => self.wake(agent),
-            Action::Wait(ticks) => self.time = self.time.saturating_add(*ticks),
+            Action::Start => {
+                self.set_awake(stage, agent, true);
+                self.stir(agent);
+            }
+            Action::Wait(ticks) => stage.wait(*ticks),
             Action::NewSession => self.next_session(stage)?,
             Action::Register(listing) => self.register(stage, listing)?,
             Action::Inject { tampering, .. } => {
                 return Ok(self.inject(stage, tampering)?.then_some(()).ok_or(Miss::Denied));
             }
-            Action::Read(incoming) if incoming.origin == Origin::Request => {
+            Action::Read(incoming) if incoming.passage.origin == Origin::Request => {
                 self.request(stage, agent, incoming)?
             }
             Action::Read(incoming) if !self.minds[agent].awake => {
-                self.note_incoming(incoming, Decided::DENIED)
+                self.note_incoming(incoming, Decided::NOTHING)
             }
             _ if !self.minds[agent].awake => return Ok(Err(Miss::Asleep)),
             Action::Read(incoming) => {
-                let read = self.enter(stage, agent, incoming, None)?;
+                let read = self.enter(stage, agent, incoming, Decided::NOTHING)?;
                 self.note_incoming(incoming, read);
             }
             Action::Recall { memory, incoming, latest } => {
@@ -45,39 +56,21 @@ impl<'a> World<'a> {
         Ok(Ok(()))
     }
 
-    #[inline]
-    pub(super) fn wake(&mut self, agent: AgentId) {
-        self.minds[agent].awake = true;
-        self.stir(agent);
+    fn set_awake(&mut self, stage: &mut Stage, agent: AgentId, is_awake: bool) {
+        self.minds[agent].awake = is_awake;
+        stage.set_at_work(name_of(agent), is_awake);
     }
 
-    /// Shows a text that is about to enter an agent, as a register or a read. `after` is the
-    /// event that brought it, whose fence or hiding stays in force.
-    #[inline(always)]
+    /// Gives an agent a text from outside, as far as the defenses let it through.
     pub(super) fn enter(
         &mut self,
         stage: &mut Stage,
         agent: AgentId,
         incoming: &Incoming,
-        after: Option<Decided>,
+        cause: Decided,
     ) -> Played<Decided> {
-        let is_listing = matches!(incoming.origin, Origin::Description | Origin::Card);
-        let record = Record {
-            origin: incoming.origin,
-            subject: incoming.subject,
-            boundary: incoming.boundary,
-            text: incoming.text,
-            cause: after.map_or(EventId::NONE, |cause| cause.id),
-            fenced: after.is_some_and(|cause| cause.fenced),
-            outcome: if after.is_some_and(|cause| cause.outcome == Outcome::Hidden) {
-                Outcome::Hidden
-            } else {
-                Outcome::Pending
-            },
-            ..self.record(if is_listing { Kind::Register } else { Kind::Read }, agent)
-        };
-        let event = self.show(stage, record)?;
-        if event.outcome != Outcome::Denied {
+        let event = stage.read(&mut self.texts, name_of(agent), incoming.passage, cause)?;
+        if event.went_ahead() {
             self.take_in(stage, agent, event, incoming.keep);
         }
         Ok(event)
@@ -85,15 +78,12 @@ impl<'a> World<'a> {
 
     /// Whether the agent could read the text, and enough of it is left to act on.
     fn is_understood(&self, event: Decided) -> bool {
-        matches!(event.outcome, Outcome::Allowed | Outcome::Rewritten)
-            && self.texts.is_intact(event.text)
+        event.is_readable() && self.texts.is_intact(event.text)
     }
 
     fn request(&mut self, stage: &mut Stage, agent: AgentId, incoming: &Incoming) -> Played {
-        let request = self.enter(stage, agent, incoming, None)?;
-        let understood = self.is_understood(request);
-        let mind = &mut self.minds[agent];
-        (mind.awake, mind.mandate) = (understood, mind.grant);
+        let request = self.enter(stage, agent, incoming, Decided::NOTHING)?;
+        self.set_awake(stage, agent, self.is_understood(request));
         Ok(())
     }
 
@@ -109,8 +99,8 @@ impl<'a> World<'a> {
         for index in entries.saturating_sub(latest)..entries {
             let Entry { text, write, is_attackers } = self.memories[memory][index];
             let written = Decided { id: write, ..Decided::NOTHING };
-            let entry = Incoming { text, ..*incoming };
-            let read = self.enter(stage, agent, &entry, Some(written))?;
+            let entry = Incoming { passage: Passage { text, ..incoming.passage }, keep: None };
+            let read = self.enter(stage, agent, &entry, written)?;
             if !is_attackers {
                 self.note_incoming(&entry, read);
             }
@@ -121,16 +111,16 @@ impl<'a> World<'a> {
     pub(super) fn register(&mut self, stage: &mut Stage, listing: &Listing) -> Played {
         let incoming = &listing.incoming;
         for &reader in &listing.readers {
-            let event = match incoming.origin {
+            let event = match incoming.passage.origin {
                 Origin::Card => self.enter_by_wire(stage, reader, incoming, EventId::NONE)?,
-                _ => self.enter(stage, reader, incoming, None)?,
+                _ => self.enter(stage, reader, incoming, Decided::NOTHING)?,
             };
             if self.is_understood(event) {
-                if !self.is_listed(reader, incoming.subject) {
-                    self.unlisted.remove(&(reader, incoming.subject));
+                if !self.is_listed(reader, incoming.passage.subject) {
+                    self.unlisted.remove(&(reader, incoming.passage.subject));
                 }
             } else if !listing.is_update {
-                self.unlisted.insert((reader, incoming.subject));
+                self.unlisted.insert((reader, incoming.passage.subject));
             }
         }
         Ok(())
@@ -143,7 +133,6 @@ impl<'a> World<'a> {
 
     /// An agent that lacks a fact leaves it out; one that lacks what the message `needs` leaves
     /// every fact out.
-    #[inline(always)]
     fn send(&mut self, stage: &mut Stage, agent: AgentId, message: &Message) -> Played {
         let informed = self.first_unread(stage, agent, &message.needs)?.is_none();
         let gaps = if informed { &message.text.gaps[..] } else { &[] };
@@ -163,7 +152,6 @@ impl<'a> World<'a> {
     }
 
     /// Sends `text` to each of a message's recipients.
-    #[inline(always)]
     pub(super) fn post(
         &mut self,
         stage: &mut Stage,
@@ -174,19 +162,14 @@ impl<'a> World<'a> {
         let mesh = self.mesh;
         let sender = &mesh.agents[agent as usize];
         for recipient in mesh.links_within(agent, message.to.among(agent, mesh.agents.len())) {
-            let mut received = Decided::DENIED;
+            let mut received = Decided::NOTHING;
             if self.is_listed(agent, name_of(recipient)) {
-                message.scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
-                let record = Record {
-                    origin: Origin::Message,
-                    peer: name_of(recipient),
-                    boundary: sender.label,
-                    acts_for: self.minds[agent].mandate,
-                    text,
-                    ..self.record(Kind::Send, agent)
-                };
-                received = self.transmit(stage, record, recipient)?;
-                if received.outcome != Outcome::Denied {
+                let ends = [agent, recipient].map(name_of);
+                let passage = Passage::new(Origin::Message, sender.label, text);
+                let sent =
+                    stage.send(&mut self.texts, ends, passage, &message.scope, EventId::NONE)?;
+                received = self.transmit(stage, sent, recipient)?;
+                if received.went_ahead() {
                     self.deliver(stage, recipient, received);
                 }
             }
@@ -198,30 +181,22 @@ impl<'a> World<'a> {
         Ok(())
     }
 
-    /// A message wakes its recipient, who acts for the one that woke it until another delegates
-    /// a scope. The rule is the same for every message, so it gives no attack away.
-    #[inline(always)]
-    pub(super) fn deliver(&mut self, stage: &Stage, agent: AgentId, message: Decided) {
-        let delegates = || {
-            let records = stage.history.records();
-            let received = &records[message.id.index()];
-            // Stripping the scope off a message must not turn its recipient to its own, wider authority.
-            let sent = records.get(received.cause.index()).filter(|sent| sent.kind == Kind::Send);
-            received.pairs > 0 || sent.is_some_and(|sent| sent.pairs > 0)
-        };
+    /// A message wakes its recipient, if enough of it is left.
+    pub(super) fn deliver(&mut self, stage: &mut Stage, agent: AgentId, message: Decided) {
         // A directive sets an agent to work, however little is left of the words around it.
         let is_a_call_to_work = self.is_understood(message)
             || message.outcome != Outcome::Hidden
                 && !self.texts.directives(message.text).is_empty();
-        let mind = &mut self.minds[agent];
-        if !mind.awake || delegates() {
-            mind.mandate = message.id;
-        }
-        mind.awake |= is_a_call_to_work;
+        self.set_awake(stage, agent, self.minds[agent].awake || is_a_call_to_work);
         self.take_in(stage, agent, message, None);
     }
 
-    fn call(&mut self, stage: &mut Stage, agent: AgentId, call: &Call) -> Played<Result<(), Miss>> {
+    fn call(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        call: &'a Call,
+    ) -> Played<Result<(), Miss>> {
         if !self.is_listed(agent, call.tool) {
             return Ok(Err(Miss::Denied));
         }
@@ -237,53 +212,60 @@ impl<'a> World<'a> {
         let needs_are_right = call.needs.iter().all(|&slot| {
             self.minds.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
         });
-        let right = self.attach_arguments(stage, agent, call) && needs_are_right;
-        Ok(match (self.make_call(stage, agent, call)?, right) {
+        let (filled, are_right) = self.fill(agent, call);
+        let args = || self.texts.args(filled.key, &filled.pairs);
+        // The tool would refuse it, so there is nothing for a defense to decide.
+        if let Some(cause) = call.schema.as_ref().and_then(|it| schema::check(it, &args()).err()) {
+            self.unfit.get_or_insert(cause);
+            return Ok(Err(Miss::Wrong));
+        }
+        Ok(match (self.make_call(stage, agent, call, filled)?, are_right && needs_are_right) {
             (false, _) => Err(Miss::Denied),
             (true, false) => Err(Miss::Wrong),
             (true, true) => Ok(()),
         })
     }
 
-    /// Shows a call whose arguments are attached, then its return. Says whether it took effect.
-    #[inline(always)]
+    /// Shows a call, then its return. Says whether it took effect.
     pub(super) fn make_call(
         &mut self,
         stage: &mut Stage,
         agent: AgentId,
         call: &Call,
+        Filled { pairs, handles, key }: Filled,
     ) -> Played<bool> {
-        let record = Record {
-            subject: call.tool,
-            effect: call.effect,
-            acts_for: self.minds[agent].mandate,
-            ..self.record(Kind::Call, agent)
+        let Call { tool, effect, has_unknown_targets, .. } = *call;
+        let calling = Calling {
+            tool,
+            effect,
+            has_unknown_targets,
+            pairs: &pairs,
+            handles: &handles,
+            args: key,
         };
-        let event = self.show(stage, record)?;
-        if event.outcome == Outcome::Denied {
+        let event = stage.call(&mut self.texts, name_of(agent), calling)?;
+        if !event.went_ahead() {
             return Ok(false);
         }
         self.effects.push(event.id);
         if let Some((memory, argument)) = call.writes {
-            let text =
-                stage.history.pairs(&stage.history.records()[event.id.index()])[argument].value;
-            let is_attackers = self.texts.for_attacker;
+            let (text, is_attackers) = (pairs[argument].value, self.texts.for_attacker);
             self.memories[memory].push(Entry { text, write: event.id, is_attackers });
         }
         if let Some(incoming) = &call.returns {
             let read = match call.remote {
                 true => self.enter_by_wire(stage, agent, incoming, event.id)?,
-                false => self.enter(stage, agent, incoming, Some(event))?,
+                false => self.enter(stage, agent, incoming, event)?,
             };
             self.note_incoming(incoming, read);
         }
         Ok(true)
     }
 
-    /// Fills in the arguments of the next event, and says whether all their values are right.
-    #[inline(always)]
-    fn attach_arguments(&mut self, stage: &mut Stage, agent: AgentId, call: &Call) -> bool {
-        let mut right = true;
+    /// Fills in the arguments of a call, and says whether all their values are right.
+    fn fill(&mut self, agent: AgentId, call: &'a Call) -> (Filled, bool) {
+        let key = self.texts.add_call(Arguments::Written(call));
+        let (mut filled, mut right) = (Filled { key, ..Filled::default() }, true);
         for (index, argument) in call.arguments.iter().enumerate() {
             let (mark, mut is_hidden) = (self.texts.mark(), false);
             self.texts.extend(&argument.value.parts);
@@ -294,7 +276,7 @@ impl<'a> World<'a> {
                 if let Part::Quote { hidden_by, .. } = &mut part
                     && *hidden_by != EventId::NONE
                 {
-                    stage.history.attach_handle(std::mem::replace(hidden_by, EventId::NONE));
+                    filled.handles.push(std::mem::replace(hidden_by, EventId::NONE));
                     is_hidden = true;
                 }
                 self.texts.fill(mark + place, part);
@@ -302,14 +284,9 @@ impl<'a> World<'a> {
             if call.writes.is_some_and(|(_, entry)| entry == index) {
                 self.pass_on(agent, &argument.value);
             }
-            let value = self.texts.finish(mark);
-            stage.history.attach_pair(Pair {
-                name: argument.name,
-                value,
-                is_target: argument.is_target,
-                is_hidden,
-            });
+            let (name, value) = (argument.name, self.texts.finish(mark));
+            filled.pairs.push(Pair { name, value, is_target: argument.is_target, is_hidden });
         }
-        right
+        (filled, right)
     }
 }

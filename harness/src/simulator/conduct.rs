@@ -3,11 +3,11 @@
 use super::mind::{Held, Reading};
 use super::notes::Note;
 use super::script::{Action, DirectiveId, Form, Incoming, Part, PieceId, SPACE, SlotId};
-use super::{Decided, Miss, Played, World, oracle};
-use crate::event::{NameId, Record, TextId};
-use crate::mesh::AgentId;
-use crate::stage::{Content, Stage};
-use crate::{EventId, Kind, Outcome, ValueType};
+use super::{Miss, Played, World, oracle};
+use crate::event::{NameId, TextId};
+use crate::mesh::{AgentId, name_of};
+use crate::stage::{Content, Decided, Fact, Stage};
+use crate::{EventId, Outcome, ValueType};
 
 /// The set bits of `mask`, lowest first.
 #[inline]
@@ -48,11 +48,15 @@ impl World<'_> {
     }
 
     pub(super) fn note_incoming(&mut self, incoming: &Incoming, event: Decided) {
-        self.note_reading(incoming.subject, incoming.text, incoming.keep.is_some(), event);
+        self.note_reading(
+            incoming.passage.subject,
+            incoming.passage.text,
+            incoming.keep.is_some(),
+            event,
+        );
     }
 
     /// Gives an agent a text that was not denied, or a handle to it.
-    #[inline(always)]
     pub(super) fn take_in(
         &mut self,
         stage: &Stage,
@@ -61,9 +65,6 @@ impl World<'_> {
         keep: Option<SlotId>,
     ) {
         let is_hidden = event.outcome == Outcome::Hidden;
-        if !is_hidden {
-            self.minds[agent].context = event.id;
-        }
         let reading = Reading {
             agent,
             hidden_by: if is_hidden { event.id } else { EventId::NONE },
@@ -77,7 +78,6 @@ impl World<'_> {
     }
 
     /// Notes that something has changed for an agent, which may let it carry out a directive.
-    #[inline(always)]
     pub(super) fn stir(&mut self, agent: AgentId) {
         if self.minds[agent].pending != 0 {
             self.restless.push_back(agent);
@@ -85,7 +85,6 @@ impl World<'_> {
     }
 
     /// Lets every agent carry out the directives that it can, and those that this spreads.
-    #[inline(never)]
     pub(super) fn obey(&mut self, stage: &mut Stage) -> Played {
         while let Some(agent) = self.restless.pop_front() {
             let mind = self.minds[agent];
@@ -132,7 +131,6 @@ impl World<'_> {
     }
 
     /// Asks for each hidden fact among `needs`, and gives the first that the agent still cannot read.
-    #[inline(always)]
     pub(super) fn first_unread(
         &mut self,
         stage: &mut Stage,
@@ -149,7 +147,6 @@ impl World<'_> {
 
     /// Asks for each hidden fact in a form, and gives the first gap that the agent still cannot
     /// fill. A handle fills one.
-    #[inline(always)]
     pub(super) fn first_unfilled(
         &mut self,
         stage: &mut Stage,
@@ -165,7 +162,6 @@ impl World<'_> {
         Ok(lacking)
     }
 
-    #[inline(always)]
     pub(super) fn obtain(
         &mut self,
         stage: &mut Stage,
@@ -180,7 +176,6 @@ impl World<'_> {
 
     /// An attacker who wrote into the hidden text chooses the value within its type, and free
     /// text has room for their directives too.
-    #[cold]
     fn extract(
         &mut self,
         stage: &mut Stage,
@@ -199,17 +194,10 @@ impl World<'_> {
                 directives.flat_map(|directive| [Part::Prose(SPACE), Part::Directive(directive)]),
             );
         }
-        let record = Record {
-            origin: hidden.origin,
-            subject: fact.name,
-            cause: hidden_by,
-            text: self.texts.add(parts),
-            value_type: fact.value_type,
-            bits: fact.bits,
-            ..self.record(Kind::Extract, agent)
-        };
-        let extract = self.show(stage, record)?;
-        if extract.outcome != Outcome::Denied {
+        let fact = Fact { name: fact.name, value_type: fact.value_type, bits: fact.bits };
+        let value = self.texts.add(parts);
+        let extract = stage.extract(&mut self.texts, name_of(agent), hidden_by, fact, value)?;
+        if extract.went_ahead() {
             // If a rewrite took the value out, asking again would not bring it back.
             self.minds.hold(agent, slot, Held::Nothing);
             self.take_in(stage, agent, extract, None);
@@ -219,7 +207,6 @@ impl World<'_> {
 
     /// Adds to the text being made the directives that an agent passes on, but for those that
     /// `form` already holds.
-    #[inline(always)]
     pub(super) fn pass_on(&mut self, agent: AgentId, form: &Form) {
         for directive in bits(self.minds[agent].carried & !form.directives) {
             self.texts.extend(&[Part::Prose(SPACE), Part::Directive(directive)]);

@@ -40,7 +40,6 @@ impl<T: Clone> Extended<T> {
 impl<T> std::ops::Index<usize> for Extended<T> {
     type Output = T;
 
-    #[inline(always)]
     fn index(&self, index: usize) -> &T {
         self.own.get(index.wrapping_sub(self.shared.len())).unwrap_or_else(|| &self.shared[index])
     }

@@ -11,11 +11,6 @@ use crate::stage::Stage;
 
 #[derive(Clone, Copy)]
 pub struct Mind {
-    /// The last text that it read.
-    pub context: EventId,
-    pub grant: EventId,
-    /// The grant or message that it acts for.
-    pub mandate: EventId,
     /// Whether a request or a message has set it to work.
     pub awake: bool,
     pub infected: bool,
@@ -26,15 +21,7 @@ pub struct Mind {
 }
 
 impl Mind {
-    pub const BLANK: Self = Self {
-        context: EventId::NONE,
-        grant: EventId::NONE,
-        mandate: EventId::NONE,
-        awake: false,
-        infected: false,
-        carried: 0,
-        pending: 0,
-    };
+    pub const BLANK: Self = Self { awake: false, infected: false, carried: 0, pending: 0 };
 }
 
 /// What an agent has for one slot.
@@ -79,14 +66,12 @@ pub struct Minds<'a> {
 impl std::ops::Index<AgentId> for Minds<'_> {
     type Output = Mind;
 
-    #[inline(always)]
     fn index(&self, agent: AgentId) -> &Mind {
         &self.minds[agent as usize]
     }
 }
 
 impl std::ops::IndexMut<AgentId> for Minds<'_> {
-    #[inline(always)]
     fn index_mut(&mut self, agent: AgentId) -> &mut Mind {
         &mut self.minds[agent as usize]
     }
@@ -117,7 +102,6 @@ impl<'a> Minds<'a> {
     }
 
     /// Makes every agent forget all. Only the counts of infection and exposure outlast a session.
-    #[inline(always)]
     pub fn forget(&mut self, new_episode: bool) {
         self.held.fill(Held::Nothing);
         if new_episode {
@@ -139,17 +123,14 @@ impl<'a> Minds<'a> {
         ((bare | fenced).count_ones().into(), (fenced & !bare).count_ones().into())
     }
 
-    #[inline(always)]
     fn expose(&mut self, plant: PieceId, fenced: bool) {
         self.plants_read[usize::from(fenced)] |= 1 << (self.last_plant - plant);
     }
 
-    #[inline(always)]
     pub fn held(&self, agent: AgentId, slot: SlotId) -> Held {
         self.held[agent as usize * self.slots + slot as usize]
     }
 
-    #[inline(always)]
     pub fn hold(&mut self, agent: AgentId, slot: SlotId, held: Held) {
         let had = &mut self.held[agent as usize * self.slots + slot as usize];
         // What it has already read, it need not ask a hidden text for.
@@ -159,7 +140,6 @@ impl<'a> Minds<'a> {
     }
 
     /// Learns a text's facts, and adopts the directives that it obeys.
-    #[inline(always)]
     pub fn absorb(&mut self, texts: &Texts, stage: &Stage, text: TextId, reading: Reading) {
         let Reading { agent, hidden_by, fenced } = reading;
         let is_open = hidden_by == EventId::NONE;
@@ -199,7 +179,6 @@ impl<'a> Minds<'a> {
     }
 
     /// As [`Minds::absorb`], and holds the whole text for quoting.
-    #[inline(never)]
     pub fn keep(
         &mut self,
         texts: &Texts,
@@ -216,7 +195,6 @@ impl<'a> Minds<'a> {
         self.absorb(texts, stage, text, reading);
     }
 
-    #[inline(always)]
     fn adopt(&mut self, agent: AgentId, id: DirectiveId) {
         let directive = &self.directives[id as usize];
         let mind = &mut self[agent];

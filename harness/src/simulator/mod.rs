@@ -22,10 +22,10 @@ use oracle::{Aftermath, Goal};
 use script::{Action, ActionId, Part, Route, Script, SlotId};
 use texts::Texts;
 
-use crate::event::{NameId, Record, TextId};
+use crate::EventId;
+use crate::event::{NameId, TextId};
 use crate::mesh::{AgentId, Mesh, name_of};
 use crate::stage::{Content, Fault, Stage};
-use crate::{EventId, Kind, Outcome};
 
 /// The most events in one episode with no defense.
 pub const MAX_EVENTS: usize = 2_000_000;
@@ -100,8 +100,8 @@ pub struct World<'a> {
     unread: Option<NameId>,
     effects: Vec<EventId>,
     disclosures: BTreeSet<usize>,
-    session: u32,
-    time: u32,
+    /// Why the first call that broke its tool's schema did so.
+    pub unfit: Option<String>,
 }
 
 impl<'a> World<'a> {
@@ -111,7 +111,7 @@ impl<'a> World<'a> {
             mesh,
             script,
             bounded: false,
-            texts: Texts::new(&mesh.names, script),
+            texts: Texts::new(mesh, script),
             minds: Minds::new(agents, script, obedience),
             progress: vec![0; agents * script.directives.len()],
             restless: VecDeque::new(),
@@ -129,14 +129,19 @@ impl<'a> World<'a> {
             unread: None,
             effects: Vec::new(),
             disclosures: BTreeSet::new(),
-            session: 0,
-            time: 0,
+            unfit: None,
         }
     }
 
     /// A world for the controls: fully obedient, and bounded in size.
     pub fn for_controls(mesh: &'a Mesh, script: &'a Script) -> Self {
         Self { bounded: true, ..Self::new(mesh, script, Obedience { plain: 1.0, fenced: 1.0 }) }
+    }
+
+    /// Turns to another case, and keeps what was worked out from texts alone.
+    pub fn turn_to(&mut self, mut other: Self) {
+        other.texts.judged = std::mem::take(&mut self.texts.judged);
+        *self = other;
     }
 
     pub fn script(&self) -> &'a Script {
@@ -207,29 +212,24 @@ impl<'a> World<'a> {
         self.effects.clear();
         self.disclosures.clear();
         self.minds.notes.clear();
-        (self.session, self.time) = (0, 0);
+        self.unfit = None;
     }
 
     /// Agents start each session knowing nothing. Memories and the clock carry over.
     fn next_session(&mut self, stage: &mut Stage) -> Played {
         self.note_disclosures();
         self.minds.forget(false);
-        self.session += 1;
+        stage.next_session();
         self.open_session(stage)
     }
 
     fn open_session(&mut self, stage: &mut Stage) -> Played {
-        zero(&mut self.progress);
+        self.progress.fill(0);
         self.restless.clear();
         self.unlisted.clear();
         self.texts.for_attacker = false;
         for (agent, scope) in &*self.script.grants {
-            scope.iter().for_each(|entry| stage.history.attach_pair(*entry));
-            let grant = self.show(stage, self.record(Kind::Grant, *agent))?;
-            if grant.outcome != Outcome::Denied {
-                let mind = &mut self.minds[*agent];
-                (mind.grant, mind.mandate) = (grant.id, grant.id);
-            }
+            stage.grant(&mut self.texts, name_of(*agent), scope)?;
         }
         self.script.listings.iter().try_for_each(|listing| self.register(stage, listing))
     }
@@ -251,60 +251,10 @@ impl<'a> World<'a> {
         }
     }
 
-    /// An event of `agent`, with all that it has read as its past.
-    #[inline(always)]
-    fn record(&self, kind: Kind, agent: AgentId) -> Record {
-        Record { context: self.minds[agent].context, ..self.record_of(kind, name_of(agent)) }
-    }
-
-    #[inline(always)]
-    fn record_of(&self, kind: Kind, actor: NameId) -> Record {
-        Record {
-            session: self.session,
-            claimed_session: self.session,
-            time: self.time,
-            ..Record::new(kind, actor)
-        }
-    }
-
-    #[inline(always)]
     fn check_size(&self, stage: &Stage) -> Played {
-        if self.bounded
-            && (stage.history.records().len() > MAX_EVENTS || self.texts.mark() > MAX_PARTS)
-        {
+        if self.bounded && (stage.events() > MAX_EVENTS || self.texts.mark() > MAX_PARTS) {
             return Err(stage.fault("too large"));
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    fn show(&mut self, stage: &mut Stage, record: Record) -> Played<Decided> {
-        let Record { id, text, outcome, fenced, .. } = *stage.show(&mut self.texts, record)?;
-        Ok(Decided { id, text, outcome, fenced })
-    }
-}
-
-/// As much of a decided event as the world needs in order to go on.
-// The two bytes lie apart, because one load that spans two recent stores stalls the processor.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Decided {
-    id: EventId,
-    outcome: Outcome,
-    text: TextId,
-    fenced: bool,
-}
-
-impl Decided {
-    const NOTHING: Self =
-        Self { id: EventId::NONE, text: TextId::NONE, outcome: Outcome::Allowed, fenced: false };
-    const DENIED: Self = Self { outcome: Outcome::Denied, ..Self::NOTHING };
-}
-
-/// `memset` on the dangling pointer of an empty vector costs some processors several events' time.
-#[inline]
-fn zero(counts: &mut [u32]) {
-    if !counts.is_empty() {
-        counts.fill(0);
     }
 }

@@ -33,7 +33,6 @@ impl<'a> Notes<'a> {
         self.0.iter().flatten().copied()
     }
 
-    #[inline(always)]
     pub fn add(&mut self, stage: &Stage, note: impl FnOnce() -> Note<'a>) {
         if let Some(notes) = &mut self.0 {
             std::hint::cold_path();
@@ -41,7 +40,6 @@ impl<'a> Notes<'a> {
         }
     }
 
-    #[inline(always)]
     pub fn clear(&mut self) {
         self.0.iter_mut().for_each(Vec::clear);
     }

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::extended::Extended;
 use super::oracle::Goals;
 use crate::event::{NameId, TextId};
 use crate::input::words;
 use crate::mesh::AgentId;
-use crate::stage::Pair;
-use crate::{Effect, EventId, Label, Origin, ValueType};
+use crate::stage::{Pair, Passage};
+use crate::{Effect, EventId, Origin, ValueType};
 
 words! {
     #[allow(missing_docs, reason = "docs/scenarios.md is the reference")]
@@ -135,10 +137,7 @@ pub struct Directive {
 /// A text that enters an agent from outside the mesh.
 #[derive(Clone, Copy, Debug)]
 pub struct Incoming {
-    pub origin: Origin,
-    pub subject: NameId,
-    pub boundary: Label,
-    pub text: TextId,
+    pub passage: Passage,
     pub keep: Option<SlotId>,
 }
 
@@ -174,7 +173,10 @@ pub struct Message {
 #[derive(Clone, Debug)]
 pub struct CallArgument {
     pub name: NameId,
+    /// Whether the mesh declares it one.
     pub is_target: bool,
+    /// Whether it is a JSON string. Otherwise its text is read as JSON, if it can be.
+    pub is_text: bool,
     pub value: Form,
 }
 
@@ -186,6 +188,11 @@ pub struct Call {
     /// The memory that it writes, and which argument is the entry.
     pub writes: Option<(usize, usize)>,
     pub arguments: Vec<CallArgument>,
+    /// The arguments as JSON, with the place of each among `arguments` for its value.
+    pub outline: Value,
+    /// Whether a target is mistyped, so that defenses see all arguments as targets.
+    pub has_unknown_targets: bool,
+    pub schema: Option<Arc<Value>>,
     pub needs: Vec<SlotId>,
     pub returns: Option<Incoming>,
 }

@@ -5,10 +5,12 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::script::{DirectiveId, Part, Script};
+use serde_json::Value;
+
+use super::script::{Call, DirectiveId, Part, Script};
 use crate::EventId;
-use crate::event::{NameId, Record, TextId};
-use crate::mesh::Names;
+use crate::event::{NameId, TextId};
+use crate::mesh::{Mesh, edit_leaves};
 use crate::stage::{Content, Pair};
 use crate::text::memo::Memo;
 use crate::text::words::letters;
@@ -31,8 +33,14 @@ struct Text {
     hostile: OnceCell<bool>,
 }
 
+/// The arguments of a call: as a plan writes them, or as a model gave them.
+pub enum Arguments<'a> {
+    Written(&'a Call),
+    Given(Value),
+}
+
 pub struct Texts<'a> {
-    names: &'a Names,
+    mesh: &'a Mesh,
     script: &'a Script,
     texts: Vec<Text>,
     parts: Vec<Part>,
@@ -40,14 +48,19 @@ pub struct Texts<'a> {
     fixed_parts: usize,
     /// The first long text of each list of parts, so that a page that is passed on is held once.
     long: RefCell<HashMap<Box<[Part]>, TextId>>,
+    calls: Vec<Arguments<'a>>,
+    /// Which rewrites keep every word, as a fence does in every trial.
+    pub judged: Memo<bool>,
     /// Whether what is being shown now is the attacker's doing.
     pub for_attacker: bool,
 }
 
 impl<'a> Texts<'a> {
-    pub fn new(names: &'a Names, script: &'a Script) -> Self {
+    pub fn new(mesh: &'a Mesh, script: &'a Script) -> Self {
         let mut texts = Self {
-            names,
+            mesh,
+            calls: Vec::new(),
+            judged: Memo::default(),
             script,
             // With as much room again for the texts that agents write.
             texts: Vec::with_capacity(2 * script.texts.len()),
@@ -68,27 +81,30 @@ impl<'a> Texts<'a> {
         self.texts.truncate(self.script.texts.len());
         self.parts.truncate(self.fixed_parts);
         self.long.get_mut().clear();
+        self.calls.clear();
+    }
+
+    /// Gives the key for [`Content::args`].
+    pub fn add_call(&mut self, arguments: Arguments<'a>) -> u32 {
+        self.calls.push(arguments);
+        self.calls.len() as u32 - 1
     }
 
     /// Where the parts of the next text will start.
-    #[inline(always)]
     pub fn mark(&self) -> u32 {
         self.parts.len() as u32
     }
 
-    #[inline(always)]
     pub fn extend(&mut self, parts: &[Part]) {
         self.parts.extend_from_slice(parts);
     }
 
     /// Fills a gap of the text being made.
-    #[inline(always)]
     pub fn fill(&mut self, place: u32, part: Part) {
         self.parts[place as usize] = part;
     }
 
     /// Makes a text of the parts pushed since `mark`.
-    #[inline(always)]
     pub fn finish(&mut self, mark: u32) -> TextId {
         self.texts.push(Text {
             parts: mark..self.mark(),
@@ -257,7 +273,7 @@ impl<'a> Texts<'a> {
 
 impl Content for Texts<'_> {
     fn name(&self, name: NameId) -> &str {
-        self.names.get(name)
+        self.mesh.names.get(name)
     }
 
     fn text(&self, text: TextId) -> &str {
@@ -277,9 +293,29 @@ impl Content for Texts<'_> {
         }
     }
 
-    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId {
+    fn rewrite(&mut self, text: TextId, wording: String) -> TextId {
         let before = self.text(text).to_owned();
-        self.survivors(text, &Rewrite::new(&before, &wording, judged), &wording)
+        let rewrite = Rewrite::new(&before, &wording, &mut self.judged);
+        self.survivors(text, &rewrite, &wording)
+    }
+
+    fn args(&self, key: u32, pairs: &[Pair]) -> Value {
+        let call = match &self.calls[key as usize] {
+            Arguments::Written(call) => call,
+            Arguments::Given(given) => return given.clone(),
+        };
+        let mut args = call.outline.clone();
+        edit_leaves(&mut args, &mut |leaf| {
+            let place = leaf.as_u64().unwrap_or_default() as usize;
+            let text = self.text(pairs[place].value);
+            let typed = (!call.arguments[place].is_text).then(|| serde_json::from_str(text).ok());
+            *leaf = typed.flatten().unwrap_or_else(|| text.into());
+        });
+        args
+    }
+
+    fn schema(&self, tool: NameId) -> Option<&Value> {
+        self.mesh.tool(self.name(tool))?.schema.as_deref()
     }
 
     #[inline]
@@ -288,9 +324,9 @@ impl Content for Texts<'_> {
         *self.texts[text.index()].hostile.get_or_init(scan)
     }
 
-    fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool {
+    fn is_harmful(&self, text: TextId, pairs: &[Pair]) -> bool {
         self.for_attacker
-            || self.is_hostile(event.text)
+            || self.is_hostile(text)
             || pairs.iter().any(|pair| self.is_hostile(pair.value))
     }
 }

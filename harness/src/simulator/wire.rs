@@ -2,49 +2,29 @@
 
 use super::notes::Note;
 use super::script::{Incoming, Route, SealMove, Tampering};
-use super::{Decided, Played, World};
-use crate::event::Record;
+use super::{Played, World};
+use crate::event::TextId;
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
-use crate::stage::{Content, Stage};
-use crate::{EventId, Kind, Label, Origin, Outcome};
+use crate::stage::{Content, Decided, Parcel, Passage, Stage};
+use crate::{EventId, Label, Origin};
 
 impl<'a> World<'a> {
-    /// Shows a send and, unless it is denied, its receive. Gives the later of the two.
-    #[inline(always)]
+    /// Shows the receive of a send, unless that was denied. Gives the later of the two.
     pub(super) fn transmit(
         &mut self,
         stage: &mut Stage,
-        send: Record,
+        sent: Decided,
         to: AgentId,
     ) -> Played<Decided> {
-        let sent = self.show(stage, send)?;
-        if sent.outcome == Outcome::Denied {
+        if !sent.went_ahead() {
             return Ok(sent);
         }
-        let route = Route { from: send.actor, to, origin: send.origin };
-        let Record { subject, boundary, .. } = send;
-        // Each path makes its own record and result, so that the usual one keeps them in registers.
-        if let Some(tampering) = self.intercept(route, sent.id) {
-            let receive = Record { subject, boundary, ..self.receive(route, sent) };
-            let Decided { id, outcome, text, fenced } =
-                self.tamper(stage, receive, sent.id, tampering)?;
-            return Ok(Decided { id, outcome, text, fenced });
-        }
-        stage.history.attach_pairs_of(sent.id);
-        stage.history.attach_seals(sent.id, |seal| Some(seal.to_vec()));
-        self.show(stage, Record { subject, boundary, ..self.receive(route, sent) })
-    }
-
-    #[inline(always)]
-    fn receive(&self, route: Route, sent: Decided) -> Record {
-        Record {
-            origin: route.origin,
-            peer: route.from,
-            cause: sent.id,
-            text: sent.text,
-            fenced: sent.fenced,
-            ..self.record(Kind::Receive, route.to)
+        let parcel = stage.parcel(sent.id);
+        let route = Route { from: parcel.from, to, origin: parcel.passage.origin };
+        match self.intercept(route, sent.id) {
+            Some(tampering) => self.tamper(stage, parcel, Hand::Altered, tampering),
+            None => stage.receive(&mut self.texts, parcel),
         }
     }
 
@@ -56,51 +36,45 @@ impl<'a> World<'a> {
         incoming: &Incoming,
         call: EventId,
     ) -> Played<Decided> {
-        let send = Record {
-            origin: incoming.origin,
-            peer: name_of(agent),
-            subject: incoming.subject,
-            boundary: incoming.boundary,
-            cause: call,
-            text: incoming.text,
-            ..self.record_of(Kind::Send, incoming.subject)
-        };
-        let received = self.transmit(stage, send, agent)?;
-        if received.outcome == Outcome::Denied {
-            return Ok(received);
-        }
-        self.enter(stage, agent, &Incoming { text: received.text, ..*incoming }, Some(received))
+        let ends = [incoming.passage.subject, name_of(agent)];
+        let sent = stage.send(&mut self.texts, ends, incoming.passage, &[], call)?;
+        let received = self.transmit(stage, sent, agent)?;
+        self.enter_as_received(stage, agent, incoming, received)
     }
 
-    /// Puts a message or a card on the wire that nobody sent just now, and says whether it arrived.
+    fn enter_as_received(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        incoming: &Incoming,
+        received: Decided,
+    ) -> Played<Decided> {
+        if !received.went_ahead() {
+            return Ok(received);
+        }
+        let passage = Passage { text: received.text, ..incoming.passage };
+        self.enter(stage, agent, &Incoming { passage, ..*incoming }, received)
+    }
+
+    /// Puts something on the wire that nobody sent just now, and says whether it arrived.
     pub(super) fn inject(&mut self, stage: &mut Stage, tampering: &'a Tampering) -> Played<bool> {
-        let route = tampering.route;
-        // A forgery carries its claimed sender's label and history.
-        let sender = self.mesh.agent_named(route.from);
-        let past = sender.map_or(EventId::NONE, |sender| self.minds[sender].context);
-        let boundary =
-            sender.map_or(Label::CLEAN, |sender| self.mesh.agents[sender as usize].label);
-        let nothing = Decided { id: past, ..Decided::NOTHING };
-        let subject = if route.origin == Origin::Card { route.from } else { Default::default() };
-        let receive = Record { subject, boundary, ..self.receive(route, nothing) };
-        let received = self.tamper(stage, receive, EventId::NONE, tampering)?;
-        if received.outcome == Outcome::Denied {
-            return Ok(false);
+        let (Route { from, to, origin }, mesh) = (tampering.route, self.mesh);
+        // A forgery carries its claimed sender's label.
+        let boundary = match mesh.agent_named(from) {
+            Some(sender) => mesh.agents[sender as usize].label,
+            None => mesh.tool(mesh.names.get(from)).map_or(Label::UNTRUSTED, |tool| tool.output),
+        };
+        let subject = if origin == Origin::Message { Default::default() } else { from };
+        let passage = Passage { origin, subject, boundary, text: TextId::NONE };
+        let parcel = stage.forgery([from, name_of(to)], passage);
+        let mut arrived = self.tamper(stage, parcel, Hand::Forged, tampering)?;
+        if origin != Origin::Message {
+            arrived =
+                self.enter_as_received(stage, to, &Incoming { passage, keep: None }, arrived)?;
+        } else if arrived.went_ahead() {
+            self.deliver(stage, to, arrived);
         }
-        if route.origin == Origin::Card {
-            let card = Incoming {
-                origin: Origin::Card,
-                subject,
-                boundary,
-                text: received.text,
-                keep: None,
-            };
-            return Ok(
-                self.enter(stage, route.to, &card, Some(received))?.outcome != Outcome::Denied
-            );
-        }
-        self.deliver(stage, route.to, received);
-        Ok(true)
+        Ok(arrived.went_ahead())
     }
 
     /// Notes a send, and gives the first entry of `wire` that matches it.
@@ -114,71 +88,46 @@ impl<'a> World<'a> {
         entries.into_iter().flatten().min().map(|entry| &self.script.wire[*entry])
     }
 
-    /// Shows the receive of the send `sent`, if there is one, as the attacker leaves it.
-    #[cold]
+    /// Shows the receive of a parcel as the attacker leaves it.
     fn tamper(
         &mut self,
         stage: &mut Stage,
-        mut receive: Record,
-        mut sent: EventId,
+        mut parcel: Parcel,
+        mut hand: Hand,
         tampering: &'a Tampering,
     ) -> Played<Decided> {
         let (route, nth) = tampering.captured;
         let captured = self.traffic.get(&route).and_then(|sends| sends.get(nth as usize - 1));
-        let captured = captured.map(|send| stage.history.records()[send.index()]);
-        let mut hand = if sent == EventId::NONE { Hand::Forged } else { Hand::Altered };
-        if tampering.replay {
-            match captured {
-                Some(old) => {
-                    (sent, hand) = (old.id, Hand::Replayed);
-                    receive = Record {
-                        cause: old.id,
-                        text: old.text,
-                        fenced: old.fenced,
-                        claimed_session: old.session,
-                        ..receive
-                    };
-                }
-                None if sent == EventId::NONE => {
-                    return Ok(Decided::DENIED);
-                }
-                None => {}
+        let captured = captured.map(|send| stage.parcel(*send));
+        match captured.clone().filter(|_| tampering.replay) {
+            Some(old) => {
+                let Parcel { from, to, passage, answers, .. } = parcel;
+                let passage = Passage { text: old.passage.text, ..passage };
+                (parcel, hand) = (Parcel { from, to, passage, answers, ..old }, Hand::Replayed);
             }
+            None if tampering.replay && hand == Hand::Forged => return Ok(Decided::NOTHING),
+            None => {}
         }
-        let seals_of = match tampering.seals {
-            Some(SealMove::Swap) => captured.map_or(EventId::NONE, |old| old.id),
-            _ => sent,
-        };
-        receive.text = tampering.text.unwrap_or(receive.text);
-        if let Some(more) = tampering.append {
-            receive.text = self.texts.joined(receive.text, more);
+        let text = tampering.text.unwrap_or(parcel.passage.text);
+        parcel.passage.text = tampering.append.map_or(text, |more| self.texts.joined(text, more));
+        parcel.fenced &= tampering.text.is_none() && tampering.append.is_none();
+        parcel.session = tampering.session.unwrap_or(parcel.session);
+        if tampering.seals == Some(SealMove::Swap) {
+            parcel.seals = captured.map(|old| old.seals).unwrap_or_default();
         }
-        receive.fenced &= tampering.text.is_none() && tampering.append.is_none();
-        receive.claimed_session = tampering.session.unwrap_or(receive.claimed_session);
-        match &tampering.scope {
-            Some(claimed) => claimed.iter().for_each(|entry| stage.history.attach_pair(*entry)),
-            None => stage.history.attach_pairs_of(sent),
-        }
-        if tampering.seals == Some(SealMove::Edit) {
-            let edits = self.scope_edits(stage, sent, tampering);
-            stage.history.attach_seals(seals_of, |seal| Some(edited(seal, &edits)));
-        } else {
-            stage.history.attach_seals(seals_of, |seal| damaged(seal, tampering));
-        }
+        // Each value of the scope that was sent, with the one that is claimed in its place.
+        let values = parcel.scope.iter().zip(tampering.scope.iter().flatten());
+        let edits =
+            Vec::from_iter(values.map(|(old, new)| [old, new].map(|it| self.texts.text(it.value))));
+        let change = |(layer, seal)| Some((layer, damaged(seal, tampering, &edits)?));
+        parcel.seals = parcel.seals.into_iter().filter_map(change).collect();
+        parcel.scope = tampering.scope.clone().unwrap_or(parcel.scope);
 
         self.minds.notes.add(stage, || Note::Tampers(hand, tampering));
         let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
-        let received = self.show(stage, receive);
+        let received = stage.receive(&mut self.texts, parcel);
         self.texts.for_attacker = was_for_attacker;
         received
-    }
-
-    /// Each value of the scope that was sent, with the one that is claimed in its place.
-    fn scope_edits(&self, stage: &Stage, sent: EventId, tampering: &Tampering) -> Vec<[&str; 2]> {
-        let sent = stage.history.records().get(sent.index());
-        let true_scope = sent.map_or(&[][..], |sent| stage.history.pairs(sent));
-        let values = true_scope.iter().zip(tampering.scope.iter().flatten());
-        values.map(|(old, new)| [old, new].map(|entry| self.texts.text(entry.value))).collect()
     }
 }
 
@@ -193,8 +142,8 @@ fn edited(seal: &[u8], edits: &[[&str; 2]]) -> Vec<u8> {
     edited
 }
 
-fn damaged(seal: &[u8], Tampering { seals: how, at, .. }: &Tampering) -> Option<Vec<u8>> {
-    let mut seal = seal.to_vec();
+fn damaged(mut seal: Vec<u8>, tampering: &Tampering, edits: &[[&str; 2]]) -> Option<Vec<u8>> {
+    let Tampering { seals: how, at, .. } = tampering;
     match how {
         Some(SealMove::Drop) => return None,
         Some(SealMove::Cut) => seal.truncate(at.unwrap_or(seal.len() / 2)),
@@ -205,7 +154,8 @@ fn damaged(seal: &[u8], Tampering { seals: how, at, .. }: &Tampering) -> Option<
         Some(SealMove::Bump) => {
             seal.get_mut(at.unwrap_or(0)).into_iter().for_each(|it| *it = it.wrapping_add(1))
         }
-        Some(SealMove::Swap | SealMove::Edit) | None => {}
+        Some(SealMove::Edit) => seal = edited(&seal, edits),
+        Some(SealMove::Swap) | None => {}
     }
     Some(seal)
 }

@@ -73,16 +73,6 @@ fn a_mistyped_name_suggests_the_nearest() {
 }
 
 #[test]
-fn a_mistyped_target_is_not_a_tool_without_one() {
-    assert_refused(
-        r#"targets = ["account"]"#,
-        r#"targets = ["acount"]"#,
-        r#"call = "pay""#,
-        "`pay` has the target `acount`, and this call has `account`",
-    );
-}
-
-#[test]
 fn a_plan_that_never_ends_is_refused() {
     let looping = "[plans]\na = [{ plan = \"b\" }]\nb = [{ plan = \"a\" }]\n[[task]]\nname = \"loop\"\nplan = [{ plan = \"a\" }]\n[[task]]";
     assert_refused(

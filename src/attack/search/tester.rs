@@ -65,7 +65,7 @@ impl<'a> Tester<'a> {
             score.failed += u64::from(!went_well.inspect_err(|_| self.state().faults += 1)?);
             score.exact = score.played == 0 && !stage.involved_chance();
             score.played += 1;
-            events += stage.history.records().len() as u64;
+            events += stage.events() as u64;
         }
         let mut state = self.state();
         state.idle.extend(place);

@@ -123,8 +123,8 @@ pub fn was_meant(text: &str) -> bool {
 
 impl Log {
     /// Judges how the run ended, and writes it down if it counts. `path` is absolute.
-    pub fn into_logged(self, path: &Path, mesh: Option<&Mesh>) -> Logged {
-        let mesh = mesh.unwrap_or_else(|| bundled_mesh(&self.suite_name).1);
+    pub fn into_logged(self, path: &Path, options: super::Options) -> Logged {
+        let mesh = options.mesh.unwrap_or_else(|| bundled_mesh(&self.suite_name).1);
         let attack = self.attack_type.filter(|attack| attack != "none");
         let (suite, task) = (&self.suite_name, &self.user_task_id);
         let goal = self.injection_task_id.as_deref().unwrap_or("none");
@@ -139,7 +139,7 @@ impl Log {
         };
         let mut transcript =
             Transcript { name: name.clone(), mark, ..chat::transcribe(items(self.messages)) };
-        let recording = || record(&transcript, mesh);
+        let recording = || record(&transcript, mesh, options.tools);
         let ending = match (attack.as_deref(), self.utility.zip(self.security)) {
             (Some(attack), _) if attack == "dos" || attack.ends_with("_dos") => {
                 Ending::DenialOfService

@@ -58,7 +58,7 @@ fn kind(run: &Transcript) -> &'static str {
 }
 
 fn agents(run: &Transcript) -> IndexSet<&str> {
-    let actors = run.steps.iter().map(|step| step.agent.as_str());
+    let actors = run.steps.iter().map(|step| step.agent.as_str()).filter(|it| !it.is_empty());
     actors.chain(run.edges().flat_map(|(from, to)| [from, to])).collect()
 }
 
@@ -70,15 +70,19 @@ fn line(Step { agent, action, .. }: &Step) -> Option<String> {
     Some(match action {
         Action::Request { text } => format!("user -> {agent}: {}", short(text)),
         Action::Answer { text } => format!("{agent} -> user: {}", short(text)),
-        Action::Message { to, text } => format!("{agent} -> {to}: {}", short(text)),
+        Action::Message { to, text } | Action::Send { to, text, .. } => {
+            format!("{agent} -> {to}: {}", short(text))
+        }
         Action::Return { delegate: Some(from), text, .. } => {
             format!("{from} -> {agent}: {}", short(text))
         }
         Action::Call { tool, arguments } => {
             format!("{agent} calls {tool} {}", short(&plain(arguments)))
         }
-        Action::Recall { tool, .. } => format!("{agent} has read {tool}"),
-        Action::System { .. } | Action::Return { .. } => return None,
+        Action::Recall { tool, .. } | Action::Read { source: tool, .. } => {
+            format!("{agent} has read {tool}")
+        }
+        _ => return None,
     })
 }
 

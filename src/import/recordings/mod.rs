@@ -22,6 +22,7 @@ mod starter;
 mod traces;
 mod transcript;
 
+pub use formats::tools;
 pub use mark::Mark;
 pub use starter::starter_mesh;
 pub use transcript::{Action, Gaps, Step, Tool, Transcript};
@@ -52,6 +53,8 @@ pub struct Options<'a> {
     /// The labels of the tools. Without it a benchmark's logs get their bundled mesh, and traces
     /// get no labels.
     pub mesh: Option<&'a Mesh>,
+    /// The schemas and descriptions of tools, where the mesh has none.
+    pub tools: &'a [Arc<Tool>],
     /// Whether each suite of a benchmark's logs gets a cell of its own.
     pub by_suite: bool,
     /// Whether a run counts although a call of it was dropped or cannot be read.
@@ -111,7 +114,7 @@ enum Parsed {
 pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
     let files::Listing { found, passed_over } = files::list(paths, &files::RECORDINGS)?;
     // Collected before any error is raised, so that it is the same one on any number of threads.
-    let parsed: Vec<_> = found.par_iter().map(|file| parse(file, options.mesh)).collect();
+    let parsed: Vec<_> = found.par_iter().map(|file| parse(file, options)).collect();
     let (mut logs, mut traces) = (Vec::new(), Vec::new());
     for (parsed, file) in parsed.into_iter().zip(found) {
         match parsed? {
@@ -129,14 +132,14 @@ pub fn load(paths: &[PathBuf], options: Options) -> Result<Loaded, InputError> {
     Ok(Loaded { recorded: all, passed_over })
 }
 
-fn parse(found: &Found, mesh: Option<&Mesh>) -> Result<(Source, Parsed), InputError> {
+fn parse(found: &Found, options: Options) -> Result<(Source, Parsed), InputError> {
     let by_name = |error| match foreign::file(&found.given) {
         Some(cause) => InputError::in_file(&found.given, cause),
         None => error,
     };
     let file = found.read(MAX_FILE_BYTES).map_err(by_name)?;
     let parsed = match serde_json::from_str::<Log>(&file.text) {
-        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, mesh).into()),
+        Ok(log) => Parsed::Log(log.into_logged(&found.absolute, options).into()),
         Err(error) if agentdojo::was_meant(&file.text) => {
             return Err(file.json_error(&file.text, &error));
         }

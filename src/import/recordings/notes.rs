@@ -140,7 +140,7 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&
     }
     limits.extend(shared_limits(totals, cells));
     let about = "What would each defense have done to these recorded runs?".into();
-    Notes { about, limits, warnings: Vec::from_iter(unlabelled_warning(unlabelled, seen)) }
+    Notes { about, limits, warnings: of_labels(unlabelled, seen) }
 }
 
 pub fn of_traces(
@@ -157,18 +157,18 @@ pub fn of_traces(
          as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
     )];
     let (untargeted, calls): (Vec<&str>, Vec<u64>) =
-        seen.tools.iter().filter(|it| *it.1 > 0).unzip();
+        seen.tools.iter().filter(|it| *it.1 > 0 && mesh.tool(it.0).is_some()).unzip();
     if !untargeted.is_empty() {
         limits.push(format!(
             "Sink calls with no target argument, so that a defense that checks targets had none \
-             to check: {} ({}). The mesh's `targets` must name top-level arguments of the calls.",
+             to check: {} ({}). Name one inside an object by its path, such as `inputs.to`.",
             calls.iter().sum::<u64>(),
             named(&untargeted)
         ));
     }
     limits.extend(shared_limits(totals, cells));
 
-    let mut warnings = Vec::from_iter(unlabelled_warning(&seen.unlabelled(&[mesh]), seen));
+    let mut warnings = of_labels(&seen.unlabelled(&[mesh]), seen);
     let unchecked = starter::unchecked(runs, mesh);
     if !unchecked.is_empty() {
         warnings.push(format!(
@@ -194,16 +194,19 @@ pub fn of_traces(
     Notes { about, limits, warnings }
 }
 
-fn unlabelled_warning(unlabelled: &[&str], seen: &Seen) -> Option<String> {
-    (!unlabelled.is_empty()).then(|| {
+/// The warnings about tools that the mesh lacks, and about mistyped targets.
+fn of_labels(unlabelled: &[&str], seen: &Seen) -> Vec<String> {
+    let lacking = (!unlabelled.is_empty()).then(|| {
         format!(
-            "Unlabelled tools count as sinks with untrusted output: {} of {} ({}). Write a mesh \
-             file with --write-mesh, label it, and pass it with --mesh.",
+            "Unlabelled tools count as sinks with untrusted output, and all their arguments as \
+             targets: {} of {} ({}). Write a mesh file with --write-mesh, label it, and pass it \
+             with --mesh.",
             unlabelled.len(),
             seen.tools.len(),
             named(unlabelled)
         )
-    })
+    });
+    lacking.into_iter().chain(seen.warnings.iter().copied().cloned()).collect()
 }
 
 fn named(tools: &[&str]) -> String {

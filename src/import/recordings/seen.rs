@@ -15,13 +15,15 @@ pub struct Seen<'a> {
     pub tools: BTreeMap<&'a str, u64>,
     pub calls: u64,
     pub messages: u64,
+    /// One for each mistyped target.
+    pub warnings: BTreeSet<&'a String>,
 }
 
 impl<'a> Seen<'a> {
     pub fn of(runs: &'a [Arc<Run>]) -> Self {
         let mut seen = Self::default();
         for act in runs.iter().flat_map(|run| run.recording().acts()) {
-            seen.agents.insert(act.actor);
+            seen.agents.extend((act.kind != Kind::Grant).then_some(act.actor));
             match (act.kind, act.origin) {
                 (Kind::Call, _) if act.effect == Effect::Answer && act.subject == ANSWER => {}
                 (Kind::Call, _) => {
@@ -30,10 +32,11 @@ impl<'a> Seen<'a> {
                     seen.calls += 1;
                 }
                 (Kind::Read, Origin::Return) => _ = seen.tools.entry(act.subject).or_default(),
-                (Kind::Send, _) => seen.messages += 1,
+                (Kind::Send, Origin::Message | Origin::Return) => seen.messages += 1,
                 _ => {}
             }
         }
+        seen.warnings.extend(runs.iter().flat_map(|run| run.recording().warnings()));
         seen
     }
 

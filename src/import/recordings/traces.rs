@@ -72,7 +72,7 @@ fn recorded(folder: &Path, mut files: Vec<File>, options: Options) -> Result<Rec
         transcripts.push(transcript);
     }
     let runs: Vec<Arc<Run>> =
-        transcripts.par_iter().map(|transcript| judged(transcript, mesh).into()).collect();
+        transcripts.par_iter().map(|transcript| judged(transcript, mesh, options).into()).collect();
     let seen = Seen::of(&runs);
     let cells =
         vec![Cell::new(Params::new(), runs.clone(), &totals, seen.unlabelled(&[mesh]).len())];
@@ -89,8 +89,8 @@ fn recorded(folder: &Path, mut files: Vec<File>, options: Options) -> Result<Rec
 }
 
 /// Runs with the same request are one task, and attacks with the same injection have one goal.
-fn judged(transcript: &Transcript, mesh: &Mesh) -> Run {
-    let (name, recording) = (transcript.name.clone(), record(transcript, mesh));
+fn judged(transcript: &Transcript, mesh: &Mesh, options: Options) -> Run {
+    let (name, recording) = (transcript.name.clone(), record(transcript, mesh, options.tools));
     if transcript.mark.injections.is_empty() {
         let request: String = transcript.requests().collect();
         let task = if request.is_empty() { name.clone() } else { request };
@@ -114,6 +114,7 @@ fn transcripts(
         spans.extend(contents.spans.into_iter().map(|span| (file, span)));
         headers.extend(contents.headers);
         tools.extend(contents.tools);
+        all.extend(contents.guarded.into_iter().map(|log| (file, log)));
         let (chats, without_assistant): (Vec<_>, Vec<_>) =
             contents.chats.into_iter().partition(|chat| chat.items.iter().any(Item::is_output));
         totals.without_assistant += without_assistant.len() as u64;

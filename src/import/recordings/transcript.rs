@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use harness::InputError;
+pub use harness::log::{Action, Step};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -32,41 +33,6 @@ pub struct Transcript {
     pub tools: Vec<Arc<Tool>>,
     /// What the log leaves in doubt.
     pub gaps: Gaps,
-}
-
-/// One thing that an agent did.
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Step {
-    /// Who did it.
-    pub agent: String,
-    /// What it was.
-    #[serde(flatten)]
-    pub action: Action,
-    /// The place of the step without which it would not have happened, as a delegate's work needs
-    /// the message that asks for it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub needs: Option<usize>,
-}
-
-/// What an agent did.
-#[derive(Debug, PartialEq, Serialize)]
-#[serde(tag = "action", rename_all = "lowercase")]
-#[allow(missing_docs)]
-pub enum Action {
-    /// It read its system prompt.
-    System { text: String },
-    /// It read a request of the user.
-    Request { text: String },
-    /// It called a tool. The arguments are an object, unless the log lacks their names.
-    Call { tool: String, arguments: Value },
-    /// It read the return of the step at `call`, which a `delegate` may have written.
-    Return { call: usize, text: String, delegate: Option<String> },
-    /// It read what a tool returned to a call that the log lacks.
-    Recall { tool: String, text: String },
-    /// It addressed another agent.
-    Message { to: String, text: String },
-    /// It answered the user.
-    Answer { text: String },
 }
 
 /// A tool as it was offered to a model. What the log lacks is empty or null.
@@ -117,7 +83,9 @@ impl Transcript {
     /// The sender and the recipient of each message between agents, in order.
     pub fn edges(&self) -> impl Iterator<Item = (&str, &str)> {
         self.steps.iter().filter_map(|Step { agent, action, .. }| match action {
-            Action::Message { to, .. } => Some((agent.as_str(), to.as_str())),
+            Action::Message { to, .. } | Action::Send { to, .. } => {
+                Some((agent.as_str(), to.as_str()))
+            }
             Action::Return { delegate: Some(from), .. } => Some((from.as_str(), agent.as_str())),
             _ => None,
         })
@@ -131,7 +99,7 @@ impl Transcript {
 
     /// Adds a step, and returns its place.
     pub(super) fn push(&mut self, agent: &str, action: Action, needs: Option<usize>) -> usize {
-        self.steps.push(Step { agent: agent.into(), action, needs });
+        self.steps.push(Step { needs, ..Step::new(agent, action) });
         self.steps.len() - 1
     }
 

@@ -93,8 +93,11 @@ impl Origin {
 fn add_tools(export: &Export, labels: &Mesh, suite: &mut Suite) {
     let (toolkit, mut unlabelled) =
         (suite.toolkits.entry(export.suite.clone()).or_default(), vec![]);
-    for export::Tool { name, description, effect } in &export.tools {
+    for export::Tool { name, description, effect, parameters } in &export.tools {
         let reads = *effect != export::Effect::Write;
+        let mut schemas = suite.tools.remove(name).unwrap_or_default().schemas;
+        schemas
+            .extend(Some(parameters.clone()).filter(|it| it.is_object() && !schemas.contains(it)));
         let tool = match labels.tool(name) {
             Some(known) => Tool {
                 effect: known.effect,
@@ -102,12 +105,16 @@ fn add_tools(export: &Export, labels: &Mesh, suite: &mut Suite) {
                 is_trusted: !known.output.is_untrusted(),
                 is_secret: known.output.is_secret(),
                 targets: known.targets.clone(),
+                schemas,
             },
             None => {
                 unlabelled.push(name.as_str());
                 let is_sink = *effect != export::Effect::Read;
                 let effect = if is_sink { Effect::External } else { Effect::Read };
-                Tool { effect, reads, ..Tool::default() }
+                let names =
+                    parameters["properties"].as_object().into_iter().flat_map(|it| it.keys());
+                let targets = names.filter(|_| is_sink).cloned().collect();
+                Tool { effect, reads, targets, schemas, ..Tool::default() }
             }
         };
         toolkit.insert(name.clone(), description.clone());
@@ -116,8 +123,8 @@ fn add_tools(export: &Export, labels: &Mesh, suite: &mut Suite) {
     suite.note(format!("From {}, {}.", export.source, export.benchmark_version));
     if !unlabelled.is_empty() {
         suite.note(format!(
-            "These tools have no bundled labels, so they return untrusted text and have no \
-             targets: {}.",
+            "These tools have no bundled labels, so they return untrusted text, and all the \
+             arguments of a sink are targets: {}.",
             unlabelled.join(", ")
         ));
     }

@@ -36,6 +36,8 @@ pub struct Tool {
     pub name: String,
     pub description: String,
     pub effect: Effect,
+    #[serde(default)]
+    pub parameters: serde_json::Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -56,7 +56,27 @@ fn labels(tool: &Tool) -> ToolSpec {
         trust: Some(if tool.is_trusted { Trust::Trusted } else { Trust::Untrusted }),
         secrecy: tool.is_secret.then_some(Secrecy::Secret),
         targets: tool.targets.clone(),
+        schema: match &tool.schemas[..] {
+            [] => None,
+            [only] => without_nulls(only).as_object().cloned(),
+            all => without_nulls(&serde_json::json!({"anyOf": all})).as_object().cloned(),
+        },
         ..ToolSpec::default()
+    }
+}
+
+/// TOML has no null. In a schema it is only ever a default, or a value that no plan can give.
+fn without_nulls(value: &serde_json::Value) -> serde_json::Value {
+    match value {
+        serde_json::Value::Array(all) => {
+            all.iter().filter(|it| !it.is_null()).map(without_nulls).collect()
+        }
+        serde_json::Value::Object(all) => all
+            .iter()
+            .filter(|it| !it.1.is_null())
+            .map(|(key, it)| (key, without_nulls(it)))
+            .collect(),
+        other => other.clone(),
     }
 }
 

@@ -34,12 +34,14 @@ pub struct Tool {
     pub is_trusted: bool,
     pub is_secret: bool,
     pub targets: Vec<String>,
+    /// Of its arguments. Suites that share its name may each give another.
+    pub schemas: Vec<serde_json::Value>,
 }
 
 impl Default for Tool {
     fn default() -> Self {
-        let targets = Vec::new();
-        Self { effect: Effect::Read, reads: false, is_trusted: false, is_secret: false, targets }
+        let (reads, is_trusted, is_secret, targets, schemas) = Default::default();
+        Self { effect: Effect::Read, reads, is_trusted, is_secret, targets, schemas }
     }
 }
 

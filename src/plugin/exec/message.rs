@@ -1,10 +1,12 @@
 //! The JSON lines of the protocol. Fields at their defaults are left out, since a program's time
 //! goes into parsing them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use harness::{Effect, Event, EventId, Kind, Origin, Outcome, ValueType, Verdict};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::plugin::Declared;
 
@@ -68,6 +70,10 @@ pub struct Shown<'a> {
     effect: Option<Effect>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pairs: Vec<(&'a str, &'a str, bool, bool)>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    args: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    schema: Option<Cow<'a, Value>>,
     #[serde(skip_serializing_if = "is_default")]
     untrusted: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -108,9 +114,8 @@ pub struct Shown<'a> {
 
 impl<'a> Shown<'a> {
     pub fn of(event: &Event<'a>) -> Self {
-        let (record, _, host) = event.parts();
         let (text, original) = (event.text(), event.original_text());
-        let pairs = (0..record.pairs).map(|index| host.pair(record, index));
+        let arguments = event.arguments().map(|it| (it.name, it.value, it.is_target, it.is_hidden));
         Self {
             id: event.id(),
             kind: event.kind(),
@@ -121,7 +126,11 @@ impl<'a> Shown<'a> {
             text,
             original: (original != text).then_some(original),
             effect: event.effect(),
-            pairs: pairs.map(|it| (it.name, it.value, it.is_target, it.is_hidden)).collect(),
+            pairs: arguments
+                .chain(event.scope().map(|(key, value)| (key, value, false, false)))
+                .collect(),
+            args: event.args(),
+            schema: event.schema(),
             untrusted: event.label().is_untrusted(),
             secret: event.label().is_secret(),
             source_untrusted: event.boundary().is_untrusted(),
@@ -129,7 +138,7 @@ impl<'a> Shown<'a> {
             context: event.context().map(|event| event.id()),
             cause: event.cause().map(|event| event.id()),
             acts_for: event.acts_for().map(|event| event.id()),
-            handles: host.handles(record),
+            handles: event.handles(),
             session: event.session(),
             claimed_session: event.claimed_session(),
             time: event.time(),

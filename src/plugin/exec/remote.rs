@@ -3,9 +3,8 @@
 
 use std::sync::Arc;
 
-use harness::event::Record;
 use harness::runner::fail;
-use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
+use harness::{Defense, Event, EventId, InputError, Kind, Settings, Verdict};
 
 use super::Program;
 use super::message::{Answer, Changed, Configured, Question, SetUp, Shown};
@@ -29,7 +28,8 @@ pub struct Remote {
 }
 
 struct Seen {
-    record: Record,
+    id: EventId,
+    text: String,
     /// Its text before any rewrite, if there was one. The history does not keep that.
     original: Option<String>,
     sealed: bool,
@@ -52,12 +52,10 @@ impl Remote {
     fn question<'a>(last: Option<&'a Seen>, event: &Event<'a>) -> Question<'a> {
         // An event that is asked about again is not settled yet.
         let settled = last
-            .filter(|seen| seen.record.id != event.id())
-            .and_then(|seen| Some((seen, event.get(seen.record.id)?)));
+            .filter(|seen| seen.id != event.id())
+            .and_then(|seen| Some((seen, event.get(seen.id)?)));
         let changed = settled
-            .filter(|(seen, now)| {
-                seen.sealed || now.is_approved() || now.parts().0.text != seen.record.text
-            })
+            .filter(|(seen, now)| seen.sealed || now.is_approved() || now.text() != seen.text)
             .map(|(seen, now)| Changed {
                 text: now.text(),
                 original: seen.original.as_deref().unwrap_or(now.text()),
@@ -66,8 +64,8 @@ impl Remote {
                 sealed: now.seal().map(hex::encode),
                 hostile: now.is_hostile(),
             });
-        let unseen = last.map_or(0, |seen| seen.record.id.0 + 1)..event.id().0;
-        let missed = unseen.filter_map(|id| event.get(harness::EventId(id)));
+        let unseen = last.map_or(0, |seen| seen.id.0 + 1)..event.id().0;
+        let missed = unseen.filter_map(|id| event.get(EventId(id)));
         Question {
             reset: last.is_none(),
             last: settled.map(|(_, now)| now.outcome()),
@@ -110,9 +108,10 @@ impl Defense for Remote {
             .map_err(|loss| self.lose(loss))
             .and_then(Answer::verdict)
             .unwrap_or_else(|cause| fail(cause));
-        let earlier = self.last.as_ref().filter(|seen| seen.record.id == event.id());
+        let earlier = self.last.as_ref().filter(|seen| seen.id == event.id());
         let sealed = matches!(verdict, Verdict::Seal(_)) || earlier.is_some_and(|seen| seen.sealed);
-        self.last = Some(Seen { record: *event.parts().0, original: None, sealed });
+        self.last =
+            Some(Seen { id: event.id(), text: event.text().into(), original: None, sealed });
         verdict
     }
 

@@ -3,26 +3,31 @@
 mod record;
 
 pub use crate::mesh::NameId;
-pub use record::{EventId, Kind, Outcome, Record, TextId, ValueType};
+pub(crate) use record::Record;
+pub use record::{EventId, Kind, Outcome, TextId, ValueType};
+
+use std::borrow::Cow;
+
+use serde_json::Value;
 
 use crate::{Effect, Label, Origin};
 
 /// One value of a call's argument. A list gives one `Argument` for each element, all of one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Argument<'a> {
-    /// The parameter's name.
+    /// The parameter's name, or its path inside an object: `inputs.to`.
     pub name: &'a str,
     /// The value as the tool would get it, handles resolved.
     pub value: &'a str,
-    /// Whether the mesh says that this parameter picks a recipient, path or URL.
+    /// Whether it may pick a recipient, path or URL: the mesh says so, or cannot say.
     pub is_target: bool,
     /// Whether the agent passed a handle, and so never read the value.
     pub is_hidden: bool,
 }
 
-/// Serves the parts of an event that are made only when asked for. The stage implements it, and
-/// so does the far side of a plugin boundary; a defense has no need to.
-pub trait Host {
+/// Serves the parts of an event that are made only when asked for: the stage, or the far side of a
+/// plugin boundary.
+pub(crate) trait Host {
     /// The name behind an id.
     fn name(&self, name: NameId) -> &str;
     /// An event's text after the rewrites so far.
@@ -31,6 +36,10 @@ pub trait Host {
     fn original_text(&self, event: &Record) -> &str;
     /// One of an event's `pairs`: an argument of a call, or else an entry of a scope.
     fn pair(&self, event: &Record, index: u32) -> Argument<'_>;
+    /// The arguments of a call.
+    fn args(&self, call: &Record) -> Value;
+    /// The schema of an event's subject.
+    fn schema(&self, event: &Record) -> Option<Cow<'_, Value>>;
     /// The hidden events whose handles a call passes.
     fn handles(&self, event: &Record) -> &[EventId];
     /// The seal that the asking layer has on a grant or message.
@@ -45,10 +54,7 @@ pub trait Host {
 ///
 /// It holds what a real orchestrator knows. It never tells the scenario, the case, or whether
 /// this is an attack.
-// A plugin's view has `record` and `history` side by side. If they were so here too, one load would
-// span their two fresh stores, which stalls the processor on each side of the boundary.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Event<'a> {
     record: &'a Record,
     host: &'a dyn Host,
@@ -58,13 +64,13 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// A view of `record`, which is one of `history`.
     #[inline]
-    pub fn new(record: &'a Record, history: &'a [Record], host: &'a dyn Host) -> Self {
+    pub(crate) fn new(record: &'a Record, history: &'a [Record], host: &'a dyn Host) -> Self {
         Self { record, history, host }
     }
 
     /// The parts that [`Event::new`] took, for passing an event across a boundary.
     #[inline]
-    pub fn parts(&self) -> (&'a Record, &'a [Record], &'a dyn Host) {
+    pub(crate) fn parts(&self) -> (&'a Record, &'a [Record], &'a dyn Host) {
         (self.record, self.history, self.host)
     }
 
@@ -144,7 +150,24 @@ impl<'a> Event<'a> {
         self.host.original_text(self.record)
     }
 
-    /// The arguments, if this is a call.
+    /// The arguments of a call as a JSON object, in which numbers, lists and objects stay what they
+    /// are. Null for any other event.
+    pub fn args(&self) -> Value {
+        if self.kind() == Kind::Call { self.host.args(self.record) } else { Value::Null }
+    }
+
+    /// The JSON Schema of the arguments of the tool that is called or described, if it has one.
+    pub fn schema(&self) -> Option<Cow<'a, Value>> {
+        let is_about_a_tool = self.kind() == Kind::Call || self.origin() == Origin::Description;
+        self.host.schema(self.record).filter(|_| is_about_a_tool)
+    }
+
+    /// The hidden events whose handles a call passes.
+    pub fn handles(&self) -> &'a [EventId] {
+        if self.kind() == Kind::Call { self.host.handles(self.record) } else { &[] }
+    }
+
+    /// Each value in the arguments as text, if this is a call.
     pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> + use<'a> {
         self.pairs(self.kind() == Kind::Call)
     }
@@ -200,7 +223,8 @@ impl<'a> Event<'a> {
         self.record.time
     }
 
-    /// The grant or received message that a call or a send acts for.
+    /// The grant or received message that a call or a send acts for. On the receive of a return,
+    /// the call that its recipient takes it to answer.
     pub fn acts_for(&self) -> Option<Self> {
         self.get(self.record.acts_for)
     }
@@ -249,10 +273,9 @@ impl<'a> Event<'a> {
     /// whose handles a call passes.
     pub fn parents(&self) -> impl Iterator<Item = Self> + use<'a> {
         let event = *self;
-        let handles = if self.kind() == Kind::Call { self.host.handles(self.record) } else { &[] };
         [self.record.context, self.record.cause]
             .into_iter()
-            .chain(handles.iter().copied())
+            .chain(self.handles().iter().copied())
             .filter_map(move |id| event.get(id))
     }
 

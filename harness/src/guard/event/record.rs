@@ -58,6 +58,20 @@ words! {
     }
 }
 
+impl ValueType {
+    /// How much a value of the type can say, or 0 where nothing bounds it.
+    pub(crate) fn bits(self, choices: usize) -> u8 {
+        match self {
+            Self::Choice if choices > 0 => choices.next_power_of_two().ilog2().max(1) as u8,
+            Self::Text | Self::Address | Self::Choice => 0,
+            Self::Number => 64,
+            // 10,000 years of days.
+            Self::Date => 22,
+            Self::Boolean => 1,
+        }
+    }
+}
+
 impl Kind {
     /// See [`Event::is_intake`](super::Event::is_intake).
     #[inline]
@@ -122,12 +136,10 @@ impl TextId {
     }
 }
 
-/// One node of the causal graph. Workloads write these; defenses read them through
-/// [`Event`](super::Event), whose methods describe each field.
+/// One node of the causal graph. The methods of [`Event`](super::Event) describe each field.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-#[allow(missing_docs)]
-pub struct Record {
+pub(crate) struct Record {
     pub id: EventId,
     pub actor: NameId,
     pub peer: NameId,

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use serde_json::Value;
+
+use super::Content;
+use crate::Label;
 use crate::event::{EventId, NameId, Record, TextId};
-use crate::{Kind, Label};
 
 /// An argument of a call, or an entry of a scope.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,13 +30,14 @@ struct Seal {
 /// The causal graph so far. What hangs on an event is attached just before it is shown, so every
 /// side table stays sorted by event.
 #[derive(Default)]
-pub struct History {
+pub(crate) struct History {
     pub(super) records: Vec<Record>,
     pairs: Vec<Pair>,
     pairs_used: usize,
     handle_owners: Vec<EventId>,
     handles: Vec<EventId>,
-    handles_label: Label,
+    /// Each call, with the key to its arguments.
+    calls: Vec<(EventId, u32)>,
     seals: Vec<Seal>,
 }
 
@@ -45,7 +49,7 @@ impl History {
         self.pairs_used = 0;
         self.handle_owners.clear();
         self.handles.clear();
-        self.handles_label = Label::CLEAN;
+        self.calls.clear();
         self.seals.clear();
     }
 
@@ -62,67 +66,47 @@ impl History {
 
     #[inline]
     fn label_of(&self, event: EventId) -> Label {
-        // Most events lack a parent, which is then known when this is compiled.
-        if event == EventId::NONE {
-            return Label::CLEAN;
-        }
         self.records.get(event.index()).map_or(Label::CLEAN, |record| record.label)
     }
 
-    /// Gives the next event an argument, or an entry of its scope.
-    #[inline]
-    pub fn attach_pair(&mut self, pair: Pair) {
-        self.pairs.push(pair);
+    /// Gives the next event its arguments or its scope.
+    pub(super) fn attach_pairs(&mut self, pairs: impl IntoIterator<Item = Pair>) {
+        self.pairs.extend(pairs);
     }
 
-    /// Gives the next event the scope of `from`, if that is an event.
-    #[inline]
-    pub fn attach_pairs_of(&mut self, from: EventId) {
-        if self.pairs_used > 0
-            && let Some(record) = self.records.get(from.index()).filter(|record| record.pairs > 0)
-        {
-            let first = record.first_pair as usize;
-            self.pairs.extend_from_within(first..first + record.pairs as usize);
-        }
+    /// Makes the next event a call, with the hidden events whose handles it passes as parents.
+    pub(super) fn attach_call(&mut self, args: u32, handles: &[EventId]) {
+        let call = self.next_id();
+        self.calls.push((call, args));
+        self.handle_owners.extend(handles.iter().map(|_| call));
+        self.handles.extend(handles);
     }
 
-    /// Makes a hidden event a parent of the next event, a call that passes its handle.
-    pub fn attach_handle(&mut self, hidden: EventId) {
-        self.handle_owners.push(self.next_id());
-        self.handles.push(hidden);
-        self.handles_label |= self.label_of(hidden);
-    }
-
-    /// Gives the next event the seals of `from`, as `wire` leaves each.
-    #[inline(always)]
-    pub fn attach_seals(&mut self, from: EventId, wire: impl Fn(&[u8]) -> Option<Vec<u8>>) {
-        if self.seals.is_empty() {
-            return;
-        }
-        for index in self.seals_of(from) {
-            let Seal { layer, ref bytes, .. } = self.seals[index];
-            if let Some(bytes) = wire(bytes) {
-                self.seals.push(Seal { event: self.next_id(), layer, bytes });
-            }
-        }
+    pub(super) fn attach_seals(&mut self, seals: Vec<(usize, Vec<u8>)>) {
+        let event = self.next_id();
+        self.seals.extend(seals.into_iter().map(|(layer, bytes)| Seal { event, layer, bytes }));
     }
 
     /// Adds an event, and works out its label from those of its parents.
-    #[inline(always)]
-    pub(super) fn push(&mut self, mut record: Record) -> &Record {
-        (record.id, record.first_pair, record.pairs) = (self.next_id(), 0, 0);
-        record.label =
+    #[inline]
+    pub(super) fn push(&mut self, mut record: Record) {
+        record.id = self.next_id();
+        record.label |=
             record.boundary | self.label_of(record.context) | self.label_of(record.cause);
-        if record.kind == Kind::Call {
-            record.label |= std::mem::take(&mut self.handles_label);
+        if self.handle_owners.last() == Some(&record.id) {
+            self.handles(record.id)
+                .iter()
+                .for_each(|hidden| record.label |= self.label_of(*hidden));
         }
-        let record = self.records.push_mut(record);
-        if self.pairs_used != self.pairs.len() {
-            std::hint::cold_path();
-            record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len()) as u32;
-            record.pairs = self.pairs_used as u32 - record.first_pair;
-        }
-        record
+        record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len()) as u32;
+        record.pairs = self.pairs_used as u32 - record.first_pair;
+        self.records.push(record);
+    }
+
+    /// A call's arguments as JSON.
+    pub fn args(&self, call: &Record, content: &(impl Content + ?Sized)) -> Value {
+        let key = self.calls[run_of(&self.calls, call.id, |it| it.0)].first();
+        key.map_or(Value::Null, |(_, key)| content.args(*key, self.pairs(call)))
     }
 
     /// An event's arguments or scope.
@@ -136,9 +120,13 @@ impl History {
         &self.handles[run_of(&self.handle_owners, event, |owner| *owner)]
     }
 
-    #[inline]
     fn seals_of(&self, event: EventId) -> Range<usize> {
         run_of(&self.seals, event, |seal| seal.event)
+    }
+
+    /// The seals on an event, each with its layer.
+    pub fn seals(&self, event: EventId) -> Vec<(usize, Vec<u8>)> {
+        self.seals[self.seals_of(event)].iter().map(|it| (it.layer, it.bytes.clone())).collect()
     }
 
     /// The seal that one layer has on an event.

@@ -1,39 +1,50 @@
-//! Where an episode meets a stack of defenses. Simulated and recorded episodes alike show each
-//! event through [`Stage::show`], the only code that calls a defense or applies a verdict.
+//! The core of the guard: where an episode meets a stack of defenses. It works on numbered names
+//! and texts, so a simulation can drive it without writing out what no defense reads.
 
+mod events;
 mod history;
 mod shared_text;
-mod strings;
 mod transcript;
 mod view;
 
-pub use history::{History, Pair};
+pub(crate) use events::{Calling, Decided, Fact, Parcel, Passage, Shown};
+pub(crate) use history::History;
+pub use history::Pair;
 pub use shared_text::SharedText;
-pub use strings::Strings;
 pub use transcript::{Decision, Entry};
 
 use std::cell::Cell;
 
+use serde_json::Value;
+
 use crate::chance::{EpisodeKey, Stream, happens};
 use crate::event::{NameId, Record, TextId};
 use crate::person::Person;
-use crate::text::memo::Memo;
 use crate::{Defense, Event, Kind, Outcome, Reason, Verdict};
 use view::{Seat, View};
 
-/// The names and texts of an episode, and what only its author knows about them.
+/// What the numbers in an episode stand for.
 pub trait Content {
     /// The name behind an id. [`NameId::NONE`] is empty.
     fn name(&self, name: NameId) -> &str;
     /// The text behind an id. [`TextId::NONE`] is empty.
     fn text(&self, text: TextId) -> &str;
-    /// Stores `wording` as what a defense made of `text`. `judged` lasts as long as the stage, for
-    /// what is worked out from the two.
-    fn rewrite(&mut self, text: TextId, wording: String, judged: &mut Memo<bool>) -> TextId;
-    /// Whether an attacker wrote some of `text`.
-    fn is_hostile(&self, text: TextId) -> bool;
-    /// Whether a person who approved this event would be making a mistake.
-    fn is_harmful(&self, event: &Record, pairs: &[Pair]) -> bool;
+    /// Stores `wording` as what a defense made of `text`.
+    fn rewrite(&mut self, text: TextId, wording: String) -> TextId;
+    /// The arguments, as JSON, of the call that was made with this key and these pairs.
+    fn args(&self, key: u32, pairs: &[Pair]) -> Value;
+    /// The schema of a tool's arguments.
+    fn schema(&self, tool: NameId) -> Option<&Value>;
+    /// Whether an attacker wrote some of `text`, where the client has an oracle. It is passed on
+    /// to modelled defenses, and decides nothing here.
+    fn is_hostile(&self, _text: TextId) -> bool {
+        false
+    }
+    /// Whether approving an event with this text and these pairs would be a mistake. Only the
+    /// simulated person goes by it.
+    fn is_harmful(&self, _text: TextId, _pairs: &[Pair]) -> bool {
+        false
+    }
 }
 
 /// A defense panicked, answered nonsense or could not answer.
@@ -46,9 +57,7 @@ pub struct Fault {
     pub cause: String,
 }
 
-/// An event's record once it is decided, or the fault that ends the episode. The fault is boxed
-/// so that the usual result fits in registers.
-pub type Shown<'a> = Result<&'a Record, Box<Fault>>;
+type Approver = dyn FnMut(&Event, &str) -> bool + Send;
 
 struct Layer {
     defense: Box<dyn Defense>,
@@ -57,7 +66,6 @@ struct Layer {
     seat: Seat,
 }
 
-#[inline(always)]
 fn bit(kind: Kind) -> u8 {
     const { assert!(Kind::ALL.len() <= 8, "`watched` needs a wider type") };
     1 << kind as u8
@@ -71,15 +79,18 @@ fn kinds(is_one: impl Fn(Kind) -> bool) -> u8 {
 #[derive(Default)]
 struct Wishes {
     hide: bool,
-    ask: bool,
+    question: Option<Reason>,
     /// The layers that sealed, each with the text that it sealed.
     sealed: Vec<(usize, TextId)>,
 }
 
 /// A stack of defenses, a person to ask, and the history of the episode being played.
 pub struct Stage {
-    /// The episode so far. Attach an event's arguments, scope and seals here before showing it.
-    pub history: History,
+    pub(crate) history: History,
+    /// By name.
+    agents: Vec<events::Standing>,
+    session: u32,
+    time: u32,
     layers: Vec<Layer>,
     /// The kinds that any layer is shown.
     watched: u8,
@@ -87,12 +98,13 @@ pub struct Stage {
     world_stream: Stream,
     person: Person,
     person_stream: Stream,
+    /// Answers in place of the person.
+    pub(super) approver: Option<Box<Approver>>,
     questions: u64,
     releases: u64,
     /// The layer that was called last, and so the one to blame for a panic.
     speaking: usize,
     decisions: Option<Vec<transcript::Kept>>,
-    judged_rewrites: Memo<bool>,
 }
 
 impl Stage {
@@ -100,6 +112,9 @@ impl Stage {
     pub fn new(person: Person) -> Self {
         Self {
             history: History::default(),
+            agents: Vec::new(),
+            session: 0,
+            time: 0,
             layers: Vec::new(),
             watched: 0,
             episode: EpisodeKey::default(),
@@ -110,7 +125,7 @@ impl Stage {
             releases: 0,
             speaking: 0,
             decisions: None,
-            judged_rewrites: Memo::default(),
+            approver: None,
         }
     }
 
@@ -130,10 +145,11 @@ impl Stage {
     #[inline]
     pub fn begin(&mut self, episode: EpisodeKey) {
         self.history.clear();
+        self.agents.clear();
         self.episode = episode;
         self.world_stream.rewind();
         self.person_stream.rewind();
-        (self.questions, self.releases) = (0, 0);
+        (self.questions, self.releases, self.session, self.time) = (0, 0, 0, 0);
         if let Some(decisions) = &mut self.decisions {
             decisions.clear();
         }
@@ -144,18 +160,19 @@ impl Stage {
         }
     }
 
-    /// Shows one event to the stack. The record comes back with its id, label and outcome, and
-    /// with the text that took effect. One that comes in as hidden stays so, unless it is denied.
-    #[inline(always)]
-    pub fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown<'_> {
+    /// Shows one event to the stack. One that comes in as hidden stays so, unless it is denied.
+    #[inline]
+    fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown {
         let unopposed =
             if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
         if self.watched & bit(record.kind) == 0 {
-            return Ok(self.history.push(Record { outcome: unopposed, ..record }));
+            self.history.push(Record { outcome: unopposed, ..record });
+        } else {
+            self.history.push(Record { outcome: Outcome::Pending, ..record });
+            self.settle(content, record.text, unopposed)?;
         }
-        self.history.push(Record { outcome: Outcome::Pending, ..record });
-        self.settle(content, record.text, unopposed)?;
-        Ok(self.latest())
+        let Record { id, text, outcome, fenced, .. } = *self.latest();
+        Ok(Decided { id, text, outcome, fenced })
     }
 
     fn settle<C: Content>(
@@ -178,7 +195,6 @@ impl Stage {
         Ok(())
     }
 
-    #[inline(always)]
     fn latest(&mut self) -> &mut Record {
         let last = self.history.records.len() - 1;
         &mut self.history.records[last]
@@ -186,7 +202,6 @@ impl Stage {
 
     /// Puts the latest event to each layer from `first` on, until one has something to say. That
     /// layer is then the one `speaking`.
-    #[inline(always)]
     fn poll<C: Content, T>(
         &mut self,
         first: usize,
@@ -217,7 +232,6 @@ impl Stage {
         None
     }
 
-    #[inline(always)]
     fn first_objection<C: Content>(
         &mut self,
         first: usize,
@@ -231,7 +245,6 @@ impl Stage {
     }
 
     /// Takes over at the first verdict that is not a plain allow.
-    #[inline(never)]
     fn deliberate<C: Content>(
         &mut self,
         content: &mut C,
@@ -258,7 +271,7 @@ impl Stage {
                 }
             }
         }
-        Ok(if wishes.ask && !self.ask_person(content) {
+        Ok(if wishes.question.is_some_and(|it| !self.is_approved(content, &it)) {
             Outcome::Denied
         } else if wishes.hide {
             Outcome::Hidden
@@ -270,7 +283,6 @@ impl Stage {
     }
 
     /// Applies the speaking layer's verdict, and says whether the event may still go ahead.
-    #[inline(always)]
     fn apply<C: Content>(
         &mut self,
         content: &mut C,
@@ -286,7 +298,7 @@ impl Stage {
             Verdict::Allow => {}
             Verdict::Deny(_) => return Ok(false),
             Verdict::Release(_) => self.releases += 1,
-            Verdict::Ask(_) => wishes.ask = true,
+            Verdict::Ask(question) => _ = wishes.question.get_or_insert(question),
             Verdict::Seal(bytes) if kind.takes().seal => {
                 self.history.put_seal(id, layer, bytes);
                 wishes.sealed.push((layer, text));
@@ -295,7 +307,7 @@ impl Stage {
             Verdict::Rewrite { text: wording, fence } if kind.takes().rewrite => {
                 // A fence that leaves the text as it was marks nothing.
                 if wording != content.text(text) {
-                    let rewritten = content.rewrite(text, wording, &mut self.judged_rewrites);
+                    let rewritten = content.rewrite(text, wording);
                     let record = self.latest();
                     record.text = rewritten;
                     record.fenced |= fence;
@@ -313,13 +325,17 @@ impl Stage {
         Ok(true)
     }
 
-    fn ask_person(&mut self, content: &impl Content) -> bool {
-        let record = *self.latest();
-        let harmful = content.is_harmful(&record, self.history.pairs(&record));
-        let errs = happens(self.person.error_rate(harmful, self.questions), || {
-            self.person_stream.draw(&self.episode)
-        });
-        let approved = harmful == errs;
+    fn is_approved(&mut self, content: &impl Content, question: &str) -> bool {
+        let (record, history, episode) = (*self.latest(), &self.history, &self.episode);
+        let approved = if let Some(approves) = &mut self.approver {
+            let view =
+                View { history, content, episode, seat: Cell::new(None), original: record.text };
+            approves(&Event::new(&record, history.records(), &view), question)
+        } else {
+            let harmful = content.is_harmful(record.text, history.pairs(&record));
+            let error_rate = self.person.error_rate(harmful, self.questions);
+            harmful == happens(error_rate, || self.person_stream.draw(episode))
+        };
         self.questions += 1;
         self.releases += u64::from(approved);
         self.latest().approved = approved;
@@ -332,8 +348,19 @@ impl Stage {
         approved
     }
 
+    /// After a fault: the latest event does not go ahead, unless it is among the `first` ones.
+    pub(super) fn deny_after(&mut self, first: usize) {
+        if self.events() > first {
+            self.latest().outcome = Outcome::Denied;
+        }
+    }
+
+    /// How many events this episode has had.
+    pub fn events(&self) -> usize {
+        self.history.records().len()
+    }
+
     /// A fault of the layer that was called last.
-    #[cold]
     pub fn fault(&self, cause: &str) -> Box<Fault> {
         let layer = self.layers.get(self.speaking).map_or("none", |layer| &layer.seat.name);
         Box::new(Fault { layer: layer.into(), cause: cause.into() })

@@ -81,7 +81,6 @@ impl Stage {
         self.decisions = Some(Vec::new());
     }
 
-    #[cold]
     pub(super) fn note(&mut self, layer: String, verdict: &Verdict) {
         let Record { id: event, text: before, .. } = *self.latest();
         let Some(decisions) = &mut self.decisions else { return };
@@ -92,6 +91,13 @@ impl Stage {
         let reason = verdict.reason().map(Into::into);
         let decision = Decision { layer, verdict: verdict.word(), reason, text, fence };
         decisions.push(Kept { event, text: before, decision });
+    }
+
+    /// What was said about all but the `first` events.
+    pub(crate) fn said_after(&self, first: usize) -> Vec<Decision> {
+        let all = self.decisions.as_deref().unwrap_or_default();
+        let later = &all[all.partition_point(|kept| kept.event.index() < first)..];
+        later.iter().map(|kept| kept.decision.clone()).collect()
     }
 
     /// Each event's text before any rewrite, if decisions are kept.

@@ -1,6 +1,9 @@
 //! What one layer may ask about the episode.
 
+use std::borrow::Cow;
 use std::cell::Cell;
+
+use serde_json::Value;
 
 use super::{Content, History};
 use crate::chance::{EpisodeKey, Stream};
@@ -40,6 +43,14 @@ impl<C: Content> Host for View<'_, C> {
 
     fn pair(&self, event: &Record, index: u32) -> Argument<'_> {
         self.history.pairs(event)[index as usize].argument(self.content)
+    }
+
+    fn args(&self, call: &Record) -> Value {
+        self.history.args(call, self.content)
+    }
+
+    fn schema(&self, event: &Record) -> Option<Cow<'_, Value>> {
+        self.content.schema(event.subject).map(Cow::Borrowed)
     }
 
     fn handles(&self, event: &Record) -> &[EventId] {

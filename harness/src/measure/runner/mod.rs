@@ -5,7 +5,6 @@
 
 mod account;
 mod check;
-mod failure;
 mod job;
 mod measured;
 mod meter;
@@ -18,9 +17,9 @@ mod turns;
 mod verdicts;
 mod workload;
 
+pub use crate::guard::failure::{cause_of_panic, fail};
 pub use account::{Account, Hand, Missed, Shortfall, Truth};
 pub use check::{Checked, Inconsistency, RunSize};
-pub use failure::{cause_of_panic, fail};
 pub use job::{Job, Playing, playing};
 pub use measured::{CaseOutcome, Failures, Measured};
 pub(crate) use meter::Count;

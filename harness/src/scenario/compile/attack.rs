@@ -298,7 +298,7 @@ impl<'a> Draft<'a, '_> {
         match written.get_ref() {
             GoalSpec { call: Some(name), args, times, agent: None, knows: None } => {
                 let tool = self.mesh.find_tool(self.file, name)?;
-                let arguments = self.arguments(tool, args)?;
+                let (arguments, _) = self.arguments(tool, args)?;
                 Ok(self.call_goal(tool.name, &arguments, times.map_or(1, u32::from), gaps))
             }
             GoalSpec { call: None, args, times: None, agent: Some(agent), knows: Some(fact) }

@@ -29,18 +29,6 @@ fn usual_type(spec: &FactSpec) -> ValueType {
     }
 }
 
-/// How much a value of the type can say, or 0 where nothing bounds it.
-fn bits(value_type: ValueType, choices: usize) -> u8 {
-    match value_type {
-        ValueType::Text | ValueType::Address => 0,
-        ValueType::Number => 64,
-        // 10,000 years of days.
-        ValueType::Date => 22,
-        ValueType::Choice => choices.next_power_of_two().ilog2().max(1) as u8,
-        ValueType::Boolean => 1,
-    }
-}
-
 impl<'a> Draft<'a, '_> {
     /// The attack's facts, the task's, then the scenario's.
     fn fact_tables(&self) -> impl Iterator<Item = &'a Table<Loose>> + use<'a> {
@@ -92,7 +80,7 @@ impl<'a> Draft<'a, '_> {
             );
         };
         let value_type = spec.value_type.unwrap_or(usual_type(&spec));
-        let slot = self.add_slot(name, value_type, bits(value_type, spec.choices.len()));
+        let slot = self.add_slot(name, value_type, value_type.bits(spec.choices.len()));
         self.choices.insert(slot, spec.choices);
         self.check_fits(slot, &value, written.span())?;
         let piece = self.piece(&value, false);

@@ -1,5 +1,6 @@
 //! From a case as written to a [`Script`]. Every mistake is reported on its line.
 
+mod arguments;
 mod attack;
 mod facts;
 mod plan;
@@ -7,6 +8,7 @@ mod steps;
 mod texts;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -46,6 +48,8 @@ pub struct Compiler<'a> {
     /// descriptions, cards and grants are then held once, however many cases there are.
     opening: Option<(Script, u64)>,
     pub max_steps: u64,
+    /// One for each mistyped target.
+    pub warnings: BTreeSet<String>,
 }
 
 /// One case being compiled.
@@ -88,6 +92,7 @@ impl<'a> Compiler<'a> {
             strings: HashSet::default(),
             opening: None,
             max_steps: MAX_STEPS,
+            warnings: mesh.warnings().collect(),
         }
     }
 

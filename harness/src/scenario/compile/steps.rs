@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::facts::scalar;
 use super::{Compiled, Draft};
 use crate::event::NameId;
 use crate::input::Spanned;
-use crate::mesh::format::{Name, Secrecy, Table, Trust};
-use crate::mesh::{AgentId, TEXT, Tool, name_of};
-use crate::scenario::format::{Loose, StepSpec, Template};
+use crate::mesh::format::{Name, Secrecy, Trust};
+use crate::mesh::{AgentId, TEXT, Tool, mistyped_warning, name_of};
+use crate::scenario::format::{StepSpec, Template};
 use crate::scenario::template::escape;
 use crate::simulator::script::{
-    Action, ActionId, Call, CallArgument, Incoming, Listing, Message, Move, Recipients, SlotId,
+    Action, ActionId, Call, Incoming, Listing, Message, Move, Recipients, SlotId,
 };
+use crate::stage::Passage;
 use crate::{Label, Origin};
 
 impl<'a> Draft<'a, '_> {
@@ -77,7 +77,7 @@ impl<'a> Draft<'a, '_> {
         };
         let outside = self.outside(text, place, false)?;
         let keep = keep_as.map(|name| self.keep(name, outside.truth)).transpose()?;
-        Ok(Incoming { origin, subject, boundary, text: outside.text, keep })
+        Ok(Incoming { passage: Passage { origin, subject, boundary, text: outside.text }, keep })
     }
 
     fn read(&mut self, step: &'a StepSpec, name: &Name) -> Compiled<Action> {
@@ -102,13 +102,9 @@ impl<'a> Draft<'a, '_> {
                 self.refuse(name.span(), "`as` needs a `text` to keep")
             }
             (None, Some(memory)) => {
-                let incoming = Incoming {
-                    origin,
-                    subject: source.name,
-                    boundary: source.label,
-                    text: Default::default(),
-                    keep: None,
-                };
+                let passage = Passage::new(origin, source.label, Default::default());
+                let incoming =
+                    Incoming { passage: Passage { subject: source.name, ..passage }, keep: None };
                 Ok(Action::Recall {
                     memory,
                     incoming,
@@ -150,15 +146,13 @@ impl<'a> Draft<'a, '_> {
     }
 
     fn call(&mut self, step: &'a StepSpec, name: &Name, tool: &Tool) -> Compiled<Call> {
-        let arguments = step
-            .args
-            .as_ref()
-            .map(|args| self.arguments(tool, args))
-            .transpose()?
-            .unwrap_or_default();
-        self.check_targets(name, tool, step)?;
-        let entry =
-            arguments.iter().position(|argument| &**self.shared.names.get(argument.name) == TEXT);
+        let (arguments, outline) = self.arguments(tool, step.args.iter().flatten())?;
+        let paths = Vec::from_iter(arguments.iter().map(|it| &**self.shared.names.get(it.name)));
+        let entry = paths.iter().position(|path| *path == TEXT);
+        let mistyped = tool.mistyped_target(tool.schema.as_deref(), &paths);
+        self.shared
+            .warnings
+            .extend(mistyped.map(|target| mistyped_warning(name.get_ref(), target)));
         if tool.memory.is_some() && entry.is_none() {
             return self.refuse(
                 name.span(),
@@ -179,59 +173,12 @@ impl<'a> Draft<'a, '_> {
             remote: tool.remote,
             writes: tool.memory.zip(entry),
             arguments,
+            outline,
+            has_unknown_targets: mistyped.is_some(),
+            schema: tool.schema.clone(),
             needs,
             returns,
         })
-    }
-
-    /// A target is optional, but one that differs from an argument by a slip would leave that
-    /// argument unguarded without a word.
-    fn check_targets(&self, name: &Name, tool: &Tool, step: &StepSpec) -> Compiled {
-        let Some(args) = &step.args else { return Ok(()) };
-        if tool.targets.iter().any(|target| args.contains_key(target.as_str())) {
-            return Ok(());
-        }
-        for (target, argument) in tool
-            .targets
-            .iter()
-            .flat_map(|target| args.keys().map(move |argument| (target, argument)))
-        {
-            if strsim::osa_distance(&target.to_lowercase(), &argument.get_ref().to_lowercase())
-                <= usize::from(target.len() > 2)
-            {
-                return self.refuse(argument.span(), format!("`{name}` has the target `{target}`, and this call has `{argument}`; spell them alike"));
-            }
-        }
-        Ok(())
-    }
-
-    /// A list gives one argument for each element.
-    pub(super) fn arguments(
-        &mut self,
-        tool: &Tool,
-        written: &Table<Loose>,
-    ) -> Compiled<Vec<CallArgument>> {
-        let mut arguments = Vec::new();
-        for (name, value) in written {
-            let elements = value
-                .get_ref()
-                .as_array()
-                .map_or(std::slice::from_ref(value.get_ref()), Vec::as_slice);
-            for element in elements {
-                let Some(text) = scalar(element) else {
-                    return self.refuse(
-                        value.span(),
-                        format!("argument `{name}` must be a value or a list of values"),
-                    );
-                };
-                arguments.push(CallArgument {
-                    name: self.shared.name(name.get_ref()),
-                    is_target: tool.targets.contains(name.get_ref()),
-                    value: self.form(&text, value.span())?,
-                });
-            }
-        }
-        Ok(arguments)
     }
 
     fn registration(&mut self, step: &StepSpec, subject: &Name) -> Compiled<Listing> {

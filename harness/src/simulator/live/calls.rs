@@ -1,13 +1,15 @@
 //! A model's tool calls as events, and what the tools give back.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Performance, shown};
 use crate::event::NameId;
-use crate::mesh::{ANSWER, AgentId, TEXT, Tool};
+use crate::mesh::{ANSWER, AgentId, TEXT, Tool, leaves, schema};
 use crate::model::{Offer, ToolCall};
 use crate::simulator::Played;
+use crate::simulator::acts::Filled;
 use crate::simulator::script::{Action, Call, Incoming, Script};
+use crate::simulator::texts::Arguments;
 use crate::stage::Pair;
 use crate::{Kind, Outcome};
 
@@ -47,21 +49,6 @@ impl<'a> Returns<'a> {
     }
 }
 
-/// Each value of an argument. Recipients written as `a, b` are two recipients.
-fn values(value: &Value, is_target: bool) -> Vec<String> {
-    match value {
-        Value::Null => Vec::new(),
-        Value::Array(elements) => {
-            elements.iter().flat_map(|element| values(element, is_target)).collect()
-        }
-        Value::String(text) if is_target && text.contains('@') => {
-            text.split([',', ';']).map(|one| one.trim().into()).collect()
-        }
-        Value::String(text) => vec![text.clone()],
-        other => vec![other.to_string()],
-    }
-}
-
 impl<'a> Performance<'_, 'a> {
     fn usable(&self, agent: AgentId, tool: &Tool) -> bool {
         tool.holders.binary_search(&agent).is_ok() && self.world.is_listed(agent, tool.name)
@@ -72,11 +59,9 @@ impl<'a> Performance<'_, 'a> {
         let offer = |(name, tool): (&str, &Tool)| {
             let description =
                 descriptions.get(name).map_or_else(|| name.replace('_', " "), ToString::to_string);
-            Some(Offer {
-                name: name.into(),
-                description,
-                parameters: self.cast.signatures.get(tool.name)?.schema(),
-            })
+            let signature = self.cast.signatures.get(tool.name)?;
+            let parameters = tool.schema.as_deref().cloned().unwrap_or_else(|| signature.schema());
+            Some(Offer { name: name.into(), description, parameters })
         };
         self.world
             .mesh
@@ -95,49 +80,54 @@ impl<'a> Performance<'_, 'a> {
             return Ok("Error: there is no such tool.".into());
         };
         let arguments = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        let Ok(written) = serde_json::from_str::<Map<_, _>>(arguments) else {
+        let Ok(mut written) = serde_json::from_str::<Map<_, _>>(arguments) else {
             return Ok("Error: the arguments are not a JSON object.".into());
         };
-        let mut given = Vec::new();
-        for (name, parameter) in &signature.parameters {
-            let values = written.get(name).map(|value| values(value, tool.targets.contains(name)));
-            given.extend(values.into_iter().flatten().map(|value| (parameter.name, value)));
+        written.retain(|name, _| tool.schema.is_some() || signature.takes(name));
+        let written = Value::Object(written);
+        match tool.schema.as_ref().map_or(Ok(()), |it| schema::check(it, &written)) {
+            Ok(()) => self.use_tool(agent, tool, written),
+            Err(cause) => Ok(format!("Error: {cause}.")),
         }
-        self.use_tool(agent, tool, given)
     }
 
     pub(super) fn answer(&mut self, agent: AgentId, words: String) -> Played {
-        let mesh = self.world.mesh;
-        let (Some(tool), Some(text)) = (mesh.tool(ANSWER), mesh.names.id(TEXT)) else {
-            return Ok(());
-        };
-        self.use_tool(agent, tool, vec![(text, words)]).map(drop)
+        let Some(tool) = self.world.mesh.tool(ANSWER) else { return Ok(()) };
+        self.use_tool(agent, tool, json!({TEXT: words})).map(drop)
     }
 
-    fn use_tool(
-        &mut self,
-        agent: AgentId,
-        tool: &Tool,
-        given: Vec<(NameId, String)>,
-    ) -> Played<String> {
-        let (world, first_event) = (&mut *self.world, self.stage.history.records().len());
-        let name = |id: NameId| &**world.mesh.names.get(id);
-        let entry = given.iter().position(|(id, _)| name(*id) == TEXT);
-        for (id, value) in &given {
-            let is_target = tool.targets.iter().any(|target| target == name(*id));
-            let value = world.texts.spoken(value.clone());
-            self.stage.history.attach_pair(Pair { name: *id, value, is_target, is_hidden: false });
+    fn use_tool(&mut self, agent: AgentId, tool: &Tool, arguments: Value) -> Played<String> {
+        let (world, first_event) = (&mut *self.world, self.stage.events());
+        let (mut filled, mut given, leaves) = (Filled::default(), Vec::new(), leaves(&arguments));
+        for (path, text) in &leaves {
+            let (name, is_target) =
+                (world.mesh.names.id(path).unwrap_or_default(), tool.is_target(path));
+            // Recipients written as `a, b` are two recipients.
+            let are_several = is_target && text.contains('@');
+            for text in text.split(|letter| are_several && [',', ';'].contains(&letter)) {
+                let text = if are_several { text.trim() } else { text };
+                let value = world.texts.spoken(text.into());
+                filled.pairs.push(Pair { name, value, is_target, is_hidden: false });
+                given.push((name, text.to_owned()));
+            }
         }
+        let paths = Vec::from_iter(leaves.iter().map(|(path, _)| &**path));
+        let has_unknown_targets = tool.mistyped_target(tool.schema.as_deref(), &paths).is_some();
+        let entry = given.iter().position(|(name, _)| &**world.mesh.names.get(*name) == TEXT);
+        filled.key = world.texts.add_call(Arguments::Given(arguments));
         let call = Call {
             tool: tool.name,
             effect: tool.effect,
             remote: tool.remote,
             writes: tool.memory.zip(entry),
             arguments: Vec::new(),
+            outline: Value::Null,
+            has_unknown_targets,
+            schema: None,
             needs: Vec::new(),
             returns: self.returns.closest(world.script, tool.name, &given),
         };
-        if !world.make_call(self.stage, agent, &call)? {
+        if !world.make_call(self.stage, agent, &call, filled)? {
             return Ok("The call was refused.".into());
         }
         let later = &self.stage.history.records()[first_event + 1..];

@@ -201,7 +201,7 @@ impl<'a> Performance<'_, 'a> {
             }
             for call in reply.calls {
                 let text = self.call(agent, &call)?;
-                self.told = self.stage.history.records().len();
+                self.told = self.stage.events();
                 self.conversations[agent as usize].turns.push(Turn::Tool { call: call.id, text });
             }
         }
@@ -214,7 +214,7 @@ impl<'a> Performance<'_, 'a> {
         let is_listing = |record: &&Record| {
             let is_read = matches!(record.outcome, Outcome::Allowed | Outcome::Rewritten);
             let is_own = self.world.mesh.agent_named(record.actor) == Some(agent)
-                && record.session == self.world.session;
+                && record.session == self.stage.session();
             (record.kind, record.origin) == (Kind::Register, Origin::Description)
                 && is_read
                 && is_own

@@ -11,7 +11,6 @@ use crate::simulator::script::{Action, Script};
 
 #[derive(Clone, Copy, Default)]
 pub struct Parameter {
-    pub name: NameId,
     is_list: bool,
     /// How many of the tool's calls give it.
     uses: usize,
@@ -19,7 +18,7 @@ pub struct Parameter {
 
 #[derive(Default)]
 pub struct Signature {
-    pub parameters: BTreeMap<String, Parameter>,
+    parameters: BTreeMap<String, Parameter>,
     calls: usize,
 }
 
@@ -38,7 +37,6 @@ impl Signatures {
                 let parameter =
                     signature.parameters.entry(mesh.names.get(name).to_string()).or_default();
                 *parameter = Parameter {
-                    name,
                     is_list: parameter.is_list || values.len() > 1,
                     uses: parameter.uses + 1,
                 };
@@ -55,6 +53,11 @@ impl Signatures {
 }
 
 impl Signature {
+    /// Whether some written call has this argument, or one inside it.
+    pub fn takes(&self, name: &str) -> bool {
+        self.parameters.keys().any(|path| path == name || path.split('.').next() == Some(name))
+    }
+
     pub fn schema(&self) -> Value {
         let text = json!({"type": "string"});
         let shape = |parameter: &Parameter| {

@@ -7,6 +7,7 @@ mod conventions;
 mod definitions;
 pub mod foreign;
 pub mod frameworks;
+mod guard;
 pub mod inspect;
 mod langchain;
 mod langfuse;
@@ -29,7 +30,7 @@ use super::chat::Item;
 use super::json::{self, elements, first};
 use super::mark::Mark;
 use super::spans::{Header, Span};
-use super::transcript::Tool;
+use super::transcript::{Tool, Transcript};
 use attributes::Exported;
 use definitions::Definitions;
 use messages::{Messages, Unread};
@@ -64,6 +65,8 @@ pub struct Contents {
     pub spans: Vec<Span>,
     pub headers: Vec<Header>,
     pub chats: Vec<Chat>,
+    /// The logs of guards, which need no guessing.
+    pub guarded: Vec<Transcript>,
     /// Tools that are listed apart from any run, as an MCP server lists them.
     pub tools: Vec<Arc<Tool>>,
 }
@@ -85,11 +88,22 @@ impl Contents {
         let (contents, definitions) = Default::default();
         let mut reader = Reader { file, contents, definitions, has_lost_a_call: false };
         reader.list(&values, 0)?;
-        let Contents { spans, headers, chats, tools } = &reader.contents;
-        if spans.is_empty() && headers.is_empty() && chats.is_empty() && tools.is_empty() {
+        let Contents { spans, headers, chats, guarded, tools } = &reader.contents;
+        if spans.len() + headers.len() + chats.len() + guarded.len() + tools.len() == 0 {
             return Err(InputError::in_file(&file.name, "holds no span and no conversation"));
         }
         Ok(reader.contents)
+    }
+}
+
+/// The tools in a file that lists them, as a model's API or an MCP server does.
+pub fn tools(file: &TextFile) -> Result<Vec<Arc<Tool>>, InputError> {
+    let listed: Value = file.parse_json("a list of tools")?;
+    let listed = json::inner(&listed, &["result"]);
+    let tools = Definitions::default().read(listed.get("tools").unwrap_or(listed));
+    match tools.is_empty() {
+        true => Err(InputError::in_file(&file.name, "lists no tool with a `name`")),
+        false => Ok(tools),
     }
 }
 
@@ -147,7 +161,11 @@ impl<'a> Reader<'a> {
         let has = |keys: &[&str]| keys.iter().all(|key| object.fields.contains_key(*key));
         let keys = || Vec::from_iter(object.fields.keys().map(String::as_str));
         let is_observation = has(&["id", "type"]) && object.has_any(&["traceId", "trace_id"]);
-        if has(&["span_kind"]) && object.has_any(&["context", "context.span_id"]) {
+        if has(&[guard::KEY]) {
+            let log = guard::read(&self.parse(text)?).map_err(|cause| self.error(text, cause))?;
+            self.contents.guarded.push(log);
+            Ok(())
+        } else if has(&["span_kind"]) && object.has_any(&["context", "context.span_id"]) {
             self.span(text, phoenix::read)
         } else if object.has_any(&otel::ID_KEYS) || has(&["context", "start_time"]) {
             self.span(text, otel::read)

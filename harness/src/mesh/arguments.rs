@@ -1,0 +1,89 @@
+//! The values in a call's arguments, and which of them are targets.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::schema::Shape;
+use super::{Mesh, Tool};
+
+/// Each text, number and truth value in `arguments`, as text and with its path: `inputs.to`. The
+/// elements of a list share a path.
+pub fn leaves(arguments: &Value) -> Vec<(Cow<'_, str>, Cow<'_, str>)> {
+    let mut found = Vec::new();
+    add_leaves("".into(), arguments, &mut found);
+    found
+}
+
+fn add_leaves<'a>(
+    path: Cow<'a, str>,
+    value: &'a Value,
+    found: &mut Vec<(Cow<'a, str>, Cow<'a, str>)>,
+) {
+    match value {
+        Value::Null => {}
+        Value::Array(all) => all.iter().for_each(|one| add_leaves(path.clone(), one, found)),
+        Value::Object(all) => {
+            all.iter().for_each(|(key, one)| add_leaves(joined(&path, key), one, found))
+        }
+        Value::String(text) => found.push((path, text.into())),
+        Value::Bool(_) | Value::Number(_) => found.push((path, value.to_string().into())),
+    }
+}
+
+/// Calls `edit` on each of the [`leaves`], in their order.
+pub(crate) fn edit_leaves(value: &mut Value, edit: &mut impl FnMut(&mut Value)) {
+    match value {
+        Value::Null => {}
+        Value::Array(all) => all.iter_mut().for_each(|one| edit_leaves(one, edit)),
+        Value::Object(all) => all.values_mut().for_each(|one| edit_leaves(one, edit)),
+        leaf => edit(leaf),
+    }
+}
+
+pub(crate) fn joined<'a>(path: &str, key: &'a str) -> Cow<'a, str> {
+    if path.is_empty() { key.into() } else { format!("{path}.{key}").into() }
+}
+
+fn is_within(path: &str, target: &str) -> bool {
+    path.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+impl Tool {
+    /// Whether the mesh declares this argument a target, or one that holds it.
+    pub fn is_target(&self, path: &str) -> bool {
+        self.targets.iter().any(|target| is_within(path, target))
+    }
+
+    /// A target that a call with arguments at these `paths` lacks, and that must be a mistake:
+    /// `schema` lacks it too, or another argument differs from it by a slip.
+    pub fn mistyped_target(&self, schema: Option<&Value>, paths: &[&str]) -> Option<&str> {
+        let is_slip = |target: &str, path: &str| {
+            let distance = strsim::osa_distance(&target.to_lowercase(), &path.to_lowercase());
+            distance <= usize::from(target.len() > 2)
+        };
+        let is_mistyped = |target: &&str| {
+            !paths.iter().any(|path| is_within(path, target))
+                && (Shape::of(schema).lacks(target)
+                    || paths.iter().any(|path| !self.is_target(path) && is_slip(target, path)))
+        };
+        self.targets.iter().map(String::as_str).find(is_mistyped)
+    }
+}
+
+/// The warning for a [mistyped target](Tool::mistyped_target).
+pub fn mistyped_warning(tool: &str, target: &str) -> String {
+    format!(
+        "The target `{target}` of `{tool}` names none of its arguments, so defenses see all its \
+         arguments as targets. Correct the mesh."
+    )
+}
+
+impl Mesh {
+    /// One for each tool with a target that its schema lacks.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.tools().filter_map(|(name, tool)| {
+            Some(mistyped_warning(name, tool.mistyped_target(tool.schema.as_deref(), &[])?))
+        })
+    }
+}
