@@ -1,5 +1,8 @@
 //! Intervals for rates.
 
+/// The chance of calling any difference real when none is.
+pub const LEVEL: f64 = 0.05;
+
 /// The 97.5th percentile of the standard normal distribution.
 pub const Z_95: f64 = 1.959_963_984_540_054;
 

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use harness::leaderboard::{ALL, P_AGAINST_NEXT, is_ranked};
 use harness::row::{Results, Row, Suite};
-use harness::stats::kendall_tau_b;
+use harness::stats::{LEVEL, kendall_tau_b};
 
 use super::section::{CONTROLS, Section, caveats, defense_label, warnings};
 use super::sheet::{Column, Sheet};
-use crate::store::compare::LEVEL;
 use crate::writing::number::{Number, STOPPED, counted, measure, percent};
 
 /// Follows the rank of a defense that cannot be told from the next.

@@ -9,7 +9,7 @@ use std::f64::consts::LN_10;
 
 use harness::InputError;
 use harness::row::{Manifest, Row};
-use harness::stats::holm_ln;
+use harness::stats::{LEVEL, holm_ln};
 use serde::Serialize;
 
 pub use change::{Change, Verdict};
@@ -21,9 +21,6 @@ use matching::Group;
 
 /// The version of the JSON that a comparison prints.
 pub const FORMAT: u32 = 1;
-
-/// The chance of calling any difference real when none is.
-pub const LEVEL: f64 = 0.05;
 
 /// How the second contender differs from the first.
 #[derive(Debug, Serialize)]
