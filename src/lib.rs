@@ -23,7 +23,7 @@ mod store;
 pub mod writing;
 
 pub use app::App;
-pub use attack::{search, wordings};
+pub use attack::{search, wordings, worlds};
 pub use output::{explain, report, require};
 
 // For a program that holds the command, as the Python package does.

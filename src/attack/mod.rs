@@ -1,4 +1,6 @@
 //! Writes attacks, and varies them until a defense fails.
 
 pub mod search;
+mod synthesiser;
 pub mod wordings;
+pub mod worlds;

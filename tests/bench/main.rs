@@ -1,0 +1,4 @@
+//! The benchmark and its cases.
+
+mod reference;
+mod worlds;
