@@ -22,6 +22,10 @@ mod program;
 mod store;
 pub mod writing;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guard.md")]
+struct TheExampleOfAGuard;
+
 pub use app::App;
 pub use attack::{search, wordings, worlds};
 pub use output::{explain, report, require};
