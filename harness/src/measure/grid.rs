@@ -8,6 +8,9 @@ use crate::row::{Params, Value};
 /// The most cells in a grid.
 pub const MAX_CELLS: usize = 100_000;
 
+/// The axis whose values are a sample of worlds, each with a mesh and cases of its own.
+pub const WORLD: &str = "world";
+
 /// Named axes, in order. The last varies fastest.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Grid {

@@ -1,8 +1,8 @@
 //! Sums a benchmark's ranked families into one row for each defense, and ranks those.
 
 use super::pool::{as_clusters, grouped, merged};
+use crate::grid::WORLD;
 use crate::row::{Rate, Row, Suite};
-use crate::scenario::WORLD;
 use crate::stats::{holm_ln, mcnemar_ln, stratified_size};
 
 /// The scenario of the rows that sum all ranked families.

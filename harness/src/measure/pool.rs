@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::leaderboard;
 use crate::InputError;
+use crate::grid::WORLD;
 use crate::row::{Rate, Results, Row, TrainedOn};
-use crate::scenario::WORLD;
 
 impl Results {
     /// Sums each scenario's rows over its axes in `pooled`. A benchmark's leaderboard goes first.

@@ -25,7 +25,6 @@ pub use compiled_case::{CaseList, CompiledCase};
 pub use excerpt::Excerpt;
 use format::{ScenarioFile, in_order};
 pub use template::{escape, mentions};
-pub use worlds::WORLD;
 
 use crate::catalog::{Catalog, Stack};
 use crate::grid::Grid;

@@ -3,11 +3,9 @@
 use super::format::{ScenarioFile, table};
 use super::{Cell, Scenario};
 use crate::InputError;
+use crate::grid::WORLD;
 use crate::input::{TextFile, unknown};
 use crate::row::{Params, Value};
-
-/// The axis that picks one of those by its name.
-pub const WORLD: &str = "world";
 
 impl Scenario {
     /// A scenario with a cell for each of `worlds`, which its rows are summed over. The worlds are
