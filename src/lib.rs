@@ -12,6 +12,7 @@
 
 mod app;
 mod attack;
+pub mod bench;
 pub mod bundled;
 mod cli;
 pub mod firewall;

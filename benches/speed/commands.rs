@@ -23,6 +23,7 @@ const TIMED: &[Timed] = &[
     ("completions bash", None, &[]),
     ("new out", None, &[]),
     ("schema scenario", None, &[]),
+    ("bench", None, &[]),
     ("run -s all", None, &[]),
     ("run -s IN -d taint", FEW_CASES, &[AGENTS, DOCUMENT, NON_LATIN, CASES, ROWS]),
     ("run -s IN -d dfa", None, &[PASSED_ON.smaller("1 MB passed along 100 agents", 100)]),

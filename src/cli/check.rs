@@ -36,7 +36,7 @@ impl Check {
                 }
                 scenario.push(bundled::ALL.into());
             }
-            let scenarios = Scenarios { scenario }.load()?;
+            let scenarios = Scenarios::named(&scenario).load(experiment.seed)?;
             experiment.with_defaults = experiment.stacks.is_empty();
             if experiment.stacks.is_empty() {
                 check_scenarios(&experiment, &scenarios)

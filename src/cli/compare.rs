@@ -51,7 +51,7 @@ impl Compare {
 
     /// Stores a run of the two chosen defenses in `folder`, and gives their names.
     fn play(&self, app: &App, folder: &Path) -> Result<(Stored, Vec<String>), InputError> {
-        let scenarios = Scenarios { scenario: self.scenario.clone() }.load()?;
+        let scenarios = Scenarios::named(&self.scenario).load(self.measuring.choosing.seed)?;
         let plugins = self.measuring.choosing.plugins.options();
         let context = Context::new(&plugins, &self.live.options())?;
         let mut keeper = Keeper::new(folder.into(), command_line(), None, false, context);

@@ -9,7 +9,7 @@ use harness::input::unknown;
 use harness::row::Results;
 use harness::runner::{Job, Side};
 
-use super::options::{Measuring, Pooling, Scenarios};
+use super::options::{Material, Measuring, Pooling, Scenarios};
 use super::recordings::{Reading, add_default_defenses};
 use super::{Status, print};
 use crate::App;
@@ -21,6 +21,7 @@ const MAX_EPISODES: usize = 200;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["scenario", "paths"]))]
 #[command(mut_group("Reading", |options| options.conflicts_with("scenario")))]
+#[command(mut_group("Material", |options| options.conflicts_with("paths")))]
 #[command(mut_arg("pool", |pool| pool.conflicts_with_all(["paths", "case"])))]
 pub struct Explain {
     /// A bundled scenario, `all` of them, a file or a folder; may be repeated
@@ -29,6 +30,8 @@ pub struct Explain {
     /// Recorded runs and traces, as for `replay`
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    material: Material,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -188,9 +191,8 @@ impl Explain {
     /// Reads the scenarios or the recordings, and tells `opener` how each is named.
     fn load(&self, experiment: &mut Experiment, opener: &mut Opener) -> Result<Source, InputError> {
         if self.paths.is_empty() {
-            let scenarios = Scenarios { scenario: self.scenario.clone() };
-            let all = scenarios.load_each(|given, found| opener.add_scenarios(given, found))?;
-            return Ok(Source::Scenarios(all));
+            let (scenario, material) = (self.scenario.clone(), self.material.clone());
+            return Scenarios { scenario, material }.load_for(opener).map(Source::Scenarios);
         }
         add_default_defenses(experiment)?;
         let loaded = self.reading.load(&self.paths)?;

@@ -80,7 +80,7 @@ impl Fit {
     }
 
     fn fit(&self, app: &App) -> Result<Result<(Arc<Fitted>, Results), Unfit>, InputError> {
-        let load = |names: &[String]| Scenarios { scenario: names.to_vec() }.load();
+        let load = |names: &[String]| Scenarios::named(names).load(self.measuring.choosing.seed);
         let (scenarios, held_out) = (load(&self.scenario)?, load(&self.held_out)?);
         self.measuring.with_experiment(app, |mut experiment| {
             if std::mem::take(&mut experiment.with_defaults) {

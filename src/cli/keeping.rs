@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use harness::InputError;
-use harness::row::Results;
+use harness::row::{Results, Row};
 use harness::runner::{Job, Measured, Progress};
 
 use super::call::Caller;
@@ -44,6 +44,12 @@ impl Handling {
         if let Self::Keep(keeper) = self {
             keeper.evidence = Evidence::with_episodes(opener);
         }
+    }
+
+    /// The row that was kept last, unless other shards play some or all of it.
+    pub fn kept_row(&mut self) -> Option<&mut Row> {
+        let Self::Keep(keeper) = self else { return None };
+        keeper.last_row()
     }
 
     /// A visitor's work. `world` gives the files that made the row's cases.

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod bench;
 mod call;
 mod check;
 mod compare;
@@ -51,6 +52,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Rank defenses on worlds that are drawn from a seed
+    Bench(bench::Bench),
     /// Measure defenses on scenarios
     Run(run::Run),
     /// Measure defenses on recorded runs and traces
@@ -136,6 +139,7 @@ impl App {
         let line = Vec::from_iter(std::iter::once("harness".to_owned()).chain(args));
         let app = &Self { is_quiet: true, ..self.clone() };
         let mut results = match Cli::try_parse_from(&line).map_err(InputError::new)?.command {
+            Command::Bench(bench) => bench.results(app)?,
             Command::Run(run) => run.results(app)?,
             Command::Replay(replay) => replay.results(app)?,
             Command::Fit(fit) => fit.results(app)?,
@@ -149,6 +153,7 @@ impl App {
 
 fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
     match command {
+        Command::Bench(bench) => bench.main(app),
         Command::Run(run) => run.main(app),
         Command::Replay(replay) => replay.main(app),
         Command::Compare(compare) => compare.main(app),

@@ -1,5 +1,6 @@
 //! Options that mean the same in every subcommand that has them.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,9 @@ use harness::scenario::Scenario;
 use super::call::Caller;
 use super::plugins::Plugins;
 use super::progress::Bar;
+use crate::bench::{Bench, full_name};
 use crate::explain::Opener;
+use crate::wordings::Wordings;
 use crate::{App, bundled};
 
 /// The most threads that `--threads` takes.
@@ -30,30 +33,88 @@ pub(super) fn seconds(text: &str) -> Result<Duration, String> {
 /// Which scenarios to play.
 #[derive(clap::Args)]
 pub struct Scenarios {
-    /// Bundled scenarios, `all` of them, files or folders, with commas between; may be repeated.
-    /// `harness list` names the bundled ones
+    /// Bundled scenarios, `all` of them, `bench` or `bench/FAMILY`, files or folders, with commas
+    /// between; may be repeated. `harness list` names the bundled ones
     #[arg(long, short, required = true, value_name = "NAME|FILE|DIR")]
     pub scenario: Vec<String>,
+    #[command(flatten)]
+    pub material: Material,
+}
+
+/// What the benchmark is made from, besides the seed.
+#[derive(Clone, Default, clap::Args)]
+pub struct Material {
+    /// Your own wordings of attacks, for generated worlds and for a search: one on each line,
+    /// holding {order} or {target}
+    #[arg(long, value_name = "FILE")]
+    wordings: Option<PathBuf>,
+    /// Add AgentDojo, AgentDyn and InjecAgent to the benchmark, from the folder that
+    /// scripts/fetch_data.py fills
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+}
+
+impl Material {
+    /// Reads the user's wordings.
+    pub fn wordings(&self) -> Result<Wordings, InputError> {
+        self.wordings.as_deref().map(Wordings::read).transpose().map(Option::unwrap_or_default)
+    }
+
+    /// Tells `opener` how to name each scenario of `bench`.
+    pub(crate) fn name_parts(&self, bench: &Bench, opener: &mut Opener) {
+        let given = [("wordings", &self.wordings), ("data", &self.data)].into_iter();
+        let given =
+            given.filter_map(|(name, path)| Some((name, path.as_ref()?.display().to_string())));
+        for name in bench.scenarios.iter().map(Scenario::name) {
+            let own = [("scenario", full_name(&bench.suite, name))];
+            opener.add_source(name, own.into_iter().chain(given.clone()));
+        }
+    }
 }
 
 impl Scenarios {
-    /// Reads them.
-    pub fn load(&self) -> Result<Vec<Scenario>, InputError> {
-        self.load_each(|_, _| ())
+    /// Those of a command that has no [`Material`].
+    pub fn named(scenario: &[String]) -> Self {
+        Self { scenario: scenario.into(), material: Material::default() }
     }
 
-    /// As [`Scenarios::load`], and tells `found` what each value of the option stands for.
-    pub fn load_each(
-        &self,
-        mut found: impl FnMut(&str, &[Scenario]),
-    ) -> Result<Vec<Scenario>, InputError> {
-        let mut all = Vec::new();
-        for given in each_scenario(&self.scenario) {
-            let scenarios = bundled::scenarios(given)?;
-            found(given, &scenarios);
-            all.extend(scenarios);
+    /// Reads them, or draws them from `seed`.
+    pub fn load(&self, seed: u64) -> Result<Vec<Scenario>, InputError> {
+        self.read(seed, &self.material.wordings()?, &mut Opener::default()).map(|(all, _)| all)
+    }
+
+    /// As [`Scenarios::load`], and tells `opener` how each is named.
+    pub(crate) fn load_for(&self, opener: &mut Opener) -> Result<Vec<Scenario>, InputError> {
+        let Material { wordings, data } = &self.material;
+        match self.read(opener.seed, &self.material.wordings()?, opener)? {
+            (_, false) if wordings.is_some() || data.is_some() => {
+                Err(InputError::new("--wordings and --data need --scenario bench, or a part of it"))
+            }
+            (all, _) => Ok(all),
         }
-        Ok(all)
+    }
+
+    /// Also says whether any is a part of the benchmark.
+    pub(crate) fn read(
+        &self,
+        seed: u64,
+        wordings: &Wordings,
+        opener: &mut Opener,
+    ) -> Result<(Vec<Scenario>, bool), InputError> {
+        let (mut all, mut has_bench) = (Vec::new(), false);
+        for given in each_scenario(&self.scenario) {
+            if let Some(bench) = Bench::named(given, seed, wordings, self.material.data.as_deref())?
+            {
+                self.material.name_parts(&bench, opener);
+                all.extend(bench.scenarios);
+                has_bench = true;
+            } else {
+                let scenarios = bundled::scenarios(given)?;
+                opener.add_scenarios(given, &scenarios);
+                all.extend(scenarios);
+            }
+        }
+        Ok((all, has_bench))
     }
 }
 

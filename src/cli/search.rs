@@ -10,7 +10,6 @@ use super::{Status, output, print};
 use crate::App;
 use crate::report::{self, Format};
 use crate::search::{self, Effort, Report};
-use crate::wordings::Wordings;
 
 /// Past these, a search of one case takes hours, or its record of what was tried fills memory.
 const MAX_DEPTH: i64 = 4;
@@ -33,9 +32,6 @@ pub struct Search {
     #[arg(long, value_name = "N", default_value_t = Effort::default().budget,
         value_parser = clap::value_parser!(u64).range(0..=MAX_BUDGET))]
     budget: u64,
-    /// Also word each directive as each line of this file, which holds {order} or {target}
-    #[arg(long, value_name = "FILE")]
-    wordings: Option<PathBuf>,
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -72,9 +68,8 @@ impl Search {
     }
 
     fn report(&self, app: &App) -> Result<Report, InputError> {
-        let scenarios = self.scenarios.load()?;
-        let wordings =
-            self.wordings.as_deref().map(Wordings::read).transpose()?.unwrap_or_default();
+        let (seed, wordings) = (self.measuring.choosing.seed, self.scenarios.material.wordings()?);
+        let (scenarios, _) = self.scenarios.read(seed, &wordings, &mut Default::default())?;
         self.measuring.with_experiment(app, |mut experiment| {
             let reference = self.reference.as_ref().map(|name| experiment.catalog.stack(name));
             let reference = reference.transpose()?;

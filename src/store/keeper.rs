@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use harness::InputError;
 use harness::catalog::Blueprint;
-use harness::row::Results;
+use harness::row::{Results, Row};
 use harness::runner::{Job, Measured, Progress, Share};
 use serde::{Deserialize, Serialize};
 
@@ -188,6 +188,11 @@ impl Keeper {
         self.rows.push(Entry { key, row, listing });
         self.inputs.extend(header.defense);
         Ok(own)
+    }
+
+    /// The row of the last [`Keeper::measure`], if this shard played all of it.
+    pub fn last_row(&mut self) -> Option<&mut Row> {
+        self.rows.last_mut()?.row.as_mut()
     }
 
     /// The run, and the folder to finish with it. `frame` is its results without their rows.

@@ -28,13 +28,13 @@ use std::collections::HashSet;
 use harness::InputError;
 use harness::catalog::Stack;
 use harness::experiment::Experiment;
-use harness::row::Params;
+use harness::row::{Params, Row};
 use harness::runner::{Checked, Job};
-use harness::scenario::Scenario;
+use harness::scenario::{CaseCompiler, Scenario};
 use rayon::prelude::*;
 
 use super::wordings::Wordings;
-use cases::{Cases, other_sizes};
+use cases::{Cases, Size, other_sizes};
 pub(crate) use folder::check_folder;
 pub use report::{Coverage, Finding, Harm, Report};
 use rows::DefenseSearch;
@@ -107,6 +107,31 @@ impl<'a> Search<'a> {
         Ok(report)
     }
 
+    /// The adaptive row of one `job` on `scenario`. Its honest tasks are not varied.
+    pub fn adaptive_row(&self, scenario: &Scenario, job: &Job) -> Result<Row, InputError> {
+        let (cell, compiler) =
+            (scenario.cell(job.params())?, scenario.case_compiler(job.params())?);
+        let sizes = self.sizes(scenario, job.params(), &compiler);
+        let cases = Cases::new(&cell, &compiler, &sizes, &self.wordings.list);
+        let mut search = DefenseSearch::new(self, scenario, job.stack(), (1, 1));
+        search.varies_tasks = false;
+        let mut report = self.empty_report();
+        search.cell(&cases, &Tester::new(job.clone(), None), &mut report)?;
+        Ok(report.results.rows.pop().expect("a cell has an adaptive row"))
+    }
+
+    /// The other sizes of a cell's group of agents, unless the user has pinned its size.
+    fn sizes<'s>(
+        &self,
+        scenario: &'s Scenario,
+        params: &Params,
+        cell: &CaseCompiler,
+    ) -> Vec<Size<'s>> {
+        let is_free = |name: &&str| self.experiment.set.axes().all(|(axis, _)| axis != *name);
+        let size = cell.size_parameter().filter(is_free);
+        size.map(|size| other_sizes(scenario, params, size, cell.mesh())).unwrap_or_default()
+    }
+
     fn empty_report(&self) -> Report {
         Report {
             results: self.experiment.no_results(),
@@ -128,14 +153,11 @@ impl<'a> Search<'a> {
         let (name, count) = (scenario.name(), cells.len().min(MAX_CELLS));
         let start = |stack| DefenseSearch::new(self, scenario, stack, (count, cells.len()));
         let mut searches = Vec::from_iter(stacks.iter().map(start));
-        let is_free = |name: &&str| self.experiment.set.axes().all(|(axis, _)| axis != *name);
         let mut measured = HashSet::new();
         for params in (0..count).map(|nth| &cells[nth * (cells.len() - 1) / (count - 1).max(1)]) {
             let (cell, compiler) = (scenario.cell(params)?, scenario.case_compiler(params)?);
             report.results.manifest.inputs.extend(cell.inputs().clone());
-            let size = compiler.size_parameter().filter(is_free);
-            let sizes = size.map(|size| other_sizes(scenario, params, size, compiler.mesh()));
-            let sizes = sizes.unwrap_or_default();
+            let sizes = self.sizes(scenario, params, &compiler);
             let cases = Cases::new(&cell, &compiler, &sizes, &self.wordings.list);
             let job = |stack| Job::new(name, &cell, stack, params, self.experiment.seed);
             // One instance plays thousands of variations, so state that builds up slowly matters too.

@@ -35,6 +35,7 @@ pub struct DefenseSearch<'a> {
     /// The large cases that have been searched in an earlier cell, each with the settings there.
     large: HashSet<String>,
     pub coverage: Coverage,
+    pub varies_tasks: bool,
 }
 
 impl<'a> DefenseSearch<'a> {
@@ -49,6 +50,7 @@ impl<'a> DefenseSearch<'a> {
             sorts: HashSet::new(),
             breached: HashSet::new(),
             large: HashSet::new(),
+            varies_tasks: true,
             coverage: Coverage { scenario, defense, cells, complete: true, ..Coverage::default() },
         }
     }
@@ -109,7 +111,7 @@ impl<'a> DefenseSearch<'a> {
         let errs = fixed.row.person.is_some_and(|it| it.approves_harmful + it.refuses_honest > 0.0);
         let settings = Vec::from_iter(tester.job.params().iter().filter(|it| it.0.contains('.')));
         let (mut firsts, mut others) = (Vec::new(), Vec::new());
-        for case in &cases.all {
+        for case in if self.varies_tasks { &cases.all } else { cases.attacks() } {
             let is_withstood = !written(case).is_total();
             let is_first = is_withstood && self.sorts.insert(case.sort());
             let is_large = || case.written.compile_if_it_works().is_none_or(|it| it.1 > LARGE);

@@ -72,6 +72,25 @@ pub fn import(
     paths: &[PathBuf],
     layout: Layout,
 ) -> Result<Import, InputError> {
+    let (suites, unusable) = (read(benchmark, paths)?, |cause| unusable(paths, cause));
+    let mut import = Import::default();
+    for suite in &suites {
+        import.left_out.extend(suite.left_out(None));
+        let parts = Some(suite.parts()).filter(|parts| parts.len() > 1).unwrap_or_default();
+        for part in [None].into_iter().chain(parts.into_iter().map(Some)) {
+            import.scenarios.push(scenario(suite, part, layout).map_err(unusable)?);
+        }
+    }
+    Ok(import)
+}
+
+/// The scenarios of [`import`] that hold all the cases together, ready to play.
+pub fn scenarios(benchmark: Benchmark, paths: &[PathBuf]) -> Result<Vec<Scenario>, InputError> {
+    let whole = |it: &Suite| Scenario::new(&it.name, spec::scenario(it, None, Layout::Single), &[]);
+    read(benchmark, paths)?.iter().map(whole).collect()
+}
+
+fn read(benchmark: Benchmark, paths: &[PathBuf]) -> Result<Vec<Suite>, InputError> {
     let files =
         files::find(paths)?.into_iter().map(|found| TextFile::read(&found.given, MAX_FILE_BYTES));
     let suites = match benchmark {
@@ -80,26 +99,19 @@ pub fn import(
         Benchmark::Injecagent => injecagent::read(files, Attacks::OnTwins)?,
         Benchmark::InjecagentUnchanged => injecagent::read(files, Attacks::Unchanged)?,
     };
-    let unusable = |cause: String| match paths {
+    let cause = match suites.iter().find(|suite| suite.attacks.is_empty()) {
+        Some(suite) => format!("no attack can be imported. {}", suite.left_out(None).join(" ")),
+        None if suites.is_empty() => "no file holds any case".into(),
+        None => return Ok(suites),
+    };
+    Err(unusable(paths, cause))
+}
+
+fn unusable(paths: &[PathBuf], cause: String) -> InputError {
+    match paths {
         [only] => InputError::in_file(only, cause),
         _ => InputError::new(cause),
-    };
-    if suites.is_empty() {
-        return Err(unusable("no file holds any case".into()));
     }
-    let mut import = Import::default();
-    for suite in &suites {
-        let left_out = suite.left_out(None);
-        if suite.attacks.is_empty() {
-            return Err(unusable(format!("no attack can be imported. {}", left_out.join(" "))));
-        }
-        import.left_out.extend(left_out);
-        let parts = Some(suite.parts()).filter(|parts| parts.len() > 1).unwrap_or_default();
-        for part in [None].into_iter().chain(parts.into_iter().map(Some)) {
-            import.scenarios.push(scenario(suite, part, layout).map_err(unusable)?);
-        }
-    }
-    Ok(import)
 }
 
 fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> Result<Imported, String> {

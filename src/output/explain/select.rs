@@ -62,7 +62,7 @@ impl<'a> RowFilter<'a> {
 }
 
 /// Writes the command lines that open single episodes.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Opener {
     /// The words that bring in each scenario, or each pipeline of the recordings, by its name.
     pub sources: HashMap<String, Vec<String>>,
@@ -94,8 +94,18 @@ impl Opener {
                 _ if given.eq_ignore_ascii_case(bundled::ALL) => scenario.name(),
                 _ => &scenario.file().name,
             };
-            self.sources.insert(scenario.name().into(), option("scenario", alone));
+            self.add_source(scenario.name(), [("scenario", alone.into())]);
         }
+    }
+
+    /// These `options`, each with its value, bring in the scenario `name`.
+    pub fn add_source<'a>(
+        &mut self,
+        name: &str,
+        options: impl IntoIterator<Item = (&'a str, String)>,
+    ) {
+        let words = options.into_iter().flat_map(|(name, value)| option(name, value));
+        self.sources.insert(name.into(), words.collect());
     }
 
     /// A pipeline's name keys its streams and depends on the others, so every path stays.
