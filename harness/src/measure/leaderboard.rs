@@ -3,13 +3,12 @@
 use super::pool::{as_clusters, grouped, merged};
 use crate::grid::WORLD;
 use crate::row::{Rate, Row, Suite};
-use crate::stats::{holm_ln, mcnemar_ln, stratified_size};
+use crate::stats::{holm_ln, stratified_mcnemar_ln, stratified_size};
 
 /// The scenario of the rows that sum all ranked families.
 pub const ALL: &str = "all";
 
-/// Their metric for the paired test against the next in rank: a sign test over worlds, after Holm's
-/// correction. It is 1 if most worlds favour the next.
+/// Their metric for the paired test against the next in rank, after Holm's correction.
 pub const P_AGAINST_NEXT: &str = "p_against_next";
 
 /// Whether a row gets a rank. A stated error rate gets none, nor does a row that faults stopped.
@@ -17,10 +16,10 @@ pub fn is_ranked(row: &Row) -> bool {
     !row.modelled && row.pairs.is_some()
 }
 
-/// A defense's sum, and the share of pairs that it won in each world.
+/// A defense's sum, and how many pairs it won in each world of each family.
 struct Entry {
     row: Row,
-    worlds: Vec<Option<f64>>,
+    won: Vec<Vec<f64>>,
 }
 
 /// The leaderboard, best first, from a row for each world and defense.
@@ -32,9 +31,10 @@ pub(super) fn rows(rows: &[Row], suite: &Suite) -> Vec<Row> {
     let entry = |sums: &Vec<Row>| {
         let mut row = merged(sums, as_strata);
         row.metrics.remove("pooled_cells");
-        let is_own = |it: &&Row| (&it.defense, &it.params) == (&row.defense, &row.params);
-        let own = families.iter().flatten().filter(is_own);
-        Entry { worlds: own.map(|world| share(&world.pairs)).collect(), row }
+        let is_own = |it: &Row| (&it.defense, &it.params) == (&row.defense, &row.params);
+        let own = families.iter().filter(|worlds| is_own(&worlds[0]));
+        let won = |it: &Row| it.pairs.as_ref().map_or(0.0, |it| it.k as f64 / it.trials as f64);
+        Entry { won: own.map(|worlds| worlds.iter().map(won).collect()).collect(), row }
     };
     // A merge may bring in a defense that played only some families.
     let whole = defenses.iter().filter(|sums| sums.len() == suite.ranked.len());
@@ -46,7 +46,7 @@ pub(super) fn rows(rows: &[Row], suite: &Suite) -> Vec<Row> {
     entries
         .sort_by(|one, other| merit(other).partial_cmp(&merit(one)).expect("shares are numbers"));
     let neighbours = entries.array_windows().filter(|[_, next]| is_ranked(&next.row));
-    let tests = Vec::from_iter(neighbours.map(|[entry, next]| sign_test_ln(entry, next)));
+    let tests = Vec::from_iter(neighbours.map(|[entry, next]| paired_test_ln(entry, next)));
     for (entry, ln_p) in entries.iter_mut().zip(holm_ln(&tests)) {
         entry.row.metrics.insert(P_AGAINST_NEXT.into(), ln_p.exp());
     }
@@ -64,10 +64,9 @@ fn as_strata(sum: Rate, families: &[&Rate]) -> Rate {
     sum.at_size(size, families.iter().filter_map(|it| it.clusters).sum::<u64>() as usize)
 }
 
-fn sign_test_ln(entry: &Entry, next: &Entry) -> f64 {
-    let leads = |one: &Entry, other: &Entry| {
-        one.worlds.iter().zip(&other.worlds).filter(|(own, other)| own > other).count() as u64
+fn paired_test_ln(entry: &Entry, next: &Entry) -> f64 {
+    let leads = |(own, other): (&Vec<f64>, &Vec<f64>)| {
+        Vec::from_iter(own.iter().zip(other).map(|(own, other)| own - other))
     };
-    let (ahead, behind) = (leads(entry, next), leads(next, entry));
-    if ahead > behind { mcnemar_ln(behind, ahead) } else { 0.0 }
+    stratified_mcnemar_ln(&Vec::from_iter(entry.won.iter().zip(&next.won).map(leads)))
 }

@@ -95,6 +95,22 @@ pub fn mcnemar_ln(lost: u64, gained: u64) -> f64 {
     (ways + tail.ln() - (n - 1) as f64 * std::f64::consts::LN_2).min(0.0)
 }
 
+/// As [`mcnemar_ln`], from the cases gained less those lost in each cluster of some fixed strata.
+///
+/// In McNemar's test the variance of the lead is the number of disagreements. Here that number is
+/// raised to the variance that the clusters show within their strata.
+pub fn stratified_mcnemar_ln(strata: &[Vec<f64>]) -> f64 {
+    let spread = |leads: &Vec<f64>| {
+        let count = leads.len() as f64;
+        let mean = if count > 1.0 { leads.iter().sum::<f64>() / count } else { 0.0 };
+        leads.iter().map(|lead| (lead - mean).powi(2)).sum::<f64>() * count / (count - 1.0).max(1.0)
+    };
+    let lead = strata.iter().flatten().sum::<f64>().abs();
+    let disagreements: f64 = strata.iter().flatten().map(|lead| lead.abs()).sum();
+    let lost = (disagreements.max(strata.iter().map(spread).sum()) - lead) / 2.0;
+    mcnemar_ln(lost.round() as u64, lost.round() as u64 + lead.round() as u64)
+}
+
 /// The natural logarithm of an upper bound on the chance that a Poisson count with this `mean`
 /// reaches `count`. It bounds a sum of independent trials with that mean too.
 pub fn poisson_tail_ln(count: u64, mean: f64) -> f64 {

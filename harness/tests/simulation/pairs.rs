@@ -109,10 +109,12 @@ fn the_leaderboard_ranks_by_pairs_won_and_tests_neighbours_world_by_world() {
     assert_eq!(lines, expected.map(|(name, won)| (name.to_owned(), won)));
     assert_eq!(rows.len(), 3 + 3 * 3);
 
-    // 15 worlds to none is 2 / 2¹⁵, which Holm doubles. Four pairs of one world show nothing.
     let p = |place: usize| rows[place].metrics.get(P_AGAINST_NEXT).copied();
-    assert!((p(0).unwrap() - 4.0 / 32768.0).abs() < 1e-12);
-    assert_eq!((p(1), p(2)), (Some(1.0), None));
+    // 60 pairs to none is 2 / 2⁶⁰, which Holm doubles.
+    assert!((p(0).unwrap() * 2f64.powi(58) - 1.0).abs() < 1e-9);
+    // Four pairs of one world have a variance of 16, and count as 10 against 6.
+    assert!((p(1).unwrap() - 2.0 * 14893.0 / 65536.0).abs() < 1e-9);
+    assert_eq!(p(2), None);
 }
 
 #[test]
