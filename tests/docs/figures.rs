@@ -11,7 +11,8 @@ use crate::ROOT;
 fn each_count_and_rate_in_the_prose_is_in_a_table_that_its_section_shows_or_links_to() {
     let read = |path: &str| fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
     let pattern = |text| Regex::new(text).unwrap();
-    let block = pattern(r"(?s)<!-- figure =.*?<!-- end figure -->");
+    // The cheaters' table is checked by their own test.
+    let block = pattern(r"(?s)<!-- figure =.*?<!-- end figure -->|\| cheater \|.*?\n\r?\n");
     let figure = pattern(r"\b\d+/\d+\b|\b\d+\.\d+%");
     let link = pattern(r"\]\(([\w/-]+\.md)");
     let paper = read("RESULTS.md") + "\n## " + &read("README.md");
