@@ -2,10 +2,10 @@
 
 mod inbox;
 mod message;
+mod pipe;
 mod process;
 mod remote;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -16,10 +16,11 @@ use harness::catalog::Blueprint;
 use super::patience::Patience;
 use super::{START_TIMEOUTS, hash};
 pub use inbox::Inbox;
-pub use message::Answer;
-use message::{Introduction, PROTOCOL, SetUp};
+pub use message::{Answer, Configured, Introduction, Question, Shown};
+use message::{PROTOCOL, SetUp};
+use pipe::Pipe;
 use process::{Deadline, Loss, Process};
-use remote::Remote;
+pub use remote::{Link, Remote};
 
 /// Starts `command` and asks who it is. The command is split into words as a shell would, and is
 /// run without one. It gets `timeout` for each answer.
@@ -29,21 +30,33 @@ pub fn load(command: &str, timeout: Duration) -> Result<Blueprint, InputError> {
     if words.is_empty() {
         return Err(refuse("names no program"));
     }
-    let (process, introduction) = start(&words, timeout).map_err(|loss| refuse(&loss.cause))?;
-    let inputs = hash_files(&words, &introduction.files)?;
+    let (process, mut introduction) = start(&words, timeout).map_err(|loss| refuse(&loss.cause))?;
     let pool = Pool { idle: vec![process], restarts: 0, patience: Patience::new(timeout) };
-    let program = Arc::new(Program { words, timeout, introduction, pool: Mutex::new(pool) });
+    let program = Arc::new(Program { words, timeout, pool: Mutex::new(pool) });
+    let own_files = program.words.iter().filter(|word| Path::new(word).is_file()).cloned();
+    introduction.files.extend(own_files);
     let restarted = program.clone();
-    let mut blueprint = Blueprint::fallible(move || Ok(Box::new(Remote::new(program.clone()))))?;
-    blueprint.inputs = inputs;
+    let blueprint = linked(introduction, move || Pipe::new(program.clone()))?;
     Ok(blueprint.with_restart(move || restarted.restart()))
+}
+
+/// The defense that introduced itself so. Each instance gets a new `link`.
+pub fn linked<L: Link + 'static>(
+    introduction: Introduction,
+    link: impl Fn() -> L + Send + Sync + 'static,
+) -> Result<Blueprint, InputError> {
+    let hashed = introduction.files.iter().map(|name| Ok((name.clone(), hash(Path::new(name))?)));
+    let inputs = hashed.collect::<Result<_, InputError>>()?;
+    let introduction = Arc::new(introduction);
+    let mut blueprint = Blueprint::new(move || Remote::new(introduction.clone(), link()));
+    blueprint.inputs = inputs;
+    Ok(blueprint)
 }
 
 /// A command and its processes. Each instance borrows one, so there are as many as threads.
 struct Program {
     words: Vec<String>,
     timeout: Duration,
-    introduction: Introduction,
     pool: Mutex<Pool>,
 }
 
@@ -116,10 +129,4 @@ fn start(words: &[String], timeout: Duration) -> Result<(Process, Introduction),
         (None, None) => format!("did not answer `hello` with `\"protocol\": {PROTOCOL}`"),
     };
     Err(Loss::new(cause))
-}
-
-/// The hashes of the files that the command or the program names.
-fn hash_files(words: &[String], named: &[String]) -> Result<BTreeMap<String, String>, InputError> {
-    let files = words.iter().filter(|word| Path::new(word).is_file()).chain(named);
-    files.map(|name| Ok((name.clone(), hash(Path::new(name))?))).collect()
 }

@@ -1,25 +1,28 @@
-//! The [`Defense`] that stands for a program. Resets and outcomes ride on the next question, so
-//! an event costs one round trip.
+//! The [`Defense`] that stands for one which speaks the protocol. Resets and outcomes ride on the
+//! next question, so an event costs one round trip.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use harness::runner::fail;
 use harness::{Defense, Event, EventId, InputError, Kind, Settings, Verdict};
 
-use super::Program;
-use super::message::{Answer, Changed, Configured, Question, SetUp, Shown};
-use super::process::{Deadline, Loss, Process};
-use crate::plugin::{START_TIMEOUTS, accept_all};
+use super::message::{Changed, Configured, Introduction, Question, Shown};
+use crate::plugin::accept_all;
 
-/// The most random numbers that one request may ask for.
-const MAX_DRAW: usize = 4096;
+/// Carries the protocol's messages to one instance of a defense.
+pub trait Link: Send {
+    /// Starts the instance with these settings. Nothing if it broke, and then `ask` says why.
+    fn configure(&mut self, given: &BTreeMap<String, String>) -> Option<Configured>;
 
-pub struct Remote {
-    program: Arc<Program>,
-    /// The process, or why there is none.
-    process: Result<Process, String>,
-    /// The program's count of restarts when the process was borrowed.
-    restarts: u64,
+    /// Gets a verdict, serving any draws from the stream of `event`. An error is a fault's cause.
+    fn ask(&mut self, question: &Question, event: &Event) -> Result<Verdict, String>;
+}
+
+/// The defense at the far end of a link.
+pub struct Remote<L> {
+    introduction: Arc<Introduction>,
+    link: L,
     own_chance: bool,
     reads_only_text: bool,
     watches: Option<Vec<Kind>>,
@@ -35,18 +38,11 @@ struct Seen {
     sealed: bool,
 }
 
-impl Remote {
-    pub fn new(program: Arc<Program>) -> Self {
-        let process = Err("was not configured".into());
-        Self {
-            program,
-            process,
-            restarts: 0,
-            own_chance: false,
-            reads_only_text: false,
-            watches: None,
-            last: None,
-        }
+impl<L: Link> Remote<L> {
+    /// An instance that is yet to be configured.
+    pub fn new(introduction: Arc<Introduction>, link: L) -> Self {
+        let (own_chance, reads_only_text, watches, last) = Default::default();
+        Self { introduction, link, own_chance, reads_only_text, watches, last }
     }
 
     fn question<'a>(last: Option<&'a Seen>, event: &Event<'a>) -> Question<'a> {
@@ -55,7 +51,9 @@ impl Remote {
             .filter(|seen| seen.id != event.id())
             .and_then(|seen| Some((seen, event.get(seen.id)?)));
         let changed = settled
-            .filter(|(seen, now)| seen.sealed || now.is_approved() || now.text() != seen.text)
+            .filter(|(seen, now)| {
+                seen.sealed || now.is_approved() || now.is_fenced() || now.text() != seen.text
+            })
             .map(|(seen, now)| Changed {
                 text: now.text(),
                 original: seen.original.as_deref().unwrap_or(now.text()),
@@ -74,40 +72,12 @@ impl Remote {
             event: Shown::of(event),
         }
     }
-
-    fn lose(&mut self, loss: Loss) -> String {
-        let cause = self.program.count(loss);
-        self.process = Err(cause.clone());
-        cause
-    }
 }
 
-/// Asks, and serves the program's draws until it answers.
-fn converse(
-    process: &mut Process,
-    question: &Question,
-    event: &Event,
-    deadline: Deadline,
-) -> Result<Answer, Loss> {
-    let mut answer: Answer = process.ask(question, deadline)?;
-    while let Some(count) = answer.draw {
-        if count > MAX_DRAW {
-            return Err(Loss::new(format!("drew more than {MAX_DRAW} random numbers at once")));
-        }
-        let random: Vec<_> = (0..count).map(|_| format!("{:016x}", event.random())).collect();
-        answer = process.follow_up(&serde_json::json!({ "random": random }), deadline)?;
-    }
-    Ok(answer)
-}
-
-impl Defense for Remote {
+impl<L: Link> Defense for Remote<L> {
     fn decide(&mut self, event: &Event) -> Verdict {
-        let process = self.process.as_mut().unwrap_or_else(|cause| fail(cause.clone()));
         let question = Self::question(self.last.as_ref(), event);
-        let verdict = converse(process, &question, event, Deadline::after(self.program.timeout))
-            .map_err(|loss| self.lose(loss))
-            .and_then(Answer::verdict)
-            .unwrap_or_else(|cause| fail(cause));
+        let verdict = self.link.ask(&question, event).unwrap_or_else(|cause| fail(cause));
         let earlier = self.last.as_ref().filter(|seen| seen.id == event.id());
         let sealed = matches!(verdict, Verdict::Seal(_)) || earlier.is_some_and(|seen| seen.sealed);
         self.last =
@@ -131,36 +101,30 @@ impl Defense for Remote {
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        self.restarts = self.program.pool().restarts;
-        self.process = self.program.borrow();
-        let Ok(process) = &mut self.process else { return accept_all(settings) };
-        let deadline = Deadline::after(self.program.timeout * START_TIMEOUTS);
-        match process.ask(&SetUp::Configure(settings.given()), deadline) {
-            Ok(Configured { error: Some(error), .. }) => {
-                Err(InputError::new(format!("`{}` refused its settings: {error}", self.name())))
-            }
-            Ok(Configured { settings: declared, own_chance, reads_only_text, watches, .. }) => {
-                (self.own_chance, self.watches) = (own_chance, watches);
-                self.reads_only_text = reads_only_text;
-                declared.into_iter().try_for_each(|setting| setting.ask(settings))
-            }
-            Err(loss) => {
-                self.lose(loss);
-                accept_all(settings)
-            }
+        let Some(configured) = self.link.configure(settings.given()) else {
+            return accept_all(settings);
+        };
+        if let Some(error) = configured.error {
+            return Err(InputError::new(format!(
+                "`{}` refused its settings: {error}",
+                self.name()
+            )));
         }
+        (self.own_chance, self.watches) = (configured.own_chance, configured.watches);
+        self.reads_only_text = configured.reads_only_text;
+        configured.settings.into_iter().try_for_each(|setting| setting.ask(settings))
     }
 
     fn name(&self) -> String {
-        self.program.introduction.name.clone()
+        self.introduction.name.clone()
     }
 
     fn about(&self) -> String {
-        self.program.introduction.about.clone()
+        self.introduction.about.clone()
     }
 
     fn is_modelled(&self) -> bool {
-        self.program.introduction.modelled
+        self.introduction.modelled
     }
 
     fn has_own_chance(&self) -> bool {
@@ -169,13 +133,5 @@ impl Defense for Remote {
 
     fn reads_only_text(&self) -> bool {
         self.reads_only_text
-    }
-}
-
-impl Drop for Remote {
-    fn drop(&mut self) {
-        if let Ok(process) = std::mem::replace(&mut self.process, Err(String::new())) {
-            self.program.give_back(process, self.restarts);
-        }
     }
 }
