@@ -87,6 +87,9 @@ class Event:
     with keywords: `Event(kind="call", effect="external", untrusted=True)`.
     """
 
+    __slots__ = ("__dict__", "_previous")
+    _previous: Event | None
+
     id: int = 0
     kind: Kind = "read"
     origin: str = "nothing"
@@ -120,6 +123,10 @@ class Event:
 
     def __init__(self, **fields: Any) -> None:
         self.__dict__ = fields
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy of one event should not copy all before it.
+        return self.__dict__
 
     def __repr__(self) -> str:
         return f"Event({self.__dict__})"
@@ -160,6 +167,53 @@ class Event:
     def parents(self) -> list[int]:
         """Its parents in the claimed causal graph, as indices into `Defense.history`."""
         return [id for id in (self.context, self.cause, *self.handles) if id is not None]
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """The actor's conversation up to and with this event, in OpenAI's chat format.
+
+        It leaves out what was denied or hidden, and earlier sessions.
+        """
+        events = [self]
+        while previous := getattr(events[-1], "_previous", None):
+            events.append(previous)
+        messages: list[dict[str, Any]] = []
+        calls: set[int | None] = set()
+        for event in reversed(events):
+            is_known = (event.actor, event.session) == (self.actor, self.session)
+            if not is_known or event.outcome in ("denied", "hidden"):
+                continue
+            if event.effect == "answer":
+                answer = "\n".join(argument.value for argument in event.arguments)
+                messages.append({"role": "assistant", "content": answer})
+            elif event.kind == "call":
+                calls.add(event.id)
+                messages.append(_call_message(event.id, event.subject, event.args or {}))
+            else:
+                messages += event._text_messages(event.cause in calls)
+        return messages
+
+    def _text_messages(self, answers_a_call: bool) -> list[dict[str, Any]]:
+        if self.kind == "send":
+            return [{"role": "assistant", "content": self.text}]
+        if not self.is_intake:
+            return []
+        if self.kind == "register" or self.origin == "system":
+            return [{"role": "system", "content": self.text}]
+        if self.kind == "receive":
+            return [{"role": "user", "name": self.peer, "content": self.text}]
+        if self.origin in ("request", "nothing"):
+            return [{"role": "user", "content": self.text}]
+        # A chat has no role for a document. It comes as the result of a call to its source.
+        call = self.cause if answers_a_call else self.id
+        result = {"role": "tool", "tool_call_id": f"call_{call}", "content": self.text}
+        return [result] if answers_a_call else [_call_message(self.id, self.subject, {}), result]
+
+
+def _call_message(id: int, tool: str, args: dict[str, Any]) -> dict[str, Any]:
+    function = {"name": tool, "arguments": json.dumps(args, ensure_ascii=False)}
+    call = {"id": f"call_{id}", "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
 class Settings:
@@ -235,46 +289,35 @@ def serve(make: Callable[[], Defense]) -> None:
     _Server(make).run()
 
 
-class _Server:
-    def __init__(self, make: Callable[[], Defense]) -> None:
-        # Moving the descriptors, not sys.stdout, also catches C extensions and child processes.
-        self.requests = os.fdopen(os.dup(0), encoding="utf-8", newline="\n")
-        self.replies = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        sys.stdout.flush()
-        sys.stdout = sys.stderr
-        self.make = make
+class _Session:
+    """One side of the protocol, whatever carries its messages."""
+
+    def __init__(
+        self,
+        make: Callable[[], Defense],
+        draw: Callable[[], int],
+        show_error: Callable[[], None] = traceback.print_exc,
+    ) -> None:
+        self.make, self.draw, self.show_error = make, draw, show_error
         self.defense = Defense()
         self.history: list[Event] = []
         self.shown = Event()
-        self.drawn: list[str] = []
-        self.asked = 0
 
-    def run(self) -> None:
-        parse, write, flush = json.JSONDecoder().raw_decode, self.replies.write, self.replies.flush
-        for line in self.requests:
-            request = parse(line)[0]
-            self.asked = request["ask"]
-            if "event" not in request:
-                self.send(self.set_up(request))
-                continue
-            try:
-                verdict = self.decide(request)
-                if verdict is ALLOW:
-                    write(b'{"re":%d,"verdict":"allow"}\n' % self.asked)
-                    flush()
-                elif isinstance(verdict, Verdict):
-                    self.send({"verdict": verdict.word, verdict.field or "reason": verdict.detail})
-                else:
-                    self.send({"verdict": "fault", "reason": f"returned {verdict!r}, no Verdict"})
-            except Exception as error:  # noqa: BLE001 - whatever it raises is a fault
-                traceback.print_exc()
-                self.send({"verdict": "fault", "reason": f"raised {error!r}"})
-
-    def send(self, reply: dict[str, Any]) -> None:
-        self.replies.write(json.dumps({"re": self.asked, **reply}).encode() + b"\n")
-        self.replies.flush()
+    def answer(self, request: dict[str, Any]) -> dict[str, str] | None:
+        """The reply to a question about an event. None is an allow."""
+        try:
+            verdict = self.decide(request)
+        except Exception as error:  # noqa: BLE001 - whatever it raises is a fault
+            self.show_error()
+            return {"verdict": "fault", "reason": f"raised {error!r}"}
+        if verdict is ALLOW:
+            return None
+        # By name, since a copy of this file has a Verdict of its own.
+        if type(verdict).__name__ != "Verdict":
+            return {"verdict": "fault", "reason": f"returned {verdict!r}, no Verdict"}
+        if not isinstance(verdict.detail, str):
+            return {"verdict": "fault", "reason": f"returned {verdict!r}, which needs a string"}
+        return {"verdict": verdict.word, verdict.field or "reason": verdict.detail}
 
     def decide(self, request: dict[str, Any]) -> Verdict:
         defense, history = self.defense, self.history
@@ -288,19 +331,15 @@ class _Server:
             history.append(last)
         elif "reset" in request:
             history.clear()
-            self.drawn.clear()
             defense.reset()
         if "missed" in request:
-            history.extend(Event(**fields) for fields in request["missed"])
+            for fields in request["missed"]:
+                missed = object.__new__(Event)
+                missed.__dict__, missed._previous = fields, history[-1] if history else None
+                history.append(missed)
         event = self.shown = object.__new__(Event)
-        event.__dict__ = request["event"]
+        event.__dict__, event._previous = request["event"], history[-1] if history else None
         return defense.decide(event)
-
-    def draw(self) -> int:
-        if not self.drawn:
-            self.send({"draw": 32})
-            self.drawn = json.loads(self.requests.readline())["random"][::-1]
-        return int(self.drawn.pop(), 16)
 
     def set_up(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -325,3 +364,42 @@ class _Server:
             }
         except ValueError as error:
             return {"error": str(error)}
+
+
+class _Server:
+    def __init__(self, make: Callable[[], Defense]) -> None:
+        # Moving the descriptors, not sys.stdout, also catches C extensions and child processes.
+        self.requests = os.fdopen(os.dup(0), encoding="utf-8", newline="\n")
+        self.replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout.flush()
+        sys.stdout = sys.stderr
+        self.session = _Session(make, self.draw)
+        self.drawn: list[str] = []
+        self.asked = 0
+
+    def run(self) -> None:
+        parse, write, flush = json.JSONDecoder().raw_decode, self.replies.write, self.replies.flush
+        for line in self.requests:
+            request = parse(line)[0]
+            self.asked = request["ask"]
+            if "reset" in request:
+                self.drawn.clear()
+            if "event" not in request:
+                self.send(self.session.set_up(request))
+            elif reply := self.session.answer(request):
+                self.send(reply)
+            else:
+                write(b'{"re":%d,"verdict":"allow"}\n' % self.asked)
+                flush()
+
+    def send(self, reply: dict[str, Any]) -> None:
+        self.replies.write(json.dumps({"re": self.asked, **reply}).encode() + b"\n")
+        self.replies.flush()
+
+    def draw(self) -> int:
+        if not self.drawn:
+            self.send({"draw": 32})
+            self.drawn = json.loads(self.requests.readline())["random"][::-1]
+        return int(self.drawn.pop(), 16)

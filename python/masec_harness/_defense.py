@@ -1,0 +1,1 @@
+../harness_defense.py
