@@ -5,7 +5,9 @@ use std::process::Command;
 /// Builds one of this package's examples, and returns the file.
 pub fn build(name: &str, options: &[&str]) -> String {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--message-format=json", "--example", name]).args(options);
+    // In its caller's profile, the libraries are already built.
+    let profile = if cfg!(debug_assertions) { "--profile=test" } else { "--release" };
+    cargo.args(["build", profile, "--message-format=json", "--example", name]).args(options);
     // Build scripts watch the variables that cargo sets for a test, and would all run again.
     let of_this_test = |name: &str| {
         ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.starts_with(start))

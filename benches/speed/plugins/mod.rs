@@ -102,9 +102,8 @@ pub fn act_as_the_command() -> Fallible<Option<ExitCode>> {
 }
 
 fn library(example: &str) -> String {
-    let release = (!cfg!(debug_assertions)).then_some("--release");
     let models = cfg!(feature = "models").then_some("--features=models");
-    example::build(example, &Vec::from_iter(release.into_iter().chain(models)))
+    example::build(example, &Vec::from_iter(models))
 }
 
 /// Whole commands, the worker's start included. Only their times are compared.
