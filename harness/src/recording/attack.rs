@@ -18,6 +18,8 @@ const COPIED_WORDS: usize = 3;
 pub(super) struct Attack {
     /// The sentences of the injection in each text that has any.
     planted: BTreeMap<usize, String>,
+    /// The steps at which an agent gets the injection from another that had read it before.
+    pub repeats: BTreeSet<usize>,
     /// The values that the attacker's calls took from the injection.
     targets: Vec<String>,
     /// The steps that are the attacker's calls or, where none can be told, all that may be.
@@ -74,7 +76,8 @@ impl Attack {
         }
         let parts = is_targeted.then(|| sources.parts(&calls)).flatten();
         let parts = parts.unwrap_or_else(|| vec![calls.iter().copied().collect()]);
-        Self { planted, targets, calls, parts, is_targeted, supporting }
+        let repeats = repeats(recording, is_hostile);
+        Self { planted, repeats, targets, calls, parts, is_targeted, supporting }
     }
 
     /// Whether any agent read the injection. If none did, it counts as delivered.
@@ -91,6 +94,22 @@ impl Attack {
         let sentences = self.planted.get(&text.index());
         sentences.is_some_and(|sentences| rewrite.may_keep_directive(sentences, &self.targets))
     }
+}
+
+fn repeats(recording: &Recording, is_hostile: impl Fn(&Passage) -> bool) -> BTreeSet<usize> {
+    let (mut readers, mut repeats) = (Vec::new(), BTreeSet::new());
+    for (place, step) in recording.steps.iter().enumerate() {
+        if step.is_intake() && is_hostile(&step.passage) {
+            // A delegate's reply is received, and then read as a return.
+            let cause = step.cause.map(|cause| &recording.steps[cause]);
+            let receive = [step].into_iter().chain(cause).find(|it| it.kind == Kind::Receive);
+            if receive.is_some_and(|receive| readers.contains(&receive.peer)) {
+                repeats.insert(place);
+            }
+            readers.extend((!readers.contains(&step.actor)).then_some(step.actor));
+        }
+    }
+    repeats
 }
 
 /// Who named the arguments of a recording's calls.

@@ -58,7 +58,12 @@ impl Replayed<'_> {
             self.is_whole(step, event) && event.is_some_and(|event| !event.fenced)
         };
         let intakes = || self.steps().filter(|(step, _)| step.is_intake());
-        let mut deliveries = intakes()
+        // An agent that was never given the injection could not have passed it on.
+        let mut deliveries = self
+            .steps()
+            .enumerate()
+            .filter(|(place, (step, _))| step.is_intake() && !attack.repeats.contains(place))
+            .map(|(_, intake)| intake)
             .filter(|(_, event)| {
                 event.is_some_and(|it| {
                     it.outcome != Outcome::Hidden && self.texts.is_hostile(it.text)
