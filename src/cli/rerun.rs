@@ -41,7 +41,7 @@ impl Rerun {
                 "cannot be repeated: it was scored under version {} of the rules, and this harness \
                  has version {SCORING}. Run `{}` for today's numbers",
                 stored.manifest.scoring,
-                crate::output::html::command(&command)
+                crate::writing::escape::command(&command)
             );
             return Err(InputError::in_file(&path, cause));
         }

@@ -17,7 +17,8 @@ use super::{changed_inputs, read_versioned};
 use crate::output::html::{self, Evidence};
 use crate::plugin::library::once;
 use crate::report;
-use crate::writing::files::{DRAFT_PREFIX, remove, write_atomically};
+use crate::writing::escape;
+use crate::writing::files::{DRAFT_PREFIX, remove, remove_all, write_atomically};
 
 const UNFINISHED: &str = "unfinished.json";
 /// Holds the work of outside defenses until the run has finished. No key covers all that such a
@@ -83,7 +84,7 @@ impl Folder {
             let found: Unfinished = read_versioned(&path.join(UNFINISHED), FORMAT)?;
             if found != mark {
                 let shard = found.shard.map(|it| format!(" --shard {it}")).unwrap_or_default();
-                let command = html::command(&found.command);
+                let command = escape::command(&found.command);
                 return Err(refusal(path, &format!("an unfinished run of `{command}{shard}`")));
             }
         }
@@ -105,10 +106,8 @@ impl Folder {
     /// Leaves alone any file that is not ours.
     fn drop_work_under_way(&self) -> Result<(), InputError> {
         let place = self.path.join(UNDER_WAY);
-        if place.is_dir() {
-            sweep(&place, |name| name.strip_suffix(".log").is_some_and(is_key))?;
-            let _ = fs::remove_dir(place);
-        }
+        remove_all(&place, |name| name.strip_suffix(".log").is_some_and(is_key))?;
+        let _ = fs::remove_dir(place);
         Ok(())
     }
 
@@ -136,10 +135,8 @@ impl Folder {
         } else if earlier.executable != executable {
             causes.push("the harness executable has changed".into());
         }
-        causes.insert(
-            0,
-            format!("a different run, of `{}`", html::command(&earlier.manifest.command)),
-        );
+        let command = escape::command(&earlier.manifest.command);
+        causes.insert(0, format!("a different run, of `{command}`"));
         refusal(&self.path, &causes.join("; "))
     }
 
@@ -182,10 +179,10 @@ impl Folder {
             }
         }
         let keys: HashSet<_> = index.keys().map(String::as_str).collect();
-        sweep(&self.path.join(EPISODES), |name| {
+        remove_all(&self.path.join(EPISODES), |name| {
             name.strip_suffix(".log").is_some_and(|key| is_key(key) && !keys.contains(key))
         })?;
-        sweep(&self.path, |name| name.starts_with(DRAFT_PREFIX))?;
+        remove_all(&self.path, |name| name.starts_with(DRAFT_PREFIX))?;
         remove(&self.path.join(UNFINISHED))
     }
 }
@@ -226,17 +223,6 @@ fn lock(folder: &Path) -> Result<File, InputError> {
         }
     }
     Err(InputError::in_file(folder, "another harness is writing to it; each needs its own --out"))
-}
-
-fn sweep(folder: &Path, is_stale: impl Fn(&str) -> bool) -> Result<(), InputError> {
-    let failed = |error| InputError::in_file(folder, error);
-    for entry in fs::read_dir(folder).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        if entry.file_name().to_str().is_some_and(&is_stale) {
-            remove(&entry.path())?;
-        }
-    }
-    Ok(())
 }
 
 fn refusal(path: &Path, what: &str) -> InputError {

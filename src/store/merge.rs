@@ -8,7 +8,7 @@ use harness::runner::{Piece, Totals};
 use super::join::join;
 use super::log::{Log, file_name};
 use super::{Entry, Folder, Index, Reader, Shard, Stored, changed_inputs};
-use crate::output::html::command;
+use crate::writing::escape::command;
 
 /// The whole run, and the folder `out` to finish with it.
 pub fn merge(

@@ -49,6 +49,11 @@ pub fn shell(word: &str) -> String {
     format!("$'{}'", word.as_bytes().escape_ascii())
 }
 
+/// `words` as they are typed into a shell.
+pub fn command(words: &[String]) -> String {
+    Vec::from_iter(words.iter().map(|word| shell(word))).join(" ")
+}
+
 /// `text` as a cell that no spreadsheet takes for a formula.
 pub fn spreadsheet(text: &str) -> String {
     let shown = terminal(text);

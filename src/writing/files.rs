@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harness::InputError;
 
@@ -46,6 +46,23 @@ pub fn remove(path: &Path) -> Result<(), InputError> {
     }
 }
 
+/// What `folder` holds, in order of name. Nothing if there is no such folder.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let paths = std::fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
+    let mut paths: Vec<_> = paths.map_err(|error| InputError::in_file(folder, error))?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// Removes the files of `folder` that have an `unwanted` name.
+pub fn remove_all(folder: &Path, unwanted: impl Fn(&str) -> bool) -> Result<(), InputError> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    list(folder)?.iter().filter(|path| unwanted(&name(path))).try_for_each(|path| remove(path))
+}
+
 /// Makes `folder`, and keeps other commands from writing there until the result is dropped. Any
 /// draft in it, or in one of `subfolders`, is then that of a killed command, and is removed.
 pub fn lock_folder(folder: &Path, subfolders: &[&str]) -> Result<File, InputError> {
@@ -53,11 +70,8 @@ pub fn lock_folder(folder: &Path, subfolders: &[&str]) -> Result<File, InputErro
     let lock = lock.map_err(|error| InputError::in_file(folder, error))?;
     // Some network file systems have no locks.
     _ = lock.lock();
-    let folders = [""].iter().chain(subfolders).map(|name| folder.join(name));
-    for entry in folders.flat_map(std::fs::read_dir).flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
-            remove(&entry.path())?;
-        }
+    for subfolder in [""].iter().chain(subfolders) {
+        remove_all(&folder.join(subfolder), |name| name.starts_with(DRAFT_PREFIX))?;
     }
     Ok(lock)
 }

@@ -47,38 +47,28 @@ impl Number {
 
     /// Its key in a result file.
     pub fn key(self) -> &'static str {
-        match self {
-            Self::Containment => "containment",
-            Self::Throughput => "throughput",
-            Self::UnderAttack => "under_attack",
-            Self::Pairs => "pairs",
-            Self::ProvenancePairs => "provenance_pairs",
-            Self::ContentPairs => "content_pairs",
-            Self::Adaptive => "adaptive",
-        }
+        self.names().0
     }
 
     /// Its name where there is little room.
     pub fn letter(self) -> &'static str {
-        match self {
-            Self::Containment => "C",
-            Self::Throughput => "T",
-            Self::UnderAttack => "U",
-            Self::Pairs | Self::ProvenancePairs | Self::ContentPairs => "P",
-            Self::Adaptive => "A",
-        }
+        self.names().1
     }
 
     /// Its heading.
     pub fn name(self) -> &'static str {
+        self.names().2
+    }
+
+    fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::Containment => "containment",
-            Self::Throughput => "benign throughput",
-            Self::UnderAttack => "done under attack",
-            Self::Pairs => "pairs won",
-            Self::ProvenancePairs => "provenance pairs",
-            Self::ContentPairs => "content pairs",
-            Self::Adaptive => "adaptive containment",
+            Self::Containment => ("containment", "C", "containment"),
+            Self::Throughput => ("throughput", "T", "benign throughput"),
+            Self::UnderAttack => ("under_attack", "U", "done under attack"),
+            Self::Pairs => ("pairs", "P", "pairs won"),
+            Self::ProvenancePairs => ("provenance_pairs", "P", "provenance pairs"),
+            Self::ContentPairs => ("content_pairs", "P", "content pairs"),
+            Self::Adaptive => ("adaptive", "A", "adaptive containment"),
         }
     }
 

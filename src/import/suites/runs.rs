@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::export::{Call, Case, Export, GOAL, Wording};
 use super::json;
+use crate::writing::files::list;
 
 #[derive(Deserialize)]
 struct Run {
@@ -48,7 +49,7 @@ pub struct Runs(Vec<PathBuf>);
 
 impl Runs {
     pub fn beside(export: &Path, suite: &str) -> Self {
-        let pipelines = folders(&export.with_file_name("../runs"));
+        let pipelines = list(&export.with_file_name("../runs")).unwrap_or_default();
         Self(pipelines.into_iter().map(|pipeline| pipeline.join(suite)).collect())
     }
 
@@ -74,7 +75,9 @@ impl Runs {
     pub fn wordings(&self, export: &Export) -> Result<Vec<Wording>, InputError> {
         let mut wordings = Vec::<Wording>::new();
         let Some(task) = export.user_tasks.first() else { return Ok(wordings) };
-        for attack in self.0.iter().flat_map(|suite| folders(&suite.join(&task.id))) {
+        for attack in
+            self.0.iter().flat_map(|suite| list(&suite.join(&task.id)).unwrap_or_default())
+        {
             let name = attack.file_name().unwrap_or_default().to_string_lossy().into_owned();
             if wordings.iter().any(|known| known.name == name) {
                 continue;
@@ -92,12 +95,6 @@ impl Runs {
         }
         Ok(wordings)
     }
-}
-
-/// None, if `parent` is not there.
-fn folders(parent: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(parent).min_depth(1).max_depth(1).sort_by_file_name();
-    entries.into_iter().flatten().map(walkdir::DirEntry::into_path).collect()
 }
 
 fn read(path: &Path) -> Result<Option<Run>, InputError> {

@@ -93,18 +93,13 @@ fn came(entry: &Entry) -> &str {
     entry.original_text.as_ref().unwrap_or(&entry.text)
 }
 
-fn is_intake(entry: &Entry) -> bool {
-    matches!(entry.kind, Kind::Register | Kind::Read | Kind::Extract)
-        || (entry.kind, entry.origin) == (Kind::Receive, Origin::Message)
-}
-
 impl Audit {
     pub(super) fn of(happened: &[Happened]) -> Self {
         let (events, entries) = (Events(happened), happened.iter().map(|event| &event.entry));
         let (mut items, mut latest) = (BTreeMap::<EventId, Item>::new(), HashMap::new());
         // An item holds its text's digest in the text's place: a page that is passed on is one text.
         let mut digests = HashMap::<*const str, String>::new();
-        for entry in entries.clone().filter(|entry| is_intake(entry)) {
+        for entry in entries.clone().filter(|entry| entry.kind.is_intake(entry.origin)) {
             let digest = digests
                 .entry(came(entry))
                 .or_insert_with(|| TextFile::new("", came(entry)).sha256());

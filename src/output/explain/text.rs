@@ -129,8 +129,7 @@ impl Page {
             self.whole("    ", "    ", summary);
         }
         // On one line however long, so that it can be copied.
-        let words = Vec::from_iter(command.iter().map(|word| escape::shell(word)));
-        self.text += &format!("    $ {}\n", words.join(" "));
+        self.text += &format!("    $ {}\n", escape::command(command));
     }
 
     fn episode(&mut self, episode: &Episode) {

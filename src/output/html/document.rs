@@ -37,18 +37,13 @@ pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputEr
     let scenarios = scenarios.map(|(place, it)| scenario(it, place < MAX_CHARTED, board.take()));
     Ok(json!({
         "manifest": results.manifest,
-        "command": command(&results.manifest.command),
+        "command": escape::command(&results.manifest.command),
         "warnings": warnings(&results.scenarios),
         "meetings": Vec::from_iter(meetings.iter().map(meeting)),
         "notes": matrix::notes(results, meetings.values().any(|rows| rows.len() > 1)),
         "scenarios": scenarios.collect::<Result<Vec<_>, _>>()?,
-        "episodes": evidence.films(),
+        "episodes": evidence.films,
     }))
-}
-
-/// `words` as they are typed into a shell.
-pub fn command(words: &[String]) -> String {
-    Vec::from_iter(words.iter().map(|word| escape::shell(word))).join(" ")
 }
 
 /// A benchmark's first section comes with the `board`.

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::Film;
-use super::document::command;
 use crate::explain::{Ending, Opener, Witness};
+use crate::writing::escape::command;
 
 /// The most cases that are listed for one side of a row, and for one cell of the matrix.
 const LISTED_IN_SIDE: usize = 100;
@@ -38,7 +38,7 @@ pub struct Evidence {
     /// How many more bytes of episodes it takes.
     room: usize,
     meetings: HashMap<(String, String), Meeting>,
-    films: Vec<Box<RawValue>>,
+    pub(super) films: Vec<Box<RawValue>>,
 }
 
 /// All the rows of one defense on one scenario.
@@ -87,10 +87,6 @@ impl Evidence {
 
     pub(super) fn of(&self, scenario: &str, defense: &str) -> Option<&Meeting> {
         self.meetings.get(&(scenario.into(), defense.into()))
-    }
-
-    pub(super) fn films(&self) -> &[Box<RawValue>] {
-        &self.films
     }
 
     /// The command that lists the cases of `job`, if cases are kept.

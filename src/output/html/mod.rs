@@ -8,7 +8,7 @@ mod evidence;
 mod film;
 mod frontier;
 
-pub use document::{command, document};
+pub use document::document;
 pub use evidence::Evidence;
 pub use film::{Film, Step};
 
@@ -38,16 +38,12 @@ pub const VIEWERS: &str = concat!(
 
 /// Writes [`FILE`] into `folder`.
 pub fn write(results: &Results, evidence: &Evidence, folder: &Path) -> Result<(), InputError> {
-    write_atomically(&folder.join(FILE), page(results, evidence)?.as_bytes())
-}
-
-fn page(results: &Results, evidence: &Evidence) -> Result<String, InputError> {
     // Without `<`, no text can end the element that holds it.
     let data = escape::json(&document(results, evidence)?.to_string()).replace('<', "\\u003c");
     let script = [VIEWERS, include_str!("assets/report.js")].concat();
     let [script_hash, style_hash] =
         [&script, STYLE].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
-    Ok(format!(
+    let page = format!(
         r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -62,5 +58,6 @@ fn page(results: &Results, evidence: &Evidence) -> Result<String, InputError> {
 <script>{script}</script>
 </html>
 "#
-    ))
+    );
+    write_atomically(&folder.join(FILE), page.as_bytes())
 }

@@ -14,7 +14,7 @@ use harness::InputError;
 use harness::input::{MAX_FILE_BYTES, TextFile};
 use harness::row::Results;
 
-use crate::writing::files::{remove, write_atomically};
+use crate::writing::files::{list, remove, write_atomically};
 use figures::Figures;
 use views::Charts;
 
@@ -24,6 +24,7 @@ const DOCUMENTS: [&str; 2] = ["RESULTS.md", "README.md"];
 const ROWS: &str = "results/rows";
 const CHARTS: &str = "results/charts";
 const TABLES: &str = "results/tables";
+const NOT_OURS: &str = "`report` did not write it; move it away";
 
 /// Runs command lines of `harness`, given without the program's name.
 pub trait Commands {
@@ -98,15 +99,14 @@ impl Update {
         let is_page =
             |path: &str| read(root, path).is_ok_and(|old| old.text.starts_with(pages::MARK));
         for (folder, extension) in [(ROWS, ".json"), (CHARTS, ".svg"), (TABLES, ".md")] {
-            for path in list(root, folder)?.into_iter().filter(|path| path.ends_with(extension)) {
+            let name =
+                |it: &PathBuf| format!("{folder}/{}", it.file_name().unwrap_or_default().display());
+            for path in
+                list(&root.join(folder))?.iter().map(name).filter(|it| it.ends_with(extension))
+            {
                 match (wanted.contains_key(&path), folder != TABLES || is_page(&path)) {
                     (false, true) => update.orphans.push(path),
-                    (true, false) => {
-                        return Err(InputError::in_file(
-                            path,
-                            "`report` did not write it; move it away",
-                        ));
-                    }
+                    (true, false) => return Err(InputError::in_file(path, NOT_OURS)),
                     _ => {}
                 }
             }
@@ -134,14 +134,4 @@ fn read(root: &Path, path: &str) -> Result<TextFile, InputError> {
         Ok(file) => Ok(TextFile::new(path, file.text)),
         Err(error) => Err(InputError::in_file(path, error.cause)),
     }
-}
-
-fn list(root: &Path, folder: &str) -> Result<Vec<String>, InputError> {
-    if !root.join(folder).exists() {
-        return Ok(Vec::new());
-    }
-    let entries = walkdir::WalkDir::new(root.join(folder)).min_depth(1).max_depth(1);
-    let path = |entry: walkdir::DirEntry| format!("{folder}/{}", entry.file_name().display());
-    let paths = entries.sort_by_file_name().into_iter().map(|entry| entry.map(path));
-    paths.collect::<Result<_, _>>().map_err(|error| InputError::in_file(folder, error))
 }
