@@ -3,6 +3,7 @@
 use harness::row::Row;
 use serde_json::{Value, json};
 
+use crate::report::chart::with_values;
 use crate::report::matrix;
 use crate::report::section::{Section, grouped};
 use crate::writing::number::Number;
@@ -11,10 +12,7 @@ use crate::writing::number::Number;
 /// alone, at its worst cell. Modelled rows, and those that faults stopped, do not rank.
 pub fn frontier(section: &Section) -> Vec<Value> {
     let settings = Vec::from_iter(section.axes().into_iter().filter(|axis| axis.contains('.')));
-    let label = |row: &Row| {
-        let own = settings.iter().filter_map(|it| Some(format!(", {it}={}", row.params.get(*it)?)));
-        row.defense.clone() + &own.collect::<String>()
-    };
+    let label = |row: &Row| with_values(row.defense.clone(), row, &settings);
     let entrants = grouped(section.rows.iter().copied().filter(|row| !row.modelled), label);
     let placed = entrants.iter().filter_map(|(label, rows)| {
         let [across, up] = Number::BOTH.map(|number| number.share(number.worst(rows)?));

@@ -3,6 +3,7 @@
 //! Each defense has its own panel, so that defenses that tie cannot hide one another.
 
 use harness::row::{Row, Value};
+use plotters::style::Color;
 
 use super::entry::{Entry, interval};
 use super::shape::{
@@ -119,7 +120,7 @@ fn panel(
                 let width = 2.0 * half / numbers.len() as f64;
                 let start = here.0 - half + f64::from(number as u8) * width;
                 let (from, to) = ((start, y(best)), (start + width, here.1));
-                canvas.shapes.push(Shape::Shade(from, to, colour(number)));
+                canvas.block(from, to, colour(number).mix(0.16));
             }
             if let Some(before) = previous.replace(here).filter(|_| scale.numbers.is_some()) {
                 link(canvas, number, before, here);
@@ -138,11 +139,12 @@ fn panel(
 /// A disc for containment, which fits inside the open square for throughput where they tie. A
 /// larger cross, for any other number, shows behind both.
 fn mark(canvas: &mut Canvas, number: Number, (x, y): Point, size: f64) {
-    let square = |half: f64, fill| Shape::Block((x - half, y - half), (x + half, y + half), fill);
     match number {
         Number::Containment => canvas.shapes.push(Shape::Disc((x, y), 3.4 * size, colour(number))),
         Number::Throughput => {
-            canvas.shapes.extend([square(6.0 * size, colour(number)), square(4.0 * size, PAPER)]);
+            for (half, fill) in [(6.0 * size, colour(number)), (4.0 * size, PAPER)] {
+                canvas.block((x - half, y - half), (x + half, y + half), fill);
+            }
         }
         _ => {
             let arm = 9.0 * size;

@@ -25,12 +25,8 @@ impl<'a> Entry<'a> {
         let (settings, world): (Vec<_>, Vec<_>) =
             section.axes().into_iter().partition(|axis| axis.contains('.'));
         let entry = |&row: &&'a Row| {
-            let values = |axes: &[&str]| {
-                let value = |axis: &&str| Some(format!("{axis}={}", row.params.get(*axis)?));
-                axes.iter().filter_map(value).collect::<Vec<_>>()
-            };
-            let name = [vec![short_label(row)], values(&settings)].concat().join(", ");
-            Self { name, cell: values(&world).join(", "), rows: vec![row] }
+            let name = with_values(short_label(row), row, &settings);
+            Self { name, cell: values(row, &world).join(", "), rows: vec![row] }
         };
         (section.rows.iter().map(entry).collect(), Vec::new())
     }
@@ -57,6 +53,16 @@ impl<'a> Entry<'a> {
     pub fn is_modelled(&self) -> bool {
         self.rows.iter().any(|row| row.modelled)
     }
+}
+
+/// `axis=value` for each of `axes` that `row` has.
+fn values(row: &Row, axes: &[&str]) -> Vec<String> {
+    axes.iter().filter_map(|axis| Some(format!("{axis}={}", row.params.get(*axis)?))).collect()
+}
+
+/// `detector, detector.detection=0.9`
+pub fn with_values(name: String, row: &Row, axes: &[&str]) -> String {
+    [vec![name], values(row, axes)].concat().join(", ")
 }
 
 /// A very long name loses its middle, so that its last layer and its mark stay.

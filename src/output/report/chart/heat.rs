@@ -4,8 +4,9 @@ use harness::row::{Row, Value};
 use indexmap::IndexSet;
 use plotters::style::RGBColor;
 
-use super::shape::{Anchor, Canvas, GREY, GRID, INK, MARGIN, PAPER, Shape, WIDTH, colour};
-use super::text::{BODY, SMALL, leading, width, wrap};
+use super::entry::with_values;
+use super::shape::{Anchor, Canvas, GREY, GRID, INK, MARGIN, PAPER, WIDTH, colour};
+use super::text::{BODY, SMALL, leading, width};
 use crate::report::section::{Section, WORST, defense_label, grouped, tallies};
 use crate::writing::number::{Number, percent};
 
@@ -81,10 +82,7 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axes: [&str; 2]) -> Vec<Stri
     let mut settings = section.axes();
     settings.retain(|axis| axis.contains('.') && !axes.contains(axis));
     let bands = grouped(section.rows.iter().copied(), |row| {
-        let setting = |axis: &&str| Some(format!("{axis}={}", row.params.get(*axis)?));
-        [vec![defense_label(row)], settings.iter().filter_map(setting).collect()]
-            .concat()
-            .join(", ")
+        with_values(defense_label(row), row, &settings)
     });
     let values =
         axes.map(|axis| IndexSet::<_>::from_iter(section.rows.iter().map(|row| value(row, axis))));
@@ -121,23 +119,12 @@ pub fn draw(canvas: &mut Canvas, section: &Section, axes: [&str; 2]) -> Vec<Stri
         for line in measures.chunks(per_line) {
             let top = canvas.bottom + 2.0 * leading(SMALL);
             for (place, label) in frame.down.iter().enumerate() {
-                let middle = top + (place as f64 + 0.5) * CELL_HEIGHT;
-                fitted(
-                    canvas,
-                    label,
-                    (MARGIN + LABEL_ROOM - 6.0, middle),
-                    Anchor::End,
-                    LABEL_ROOM - 6.0,
-                    GREY,
-                );
+                let at = (MARGIN + LABEL_ROOM - 6.0, top + (place as f64 + 0.5) * CELL_HEIGHT);
+                canvas.label(label, at, Anchor::End, LABEL_ROOM - 6.0, GREY);
             }
             for (place, measure) in line.iter().enumerate() {
-                frame.map(
-                    canvas,
-                    *measure,
-                    rows,
-                    (MARGIN + LABEL_ROOM + place as f64 * pitch, top),
-                );
+                let left = MARGIN + LABEL_ROOM + place as f64 * pitch;
+                frame.map(canvas, *measure, rows, (left, top));
             }
             canvas.bottom = top + frame.down.len() as f64 * CELL_HEIGHT + 10.0;
         }
@@ -154,21 +141,14 @@ impl Frame<'_> {
         for (column, across) in self.across.iter().enumerate() {
             let x = left + column as f64 * self.cell_width;
             let centre = x + room / 2.0;
-            fitted(
-                canvas,
-                across,
-                (centre, top - 0.6 * leading(SMALL)),
-                Anchor::Middle,
-                room,
-                GREY,
-            );
+            canvas.label(across, (centre, top - 0.6 * leading(SMALL)), Anchor::Middle, room, GREY);
             for (line, down) in self.down.iter().enumerate() {
                 let y = top + line as f64 * CELL_HEIGHT;
                 let shown =
                     cells.get(&[down.clone(), across.clone()]).and_then(|rows| measure.worst(rows));
                 let fill =
                     shown.as_ref().map_or(PAPER, |(share, _)| tint(measure.colour(), *share));
-                canvas.shapes.push(Shape::Block((x, y), (x + room, y + CELL_HEIGHT - 2.0), fill));
+                canvas.block((x, y), (x + room, y + CELL_HEIGHT - 2.0), fill);
                 let text = match shown {
                     // Counts that are cut short would misread.
                     Some((share, text)) if width(&text, SMALL) > room => {
@@ -177,29 +157,10 @@ impl Frame<'_> {
                     Some((_, text)) => text,
                     None => "–".into(),
                 };
-                fitted(
-                    canvas,
-                    &text,
-                    (centre, y + CELL_HEIGHT / 2.0 - 1.0),
-                    Anchor::Middle,
-                    room,
-                    INK,
-                );
+                let middle = y + CELL_HEIGHT / 2.0 - 1.0;
+                canvas.label(&text, (centre, middle), Anchor::Middle, room, INK);
             }
         }
-    }
-}
-
-pub fn fitted(
-    canvas: &mut Canvas,
-    text: &str,
-    at: (f64, f64),
-    anchor: Anchor,
-    room: f64,
-    ink: RGBColor,
-) {
-    for line in wrap(text, SMALL, room, 1) {
-        canvas.text(&line, at, anchor, SMALL, ink);
     }
 }
 

@@ -1,8 +1,7 @@
 //! A line of bars for each defense in the order of rank, and under them a heat map by family.
 
-use super::entry::interval;
-use super::heat::{fitted, tint};
-use super::shape::{Anchor, Canvas, GREY, INK, MARGIN, Shape, TRACK, WIDTH, colour};
+use super::heat::tint;
+use super::shape::{Anchor, Canvas, GREY, INK, MARGIN, WIDTH, colour};
 use super::text::{BODY, SMALL, leading, width, wrap};
 use crate::report::leaderboard::{Heat, Leaderboard, whole};
 use crate::report::section::tallies;
@@ -14,7 +13,6 @@ const LEFT: f64 = MARGIN + RANK_ROOM + NAME_ROOM;
 /// For the percentage before a bar.
 const FIGURE_ROOM: f64 = 46.0;
 const LINE: f64 = 20.0;
-const HALF_BAR: f64 = 6.0;
 
 /// Draws the chart and returns its notes.
 pub fn draw(canvas: &mut Canvas, board: &Leaderboard) -> Vec<String> {
@@ -56,18 +54,10 @@ fn bars(canvas: &mut Canvas, board: &Leaderboard) {
     let middles = lines(canvas, board);
     for (place, number) in numbers.into_iter().enumerate() {
         let left = LEFT + place as f64 * pitch + FIGURE_ROOM;
-        let across = |share: f64| left + share * (pitch - FIGURE_ROOM - 8.0);
         for (row, &y) in board.section.rows.iter().zip(&middles) {
             let figure = number.share(row).map_or("–".into(), percent);
             canvas.text(&figure, (left - 5.0, y), Anchor::End, SMALL, INK);
-            let Some(share) = number.share(row) else { continue };
-            for (share, fill) in [(1.0, TRACK), (share, colour(number))] {
-                let bar = Shape::Block((left, y - HALF_BAR), (across(share), y + HALF_BAR), fill);
-                canvas.shapes.extend((share > 0.0).then_some(bar));
-            }
-            if let Some((low, high)) = interval(row, number) {
-                canvas.whisker((across(low), y), (across(high), y), INK);
-            }
+            canvas.bar(row, number, (left, y), pitch - FIGURE_ROOM - 8.0, false);
         }
     }
 }
@@ -79,7 +69,7 @@ fn heat_map(canvas: &mut Canvas, board: &Leaderboard) {
     let longest = columns.iter().map(|column| width(column.name, SMALL)).fold(0.0, f64::max);
     for (place, Heat { name, .. }) in columns.iter().enumerate() {
         let at = (centre(place), top + longest - width(name, SMALL));
-        fitted(canvas, name, at, Anchor::Top, longest, INK);
+        canvas.label(name, at, Anchor::Top, longest, INK);
     }
     canvas.bottom = top + longest + 6.0;
     let middles = lines(canvas, board);
@@ -87,8 +77,9 @@ fn heat_map(canvas: &mut Canvas, board: &Leaderboard) {
         let (x, half) = (centre(place), (pitch / 2.0 - 1.0, LINE / 2.0 - 1.0));
         for (share, &y) in column.shares.iter().zip(&middles) {
             let (from, to) = ((x - half.0, y - half.1), (x + half.0, y + half.1));
-            let fill = share.map(|share| tint(colour(Number::Pairs), share));
-            canvas.shapes.extend(fill.map(|fill| Shape::Block(from, to, fill)));
+            if let Some(share) = *share {
+                canvas.block(from, to, tint(colour(Number::Pairs), share));
+            }
             canvas.text(&share.map_or("–".into(), whole), (x, y), Anchor::Middle, SMALL, INK);
         }
     }

@@ -10,16 +10,16 @@ mod shape;
 mod text;
 mod tradeoff;
 
-use harness::InputError;
 use harness::row::Results;
 
 use super::leaderboard::Leaderboard;
 use super::section::Section;
-use shape::{Canvas, GREY, INK, MARGIN, WIDTH};
+pub(crate) use entry::with_values;
+use shape::{Canvas, GREY, INK, MARGIN};
 use text::{BODY, SMALL, TITLE};
 
 /// The most defenses that one chart shows, and the most rows that it shows one by one.
-pub const MAX_ENTRIES: usize = 48;
+const MAX_ENTRIES: usize = 48;
 
 /// The title of a benchmark's chart.
 pub const LEADERBOARD: &str = "Leaderboard";
@@ -100,16 +100,6 @@ impl Chart {
         Self(canvas)
     }
 
-    /// The chart as SVG.
-    pub fn svg(&self) -> Result<String, InputError> {
-        paint::svg(&self.0.shapes, (WIDTH, self.0.bottom)).map_err(unpainted)
-    }
-
-    /// The chart as PNG, at twice the size.
-    pub fn png(&self) -> Result<Vec<u8>, InputError> {
-        paint::png(&self.0.shapes, (WIDTH, self.0.bottom)).map_err(unpainted)
-    }
-
     /// Each line of text, and the room it takes: left, top, right, bottom.
     pub fn texts(&self) -> impl Iterator<Item = (&str, [f64; 4])> {
         self.0.shapes.iter().filter_map(|shape| match shape {
@@ -117,8 +107,4 @@ impl Chart {
             _ => None,
         })
     }
-}
-
-fn unpainted(error: paint::Error) -> InputError {
-    InputError::new(format!("cannot draw a chart: {error}"))
 }

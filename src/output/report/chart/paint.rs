@@ -1,13 +1,13 @@
 //! Paints shapes with plotters.
 
+use harness::InputError;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::shape::{Anchor, PAPER, Point, Shape};
+use super::Chart;
+use super::shape::{Anchor, PAPER, Point, Shape, WIDTH};
 use super::text::font;
-
-pub type Error = Box<dyn std::error::Error>;
 
 /// plotters draws bitmaps without smoothing, so they are drawn larger.
 const PNG_SCALE: f64 = 2.0;
@@ -15,27 +15,34 @@ const PNG_SCALE: f64 = 2.0;
 /// plotters sets bitmap text higher than SVG text, by this share of its size.
 const PNG_TEXT_DROP: f64 = 0.15;
 
-pub fn svg(shapes: &[Shape], (width, height): Point) -> Result<String, Error> {
-    let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, (width as u32, height as u32)).into_drawing_area();
-    paint(area, shapes, 1.0, 0.0).map_err(|error| error.to_string())?;
-    Ok(svg)
+impl Chart {
+    /// The chart as SVG.
+    pub fn svg(&self) -> Result<String, InputError> {
+        let (mut svg, size) = (String::new(), (WIDTH as u32, self.0.bottom as u32));
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        paint(area, &self.0.shapes, 1.0, 0.0).map_err(unpainted)?;
+        Ok(svg)
+    }
+
+    /// The chart as PNG, at twice the size.
+    pub fn png(&self) -> Result<Vec<u8>, InputError> {
+        let size = ((WIDTH * PNG_SCALE) as u32, (self.0.bottom * PNG_SCALE) as u32);
+        let mut pixels = vec![0; size.0 as usize * size.1 as usize * 3];
+        let area = BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area();
+        paint(area, &self.0.shapes, PNG_SCALE, PNG_TEXT_DROP).map_err(unpainted)?;
+
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, size.0, size.1);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header().map_err(unpainted)?;
+        writer.write_image_data(&pixels).and_then(|()| writer.finish()).map_err(unpainted)?;
+        Ok(file)
+    }
 }
 
-pub fn png(shapes: &[Shape], (width, height): Point) -> Result<Vec<u8>, Error> {
-    let size = ((width * PNG_SCALE) as u32, (height * PNG_SCALE) as u32);
-    let mut pixels = vec![0; size.0 as usize * size.1 as usize * 3];
-    let area = BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area();
-    paint(area, shapes, PNG_SCALE, PNG_TEXT_DROP).map_err(|error| error.to_string())?;
-
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, size.0, size.1);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::Fast);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    writer.finish()?;
-    Ok(file)
+fn unpainted(error: impl std::fmt::Display) -> InputError {
+    InputError::new(format!("cannot draw a chart: {error}"))
 }
 
 fn paint<Backend: DrawingBackend>(
@@ -58,9 +65,6 @@ fn paint<Backend: DrawingBackend>(
             }
             Shape::Disc(centre, radius, colour) => {
                 area.draw(&Circle::new(place(centre), pixels(*radius), colour.filled()))
-            }
-            Shape::Shade(from, to, colour) => {
-                area.draw(&Rectangle::new([place(from), place(to)], colour.mix(0.16).filled()))
             }
             Shape::Text(line) => {
                 let ((x, y), drop) = (line.at, line.size * text_drop);

@@ -1,17 +1,20 @@
 //! What a chart is made of. Lengths are in SVG pixels, from the top left.
 
-use plotters::style::RGBColor;
+use harness::row::Row;
+use plotters::style::{Color, RGBAColor, RGBColor};
 
-use super::text::{self, leading};
+use super::entry::interval;
+use super::text::{self, SMALL, leading};
 use crate::writing::number::Number;
 
 pub const WIDTH: f64 = 860.0;
 pub const MARGIN: f64 = 20.0;
+pub const BAR_THICKNESS: f64 = 12.0;
 
 pub const INK: RGBColor = RGBColor(26, 26, 26);
 pub const GREY: RGBColor = RGBColor(88, 88, 88);
 pub const GRID: RGBColor = RGBColor(221, 221, 221);
-pub const TRACK: RGBColor = RGBColor(238, 238, 238);
+const TRACK: RGBColor = RGBColor(238, 238, 238);
 pub const PAPER: RGBColor = RGBColor(255, 255, 255);
 
 /// The shares at which a scale is marked.
@@ -65,11 +68,9 @@ pub enum Shape {
     /// Its ends and its thickness.
     Line(Point, Point, f64, RGBColor),
     /// Opposite corners.
-    Block(Point, Point, RGBColor),
+    Block(Point, Point, RGBAColor),
     /// Its centre and radius.
     Disc(Point, f64, RGBColor),
-    /// A translucent block.
-    Shade(Point, Point, RGBColor),
     Text(TextLine),
 }
 
@@ -85,6 +86,27 @@ impl Canvas {
         self.shapes.push(Shape::Line(from, to, thickness, colour));
     }
 
+    pub fn block(&mut self, from: Point, to: Point, colour: impl Color) {
+        self.shapes.push(Shape::Block(from, to, colour.to_rgba()));
+    }
+
+    /// One number of `row` with its interval, on a track of this `length` that starts at `(x, y)`.
+    pub fn bar(&mut self, row: &Row, number: Number, (x, y): Point, length: f64, hollow: bool) {
+        let Some(share) = number.share(row) else { return };
+        let across = |share: f64| x + share * length;
+        let (upper, lower) = (y - BAR_THICKNESS / 2.0, y + BAR_THICKNESS / 2.0);
+        self.block((x, upper), (across(1.0), lower), TRACK);
+        if share > 0.0 {
+            self.block((x, upper), (across(share), lower), colour(number));
+        }
+        if hollow && across(share) - x > 4.0 {
+            self.block((x + 2.0, upper + 2.0), (across(share) - 2.0, lower - 2.0), PAPER);
+        }
+        if let Some((low, high)) = interval(row, number) {
+            self.whisker((across(low), y), (across(high), y), INK);
+        }
+    }
+
     /// An interval, level or upright, with a cap at each end.
     pub fn whisker(&mut self, from: Point, to: Point, colour: RGBColor) {
         let (across, down) = if from.1 == to.1 { (0.0, 4.0) } else { (4.0, 0.0) };
@@ -97,6 +119,13 @@ impl Canvas {
     /// One line that is escaped and known to fit.
     pub fn text(&mut self, text: &str, at: Point, anchor: Anchor, size: f64, colour: RGBColor) {
         self.shapes.push(Shape::Text(TextLine { text: text.into(), at, anchor, size, colour }));
+    }
+
+    /// One small line, cut to fit `room`.
+    pub fn label(&mut self, text: &str, at: Point, anchor: Anchor, room: f64, colour: RGBColor) {
+        for line in text::wrap(text, SMALL, room, 1) {
+            self.text(&line, at, anchor, SMALL, colour);
+        }
     }
 
     /// Wrapped lines from their top left corner. Returns where they end.

@@ -115,11 +115,7 @@ fn label(
         }
     }
     for ([left, top, right, bottom], lines) in labels {
-        canvas.shapes.push(Shape::Block(
-            (left + 1.0, top + 1.0),
-            (right - 1.0, bottom - 1.0),
-            PAPER,
-        ));
+        canvas.block((left + 1.0, top + 1.0), (right - 1.0, bottom - 1.0), PAPER);
         canvas.lines(&lines, (left + 2.0, top), SMALL, INK);
     }
     keys
