@@ -7,6 +7,7 @@ const BUDGET_IN_TIMEOUTS: u32 = 9;
 const COST_OF_A_RESTART: Duration = Duration::from_millis(200);
 
 /// What a plugin has cost in hangs and crashes.
+#[derive(Default)]
 pub(super) struct Patience {
     timeout: Duration,
     spent: Duration,
@@ -17,13 +18,7 @@ pub(super) struct Patience {
 
 impl Patience {
     pub fn new(timeout: Duration) -> Self {
-        Self {
-            timeout,
-            spent: Duration::ZERO,
-            losses: 0,
-            last_hang: None,
-            last_cause: String::new(),
-        }
+        Self { timeout, ..Self::default() }
     }
 
     /// Counts one loss. Threads that hung side by side cost that time once.

@@ -4,22 +4,21 @@
 use std::fs::File;
 use std::io;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use harness::runner::Playing;
-
-use super::losses::Call;
+use serde::{Deserialize, Serialize};
 
 /// The most instances that can live at once.
 pub const SLOTS: usize = 8192;
 
-/// What a plugin's call is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
-    Loading,
-    /// Making, configuring or destroying an instance.
-    Upkeep,
-    Episode,
+/// Tells one call into a library from all others, in every worker alike.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Call {
+    pub row: u64,
+    pub episode: u64,
+    /// The slot's clock during the call, counted from the start of the episode.
+    pub clock: u64,
 }
 
 /// One instance's place on the board. Only its owner writes it while the worker lives.
@@ -32,7 +31,7 @@ pub struct Slot {
     episode: AtomicU64,
     library: AtomicUsize,
     thread: AtomicUsize,
-    phase: AtomicU8,
+    in_episode: AtomicBool,
     taken: AtomicBool,
     guilty: AtomicBool,
 }
@@ -42,17 +41,11 @@ pub struct Slot {
 pub struct Activity {
     pub slot: usize,
     pub library: usize,
-    pub phase: Phase,
+    pub in_episode: bool,
     pub clock: u64,
     pub call: Call,
     /// Whether its thread was the one that crashed or exited.
     pub guilty: bool,
-}
-
-impl Activity {
-    pub fn is_in_a_call(&self) -> bool {
-        self.clock % 2 == 1
-    }
 }
 
 #[repr(C)]
@@ -75,11 +68,12 @@ impl Board {
         &self.slots[..self.used.load(Relaxed).min(SLOTS)]
     }
 
-    /// A free slot for an instance of the `library`th plugin.
+    /// A free slot for an instance of the `library`th plugin, which this thread will make.
     pub fn take(&self, library: usize) -> Option<&Slot> {
         let index = self.slots.iter().position(|slot| !slot.taken.swap(true, AcqRel))?;
         self.used.fetch_max(index + 1, Relaxed);
         self.slots[index].library.store(library, Relaxed);
+        self.slots[index].begin(None);
         Some(&self.slots[index])
     }
 
@@ -95,6 +89,11 @@ impl Board {
         taken.map(|(index, slot)| slot.activity(index)).collect()
     }
 
+    /// Those that are in a call.
+    pub fn calls(&self) -> Vec<Activity> {
+        self.activities().into_iter().filter(|activity| activity.clock % 2 == 1).collect()
+    }
+
     /// Frees every slot, between one worker and the next.
     pub fn wipe(&self) {
         for slot in self.used() {
@@ -106,17 +105,15 @@ impl Board {
 }
 
 impl Slot {
-    /// Says what the next calls are for, and that this thread will make them.
-    pub fn begin(&self, phase: Phase) {
+    /// Says which episode the next calls are for, if any, and that this thread will make them.
+    pub fn begin(&self, playing: Option<Playing>) {
         self.thread.store(this_thread(), Relaxed);
-        self.phase.store(phase as u8, Relaxed);
-    }
-
-    pub fn begin_episode(&self, playing: Playing) {
-        self.begin(Phase::Episode);
-        self.clock_at_start.store(self.clock.load(Relaxed), Relaxed);
-        self.row.store(playing.row, Relaxed);
-        self.episode.store(playing.episode, Relaxed);
+        self.in_episode.store(playing.is_some(), Relaxed);
+        if let Some(Playing { row, episode }) = playing {
+            self.clock_at_start.store(self.clock.load(Relaxed), Relaxed);
+            self.row.store(row, Relaxed);
+            self.episode.store(episode, Relaxed);
+        }
     }
 
     /// Makes a call into the plugin, in view of the supervisor.
@@ -133,12 +130,11 @@ impl Slot {
     }
 
     fn activity(&self, slot: usize) -> Activity {
-        let (clock, phase) = (self.clock.load(Relaxed), self.phase.load(Relaxed));
-        let phases = [Phase::Loading, Phase::Episode];
+        let clock = self.clock.load(Relaxed);
         Activity {
             slot,
             library: self.library.load(Relaxed),
-            phase: phases.into_iter().find(|it| *it as u8 == phase).unwrap_or(Phase::Upkeep),
+            in_episode: self.in_episode.load(Relaxed),
             clock,
             call: Call {
                 row: self.row.load(Relaxed),

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use harness::plugin::abi::{self, Decide, Plugin, read_c_string};
 
-use super::board::{Board, Phase};
+use super::board::Board;
+use super::log::Identity;
 
 /// A plugin's table, known to be of our version and to have a `decide`.
 #[derive(Clone, Copy)]
@@ -19,15 +20,14 @@ pub struct Table {
 // SAFETY: its pointers lead to constant data and to code, which the header lets any thread use.
 unsafe impl Sync for Table {}
 
-/// The table, name and description of the library at `path`, or what is wrong with it.
-pub fn load(path: &Path, board: &Board, index: usize) -> Result<(Table, String, String), String> {
+/// The table and identity of the library at `path`, or what is wrong with it.
+pub fn load(path: &Path, board: &Board, index: usize) -> Result<(Table, Identity), String> {
     // A bare file name would be looked up on the library path.
     let path = std::path::absolute(path).map_err(|error| error.to_string())?;
     if let Some((length, whole)) = truncation(&path) {
         return Err(format!("is truncated: it has {length} of its {whole} bytes"));
     }
     let slot = board.take(index).ok_or("is one plugin too many")?;
-    slot.begin(Phase::Loading);
     // SAFETY: none can be had. The user asked for this code to run, and the supervisor deals with
     // a crash.
     let opened = slot.watch(|| unsafe { open(&path) });
@@ -35,7 +35,7 @@ pub fn load(path: &Path, board: &Board, index: usize) -> Result<(Table, String, 
     opened
 }
 
-unsafe fn open(path: &Path) -> Result<(Table, String, String), String> {
+unsafe fn open(path: &Path) -> Result<(Table, Identity), String> {
     let library = unsafe { libloading::Library::new(path) }.map_err(|error| {
         format!("cannot be loaded as a shared library: {}", error.source().unwrap_or(&error))
     })?;
@@ -61,7 +61,7 @@ unsafe fn open(path: &Path) -> Result<(Table, String, String), String> {
     let plugin = unsafe { table.read() };
     let decide = plugin.decide.ok_or("has no `decide` function")?;
     let [name, about] = [plugin.name, plugin.about].map(|text| unsafe { read_c_string(text) });
-    Ok((Table { plugin, decide }, name, about))
+    Ok((Table { plugin, decide }, Identity { name, about, modelled: false }))
 }
 
 /// The length that an ELF file has and the one that it should have, if it falls short. The system

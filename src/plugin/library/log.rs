@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
-use super::losses::Call;
+use super::board::Call;
 
 /// What a library says about itself.
 #[derive(Clone, Serialize, Deserialize)]

@@ -18,7 +18,6 @@
 mod board;
 mod loader;
 mod log;
-mod losses;
 mod native;
 mod supervisor;
 mod verdicts;

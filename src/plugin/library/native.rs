@@ -3,17 +3,17 @@
 //! SAFETY, for each call into the table: the arguments are what `harness.h` promises, and the
 //! instance came from this table's `create`. What comes back is read before the next call.
 
+use std::collections::HashMap;
 use std::ffi::{c_char, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
 use harness::plugin::abi::{self, Bytes, Given, SettingsTable, View, c_string, read_c_string};
-use harness::runner::{Playing, fail, playing};
+use harness::runner::{MAX_FAULTS, Playing, fail, playing};
 use harness::{Defense, Event, InputError, Kind, Settings, Verdict};
 
-use super::board::{Board, Phase, SLOTS, Slot};
+use super::board::{Board, Call, SLOTS, Slot};
 use super::loader::Table;
 use super::log::Identity;
-use super::losses::Losses;
 use super::verdicts;
 use crate::plugin::{Declared, accept_all};
 
@@ -21,7 +21,8 @@ pub struct Library {
     pub index: usize,
     pub table: Table,
     pub identity: Identity,
-    pub losses: Losses,
+    /// By row, the calls that ended earlier workers, in order and each with its cause.
+    pub losses: HashMap<u64, Vec<(Call, String)>>,
     pub board: &'static Board,
 }
 
@@ -42,7 +43,6 @@ impl Native {
         let slot = library.board.take(library.index).ok_or_else(|| {
             InputError::new(format!("more than {SLOTS} plugin instances at once; lower --threads"))
         })?;
-        slot.begin(Phase::Upkeep);
         let instance = library.table.plugin.create.map(|create| slot.watch(|| unsafe { create() }));
         if instance.is_some_and(|instance| instance.is_null()) {
             slot.free();
@@ -113,14 +113,15 @@ impl Defense for Native {
     fn reset(&mut self) {
         // `scan` plays its texts outside any row.
         let playing = playing().unwrap_or(Playing { row: 0, episode: 0 });
-        let losses = &self.library.losses;
-        self.slot.begin_episode(playing);
-        if let Some(cause) = losses.of_row(playing.row) {
-            fail(cause.clone());
+        self.slot.begin(Some(playing));
+        let losses = self.library.losses.get(&playing.row).map_or(&[][..], Vec::as_slice);
+        // Playing a stopped row up to its losses again would only let each thread find more.
+        if losses.len() as u64 >= MAX_FAULTS {
+            fail(losses[0].1.clone());
         }
         let start = self.slot.clock.load(Relaxed);
-        self.fatal_call =
-            losses.of_episode(playing.episode).map(|(clock, cause)| (start + clock - 1, &**cause));
+        let loss = losses.iter().find(|(call, _)| call.episode == playing.episode);
+        self.fatal_call = loss.map(|(call, cause)| (start + call.clock - 1, &**cause));
         if let Some(reset) = self.library.table.plugin.reset {
             succeed(self.call(|| unsafe { reset(self.instance) }));
         }
@@ -176,7 +177,7 @@ impl Defense for Native {
 impl Drop for Native {
     fn drop(&mut self) {
         if let Some(destroy) = self.library.table.plugin.destroy {
-            self.slot.begin(Phase::Upkeep);
+            self.slot.begin(None);
             self.slot.watch(|| unsafe { destroy(self.instance) });
         }
         self.slot.free();

@@ -13,9 +13,8 @@ use harness::runner::MAX_FAULTS;
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::board::{Activity, Board, Phase};
+use super::board::{Activity, Board, Call};
 use super::log::{Entry, Log};
-use super::losses::Call;
 use super::worker::VARIABLE;
 use crate::import::recordings::MAX_FILE_BYTES;
 use crate::plugin::START_TIMEOUTS;
@@ -36,6 +35,7 @@ pub struct Finished {
 }
 
 /// What came of supervising a command.
+#[derive(Default)]
 pub struct Supervised {
     /// Nothing if workers died even with no plugin left to blame.
     pub finished: Option<Finished>,
@@ -54,22 +54,31 @@ pub fn supervise(
 ) -> Result<Supervised, InputError> {
     let failed = |error| InputError::new(format!("cannot run a worker for --plugin: {error}"));
     let mut supervisor = Supervisor::new(libraries, timeout, socket).map_err(failed)?;
-    loop {
-        let death = match supervisor.attempt().map_err(failed)? {
-            End::Finished(finished) => return Ok(supervisor.end(Some(finished))),
-            End::StartOver => {
-                supervisor.forget().map_err(failed)?;
-                continue;
+    'workers: loop {
+        let logged = supervisor.log.length().map_err(failed)?;
+        let death = supervisor.run_worker().map_err(failed)?;
+        for entry in supervisor.log.read_from(logged).map_err(failed)? {
+            match entry {
+                Entry::Finished(it) => {
+                    return Ok(Supervised { finished: Some(it), ..supervisor.outcome });
+                }
+                Entry::StartOver => {
+                    supervisor.forget().map_err(failed)?;
+                    continue 'workers;
+                }
+                Entry::Loaded { library, identity } => {
+                    supervisor.libraries[library].name = Some(identity.name);
+                }
+                _ => {}
             }
-            End::Died(death) => death,
-        };
+        }
         if supervisor.gives_another_try(&death) {
             continue;
         }
         let verdicts = supervisor.blame(&death)?;
         if verdicts.is_empty() {
-            supervisor.faults.insert(format!("the worker process {}", death.cause));
-            return Ok(supervisor.end(None));
+            supervisor.outcome.faults.insert(format!("the worker process {}", death.cause));
+            return Ok(supervisor.outcome);
         }
         verdicts.iter().try_for_each(|entry| supervisor.log.append(entry)).map_err(failed)?;
     }
@@ -86,10 +95,9 @@ struct Supervisor {
     libraries: Vec<Watched>,
     /// The calls that are already known to be faults.
     lost: HashSet<(usize, Call)>,
-    faults: BTreeSet<String>,
     /// The calls that ended one worker, and got another try.
     tried_again: HashSet<(usize, Call)>,
-    retried: BTreeSet<String>,
+    outcome: Supervised,
 }
 
 struct Watched {
@@ -110,14 +118,7 @@ impl Watched {
     }
 }
 
-/// How a worker ended.
-enum End {
-    Finished(Finished),
-    StartOver,
-    Died(Death),
-}
-
-/// A worker's end, before it had finished.
+/// How a worker ended. It matters only if the worker had not finished.
 struct Death {
     cause: String,
     hung: bool,
@@ -150,21 +151,16 @@ impl Supervisor {
             socket,
             libraries: paths.iter().map(|path| Watched::new(path, timeout)).collect(),
             lost: HashSet::new(),
-            faults: BTreeSet::new(),
             tried_again: HashSet::new(),
-            retried: BTreeSet::new(),
+            outcome: Supervised::default(),
         })
-    }
-
-    fn end(self, finished: Option<Finished>) -> Supervised {
-        Supervised { finished, faults: self.faults, retried: self.retried }
     }
 
     /// A call that ends a worker is made once more, unless its row has had several such.
     fn gives_another_try(&mut self, Death { cause, hung, calls }: &Death) -> bool {
         let may_pass = |it: &Activity| {
             let in_row = self.tried_again.iter().filter(|(_, call)| call.row == it.call.row);
-            it.phase == Phase::Episode
+            it.in_episode
                 && !self.tried_again.contains(&(it.library, it.call))
                 && in_row.count() < MAX_FAULTS as usize
         };
@@ -175,7 +171,7 @@ impl Supervisor {
             self.tried_again.insert((library, call));
             let Some(watched) = self.libraries.get_mut(library) else { continue };
             watched.patience.spend(*hung, cause, Instant::now());
-            self.retried.extend(watched.sentence(cause));
+            self.outcome.retried.extend(watched.sentence(cause));
         }
         true
     }
@@ -190,9 +186,8 @@ impl Supervisor {
     }
 
     /// Runs one worker to its end.
-    fn attempt(&mut self) -> io::Result<End> {
+    fn run_worker(&mut self) -> io::Result<Death> {
         self.board.wipe();
-        let logged = self.log.length()?;
         let input = match (&self.socket, &mut self.input) {
             (Some(socket), _) => socket.try_clone()?.into(),
             (None, Some(file)) => file.rewind().and_then(|()| file.try_clone())?.into(),
@@ -202,18 +197,7 @@ impl Supervisor {
         let mut command = program::again()?;
         command.args(program::arguments()).stdin(input).stdout(io::stderr());
         command.env(VARIABLE, format!("{} {board} {log}", std::process::id()));
-        let death = self.watch(Group::spawn(&mut command)?);
-        for entry in self.log.read_from(logged)? {
-            match entry {
-                Entry::Finished(finished) => return Ok(End::Finished(finished)),
-                Entry::StartOver => return Ok(End::StartOver),
-                Entry::Loaded { library, identity } => {
-                    self.libraries[library].name = Some(identity.name);
-                }
-                _ => {}
-            }
-        }
-        Ok(End::Died(death))
+        Ok(self.watch(Group::spawn(&mut command)?))
     }
 
     /// Waits for the worker to end, or ends it when a call has taken too long.
@@ -223,14 +207,12 @@ impl Supervisor {
             if let Some(status) = worker.wait(BOARD_INTERVAL) {
                 return self.post_mortem(status);
             }
-            let mut calls = self.board.activities();
-            calls.retain(Activity::is_in_a_call);
+            let mut calls = self.board.calls();
             let (now, key) = (Instant::now(), |call: &Activity| (call.slot, call.clock));
             let seen = |call| (key(call), since.get(&key(call)).copied().unwrap_or(now));
             since = calls.iter().map(seen).collect();
-            let allowed = |call: &Activity| {
-                self.timeout * if call.phase == Phase::Episode { 1 } else { START_TIMEOUTS }
-            };
+            let allowed =
+                |it: &Activity| self.timeout * if it.in_episode { 1 } else { START_TIMEOUTS };
             calls.retain(|call| now - since[&key(call)] > allowed(call));
             if let Some(call) = calls.first() {
                 return Death { cause: hang(allowed(call)), hung: true, calls };
@@ -240,8 +222,7 @@ impl Supervisor {
 
     /// Where no thread was marked, as after `_exit`, every call under way takes the blame.
     fn post_mortem(&self, status: ExitStatus) -> Death {
-        let mut calls = self.board.activities();
-        calls.retain(Activity::is_in_a_call);
+        let mut calls = self.board.calls();
         if calls.iter().any(|call| call.guilty) {
             calls.retain(|call| call.guilty);
         }
@@ -252,17 +233,17 @@ impl Supervisor {
     fn blame(&mut self, death: &Death) -> Result<Vec<Entry>, InputError> {
         let Death { cause, hung, calls } = death;
         let mut entries = Vec::new();
-        for &Activity { library, phase, call, .. } in calls {
+        for &Activity { library, in_episode, call, .. } in calls {
             let Some(watched) = self.libraries.get_mut(library) else { continue };
             let Some(fault) = watched.sentence(cause) else {
                 return Err(InputError::in_file(&watched.path, format!("{cause} while loading")));
             };
             // A call that ends a worker although it was to be skipped cannot be got past.
-            if phase != Phase::Episode || !self.lost.insert((library, call)) {
+            if !in_episode || !self.lost.insert((library, call)) {
                 entries.extend(self.give_up(library, format!("{cause} outside an episode")));
                 continue;
             }
-            self.faults.insert(fault);
+            self.outcome.faults.insert(fault);
             entries.push(Entry::Lost { library, call, cause: cause.clone() });
             watched.patience.spend(*hung, cause, Instant::now());
             if let Some(cause) = watched.patience.exhausted() {
@@ -284,7 +265,7 @@ impl Supervisor {
 
     fn give_up(&mut self, library: usize, cause: String) -> Option<Entry> {
         let watched = self.libraries.get_mut(library).filter(|watched| !watched.given_up)?;
-        self.faults.insert(watched.sentence(&cause)?);
+        self.outcome.faults.insert(watched.sentence(&cause)?);
         watched.given_up = true;
         Some(Entry::GivenUp { library, cause })
     }

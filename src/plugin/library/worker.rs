@@ -13,9 +13,8 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::board::Board;
+use super::board::{Board, Call};
 use super::log::{Entry, Identity, Log};
-use super::losses::Losses;
 use super::native::{Abandoned, Library, Native};
 use super::{Finished, loader};
 use crate::plugin::hash;
@@ -82,11 +81,16 @@ impl Worker {
     /// Loads the library at `path`, which is the `index`th of `--plugin`.
     pub fn load(&self, index: usize, path: &Path) -> Result<Blueprint, InputError> {
         let inputs = [(path.display().to_string(), hash(path)?)].into();
-        let (mut losses, mut known, mut given_up) = (Losses::default(), None, None);
+        let mut losses = HashMap::<u64, Vec<(Call, String)>>::new();
+        let (mut known, mut given_up) = (None, None);
         for entry in &self.past {
             match entry {
                 Entry::Lost { library, call, cause } if *library == index => {
-                    losses.add(*call, cause);
+                    let row = losses.entry(call.row).or_default();
+                    match row.iter_mut().find(|(earlier, _)| earlier.episode == call.episode) {
+                        Some(loss) => *loss = (*call, cause.clone()),
+                        None => row.push((*call, cause.clone())),
+                    }
                 }
                 Entry::Loaded { library, identity } if *library == index => known = Some(identity),
                 Entry::GivenUp { library, cause } if *library == index => given_up = Some(cause),
@@ -97,9 +101,8 @@ impl Worker {
             let abandoned = Abandoned { identity: identity.clone(), cause: cause.clone() };
             Blueprint::new(move || abandoned.clone())
         } else {
-            let (table, name, about) = loader::load(path, self.board, index)
+            let (table, identity) = loader::load(path, self.board, index)
                 .map_err(|cause| InputError::in_file(path, cause))?;
-            let identity = Identity { name, about, modelled: false };
             let loaded = |identity| self.log.append(&Entry::Loaded { library: index, identity });
             // Once it has a name, a crash is a fault in its rows and no longer bad input.
             loaded(identity.clone()).map_err(unlogged)?;
