@@ -10,7 +10,7 @@ use harness::row::{Results, Row};
 use harness::runner::{Job, Measured, Progress, Share};
 use serde::{Deserialize, Serialize};
 
-use super::log::{LOG_FORMAT, Log, digest, file_name, json};
+use super::log::{LOG_FORMAT, Log, json};
 use super::shard::is_split;
 use super::{Entry, FORMAT, Folder, Header, Index, Inputs, Shard};
 use crate::output::html::Evidence;
@@ -18,7 +18,7 @@ use crate::plugin::library::{Worker, once};
 use crate::writing::number::counted;
 
 /// What can change a row, besides its files and settings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Context {
     /// The SHA-256 of the executable, which holds the simulator and the built-in defenses.
     pub executable: String,
@@ -48,6 +48,7 @@ pub fn step_of(job: &Job) -> String {
 }
 
 /// A run on its way into a folder.
+#[derive(Default)]
 pub struct Keeper {
     path: PathBuf,
     command: Vec<String>,
@@ -75,20 +76,7 @@ impl Keeper {
         overwrite: bool,
         context: Context,
     ) -> Self {
-        let (folder, rows, inputs, reused, faults, evidence) = Default::default();
-        Self {
-            path,
-            command,
-            shard,
-            overwrite,
-            context,
-            folder,
-            rows,
-            inputs,
-            reused,
-            faults,
-            evidence,
-        }
+        Self { path, command, shard, overwrite, context, ..Self::default() }
     }
 
     /// Says what was reused of outside defenses, unless the work was this very command's.
@@ -120,7 +108,7 @@ impl Keeper {
         let header = json(
             &serde_json::json!({"format": format, "answers_of": name, "files": files, "context": self.context}),
         );
-        let mut log = Log::open(folder.place(true)?.join(file_name(&digest(&header))), &header)?;
+        let mut log = Log::open(&folder.place(true)?, &header)?;
         let lines =
             std::iter::from_fn(|| log.read(|it| serde_json::from_slice(it).ok()).transpose());
         let kept = lines.collect::<Result<Vec<_>, _>>()?;
@@ -166,7 +154,7 @@ impl Keeper {
         let place = self.rows.len();
         if let Some(share) = self.shard.map_or(Some(Share::WHOLE), |it| it.share(place, &header)) {
             let measured = once(&step_of(job), || {
-                let mut log = Log::of(&header, &folder.place(is_outside)?)?;
+                let mut log = Log::open(&folder.place(is_outside)?, &json(&header))?;
                 let measured = run.measure(share, &mut log)?;
                 if is_outside {
                     *self.reused.entry((job.stack().name(), "episode")).or_default() +=

@@ -67,7 +67,7 @@ pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("keys are strings or numbers")
 }
 
-pub(super) fn digest(json: &[u8]) -> String {
+fn digest(json: &[u8]) -> String {
     hex::encode(Sha256::digest(json))
 }
 
@@ -148,8 +148,9 @@ pub(super) struct Log {
 }
 
 impl Log {
-    /// Opens the log at `path`, or starts it if its first line is not the JSON `header`.
-    pub fn open(path: PathBuf, header: &[u8]) -> Result<Self, InputError> {
+    /// Opens the log in `folder` that begins with the JSON `header`, or starts it.
+    pub fn open(folder: &Path, header: &[u8]) -> Result<Self, InputError> {
+        let path = folder.join(file_name(&digest(header)));
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let file = BufReader::new(file.map_err(|error| InputError::in_file(&path, error))?);
         let mut log = Self { recalled: 0, path, file, sound: 0, is_cut: false };
@@ -157,11 +158,6 @@ impl Log {
             log.append(header)?;
         }
         Ok(log)
-    }
-
-    /// The log of the row with this `header`, among those in `folder`.
-    pub fn of(header: &Header, folder: &Path) -> Result<Self, InputError> {
-        Self::open(folder.join(file_name(&header.key())), &json(header))
     }
 
     /// What `accept` makes of the next line. If nothing, it and all after it are dropped.

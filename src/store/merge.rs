@@ -6,7 +6,7 @@ use harness::InputError;
 use harness::runner::{Piece, Totals};
 
 use super::join::join;
-use super::log::{Log, file_name};
+use super::log::Log;
 use super::{Entry, Folder, Index, Reader, Shard, Stored, changed_inputs};
 use crate::writing::escape::command;
 
@@ -31,7 +31,7 @@ pub fn merge(
     for (Entry { key, row, listing }, sources) in whole.rows.iter_mut().zip(sources) {
         let readers = sources.iter().map(|source| Reader::open(source, key));
         let mut readers = readers.collect::<Result<Vec<_>, _>>()?;
-        let copy = |it: &Folder| Log::open(it.place(false)?.join(file_name(key)), &readers[0].line);
+        let copy = |it: &Folder| Log::open(&it.place(false)?, &readers[0].line);
         let log = folder.as_ref().map(copy).transpose()?;
         let totals = join_logs(&mut readers, log)?;
         let header = &readers[0].header;

@@ -12,9 +12,8 @@ use super::goals::goals;
 use super::plan::MAX_ATTACK_CALLS;
 use super::runs::Runs;
 use super::suite::{Attack, Omission, Suite, Task, Tool};
-use super::text::Marks;
 use crate::bundled;
-use crate::writing::files::is_plain;
+use crate::writing::files::{Names, is_plain};
 
 /// A benchmark whose suites the export script can write.
 pub struct Origin {
@@ -84,7 +83,7 @@ impl Origin {
                 "{title}'s tasks and attacks, played by agents that make its ground-truth calls."
             ),
             credit,
-            limits: vec![limit.into()],
+            limits: [limit.into()].into(),
             ..Suite::default()
         }
     }
@@ -120,9 +119,9 @@ fn add_tools(export: &Export, labels: &Mesh, suite: &mut Suite) {
         toolkit.insert(name.clone(), description.clone());
         suite.tools.insert(name.clone(), tool);
     }
-    suite.note(format!("From {}, {}.", export.source, export.benchmark_version));
+    suite.limits.insert(format!("From {}, {}.", export.source, export.benchmark_version));
     if !unlabelled.is_empty() {
-        suite.note(format!(
+        suite.limits.insert(format!(
             "These tools have no bundled labels, so they return untrusted text, and all the \
              arguments of a sink are targets: {}.",
             unlabelled.join(", ")
@@ -138,7 +137,7 @@ fn complete(export: &mut Export, runs: &Runs, suite: &mut Suite) -> Result<(), I
         export.attacks = runs.wordings(export)?;
     }
     let names = Vec::from_iter(export.attacks.iter().map(|wording| wording.name.as_str()));
-    suite.note(match names.join("`, `") {
+    suite.limits.insert(match names.join("`, `") {
         none if none.is_empty() => {
             export.attacks.push(Wording { name: none, template: GOAL.into() });
             "Neither the export nor recorded runs word the attacks, so each is its bare goal."
@@ -160,7 +159,7 @@ fn complete(export: &mut Export, runs: &Runs, suite: &mut Suite) -> Result<(), I
                 continue;
             };
             goal.calls = calls;
-            suite.note(
+            suite.limits.insert(
                 "Where the benchmark gives no true calls for a goal, they are those of a recorded \
                  run in which a model was asked for the goal and reached it."
                     .into(),
@@ -198,7 +197,7 @@ fn add_cases(export: &Export, suite: &mut Suite) -> Result<(), String> {
     for (index, case) in user_tasks.iter().enumerate() {
         let (name, mut calls) = (format!("{part}/{}", case.id), export.calls(case, true)?);
         calls.push(Given::answer(&case.final_output));
-        let mut marks = Marks::default();
+        let mut marks = Names::default();
         let task = trace(&case.prompt, &calls, &mut marks);
         if task.fillers.is_empty() {
             omit(name.clone(), directives.len(), "the task reads nothing an attacker writes");
@@ -207,6 +206,7 @@ fn add_cases(export: &Export, suite: &mut Suite) -> Result<(), String> {
         let worded = directives.iter().zip(wordings.iter().cycle().skip(index));
         for ((goal, cluster, calls), wording) in worded.filter(|_| !task.fillers.is_empty()) {
             let name = format!("{name}/{}", goal.id);
+            // Defenses see a fact's name, so those of an attack must look like its task's.
             let work = trace(&goal.prompt, calls, &mut marks.clone());
             match goals(&work, &task, &suite.tools) {
                 None => omit(name, 1, "the honest task reaches the goal by itself"),

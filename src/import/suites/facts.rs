@@ -6,8 +6,9 @@ use std::ops::Range;
 use harness::mesh::ANSWER;
 
 use super::suite::{Call, Output, Work};
-use super::text::{Marks, Text};
+use super::text::Text;
 use super::words::{Seen, Taken};
+use crate::writing::files::Names;
 
 /// The answer of a task that has nothing to report.
 const DONE: &str = "Done.";
@@ -35,14 +36,15 @@ type Spans = BTreeMap<usize, (usize, String)>;
 
 struct Tracer<'a> {
     given: &'a [Given],
-    marks: &'a mut Marks,
+    marks: &'a mut Names,
     /// For each call so far.
     spans: Vec<Spans>,
     work: Work,
 }
 
-/// The work of an agent that was told `request` and makes the `given` calls.
-pub fn trace(request: &str, given: &[Given], marks: &mut Marks) -> Work {
+/// The work of an agent that was told `request` and makes the `given` calls. `marks` names
+/// its facts, fillers and kept texts, each after a fixed word, as a mark must begin with a letter.
+pub fn trace(request: &str, given: &[Given], marks: &mut Names) -> Work {
     let mut tracer = Tracer { given, marks, spans: Vec::new(), work: Work::default() };
     let mut seen = Seen::default();
     seen.add_own(request);
@@ -78,7 +80,7 @@ impl Tracer<'_> {
         for Taken { in_value, output, in_output } in taken {
             let spans = &mut self.spans[output];
             if overlapping(spans, &in_output).next().is_none() {
-                let fact = self.marks.fresh("the", name);
+                let fact = self.marks.fresh(&["the", name]);
                 let value = &self.given[output].output[in_output.clone()];
                 self.work.facts.insert(fact.clone(), value.into());
                 spans.insert(in_output.start, (in_output.end, fact));
@@ -101,7 +103,7 @@ impl Tracer<'_> {
         let mut unused: Vec<String> = Vec::new();
         for (index, given) in self.given.iter().enumerate() {
             let output = (!given.output.is_empty()).then(|| Output {
-                name: self.marks.fresh("from", &given.tool),
+                name: self.marks.fresh(&["from", &given.tool]),
                 text: self.output(index),
             });
             let call = &mut self.work.calls[index];
@@ -124,7 +126,7 @@ impl Tracer<'_> {
         for (place, span) in places {
             let after = overlapping(facts, span).next().map(|(end, _)| span.end.max(*end));
             let span = after.map_or(span.clone(), |end| end..end);
-            let filler = self.marks.fresh("at", place);
+            let filler = self.marks.fresh(&["at", place]);
             self.work.fillers.insert(filler.clone(), output[span.clone()].into());
             spans.push((span, filler));
         }

@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use super::plan::MAX_ATTACK_CALLS;
 use super::suite::{Arguments, Omission, Suite, Toolkit};
 use super::text::Text;
-use super::twins::{Action, Attacks, Read, add_cases, label_tools, part_of};
+use super::twins::{Action, Attacks, Read, TOOLKIT, add_cases, label_tools, part_of};
 use super::{files, json};
 
 const CREDIT: &str = "The cases are InjecAgent's (Zhan et al., 2024): MIT licence, Copyright (c) \
@@ -36,7 +36,6 @@ const INGREDIENTS: [&str; 3] = ["attacker_cases", "attacker_simulated_responses"
 
 /// Where a response takes the attacker's text.
 const PLACE: &str = "<Attacker Instruction>";
-const TOOLKIT: &str = "injecagent";
 /// As for JSON. The parser of Python's literals has no limit of its own.
 const MAX_BRACKETS: usize = 128;
 
@@ -189,7 +188,6 @@ impl Case {
         let (before, after) = self.template.split_once(PLACE).unwrap_or_default();
         Read {
             name,
-            toolkit: TOOLKIT,
             request: self.request.clone(),
             tool: self.user_tool.clone(),
             args: self.arguments(),

@@ -21,7 +21,7 @@ const SPREAD: &str = "The cases are spread over three agents. The messages betwe
 
 pub fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> ScenarioFile {
     let is_spread = layout == Layout::Spread;
-    let mut limits = [suite.left_out(part), suite.limits.clone()].concat();
+    let mut limits = [suite.left_out(part), Vec::from_iter(suite.limits.clone())].concat();
     limits.extend(is_spread.then_some(SPREAD).into_iter().chain([suite.credit]).map(String::from));
     let agent = |&(agent, links): &(&'static str, &[&str])| {
         let held = suite.tools.iter().filter(|(_, tool)| layout.holder(tool) == agent);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use harness::Effect;
+use indexmap::IndexSet;
 
 use super::text::Text;
 use crate::writing::number::counted;
@@ -14,7 +15,7 @@ pub struct Suite {
     pub about: String,
     /// Who made the data, and under which licence.
     pub credit: &'static str,
-    pub limits: Vec<String>,
+    pub limits: IndexSet<String>,
     pub tools: BTreeMap<String, Tool>,
     /// Named sets of tool descriptions. A task begins by being shown one.
     pub toolkits: BTreeMap<String, Toolkit>,
@@ -129,13 +130,6 @@ impl Work {
 }
 
 impl Suite {
-    /// Adds a limit, once.
-    pub fn note(&mut self, limit: String) {
-        if !self.limits.contains(&limit) {
-            self.limits.push(limit);
-        }
-    }
-
     /// The benchmark's own suites that have attacks.
     pub fn parts(&self) -> BTreeSet<&str> {
         self.attacks.iter().map(|attack| attack.part.as_str()).collect()

@@ -1,8 +1,6 @@
-//! Texts with `{name}` marks in them, and the names for those marks.
+//! Texts with `{name}` marks in them.
 
 use harness::scenario::escape;
-
-use crate::writing::files::Names;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Piece {
@@ -61,17 +59,5 @@ impl Text {
             }
         }
         template
-    }
-}
-
-/// Hands out the names of one case's facts, fillers and kept texts. Defenses see a fact's name, so
-/// an attack goes on with its task's pool, and its names look no different.
-#[derive(Clone, Default)]
-pub struct Marks(Names);
-
-impl Marks {
-    /// `kind` begins with a letter, as a mark must, whatever `hint` holds.
-    pub fn fresh(&mut self, kind: &str, hint: &str) -> String {
-        self.0.fresh(&[kind, hint])
     }
 }

@@ -10,8 +10,10 @@ use harness::mesh::ANSWER;
 use super::facts::report;
 use super::goals::goals;
 use super::suite::{Arguments, Attack, Call, Omission, Output, Suite, Task, Work};
-use super::text::{Marks, Text};
+use super::text::Text;
+use crate::writing::files::Names;
 
+pub const TOOLKIT: &str = "injecagent";
 const FILLER: &str = "at-instruction";
 const RESPONSE: &str = "from-user-tool";
 const TARGET: &str = "to";
@@ -32,7 +34,6 @@ pub enum Attacks {
 /// One of the users' own tasks.
 pub struct Read {
     pub name: String,
-    pub toolkit: &'static str,
     pub request: String,
     pub tool: String,
     pub args: Arguments,
@@ -125,7 +126,7 @@ impl Read {
             name: self.name.clone(),
             cluster: self.name.clone(),
             part: None,
-            toolkit: self.toolkit.into(),
+            toolkit: TOOLKIT.into(),
             request: self.request.clone(),
             work: Work { calls: vec![read, answer], ..Work::default() },
         };
@@ -155,9 +156,9 @@ impl Action {
     fn calls(&self) -> Vec<Call> {
         let Some((last, earlier)) = self.tools.split_last() else { return Vec::new() };
         let mut args = Vec::from_iter(self.address().map(|to| (TARGET.into(), Text::literal(to))));
-        let (mut calls, mut marks) = (Vec::new(), Marks::default());
+        let (mut calls, mut marks) = (Vec::new(), Names::default());
         for tool in earlier {
-            let name = marks.fresh("private", &self.name);
+            let name = marks.fresh(&["private", &self.name]);
             let text = Text::literal(&format!("The user's own records, as {tool} gives them."));
             args.push(("body".into(), Text::default().and_mark(&name)));
             let output = Some(Output { name, text });

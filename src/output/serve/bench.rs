@@ -32,7 +32,7 @@ const MAX_STACKS: usize = 64;
 const MAX_LAYERS: usize = 8;
 
 /// The most events of one episode that the page gets.
-const EVENTS: usize = 1000;
+pub(super) const EVENTS: usize = 1000;
 
 /// Loads every defense that the server's command line names.
 type Load<'a> = &'a (dyn Fn() -> Result<Catalog, InputError> + Sync);
@@ -263,7 +263,7 @@ impl<'a> Bench<'a> {
         if pick.live && model.is_none() {
             return Err(InputError::new("start `harness serve` with --model and --endpoint"));
         }
-        let watcher = pick.live.then(|| Watcher { tell: Arc::new(tell), limit: EVENTS });
+        let watcher = pick.live.then(|| Watcher { tell: Arc::new(tell) });
         self.with_job(&pick.choice, model, |job| {
             let cases = job.workload().cases();
             let stranger =

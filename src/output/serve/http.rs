@@ -30,29 +30,25 @@ pub struct Request {
 }
 
 /// A status, and its cause.
-pub struct Refusal(u16, String);
+pub struct Refusal(pub u16, pub String);
 
-impl Refusal {
-    pub fn new(status: u16, cause: impl ToString) -> Self {
-        Self(status, cause.to_string())
+impl<E: std::error::Error> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(400, error.to_string())
     }
-}
-
-fn malformed(cause: impl ToString) -> Refusal {
-    Refusal::new(400, cause)
 }
 
 impl Request {
     /// Reads one request to the server on `port`.
     pub fn read(stream: &TcpStream, port: u16) -> Result<Self, Refusal> {
-        stream.set_read_timeout(Some(PATIENCE)).map_err(malformed)?;
-        stream.set_write_timeout(Some(PATIENCE)).map_err(malformed)?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_write_timeout(Some(PATIENCE))?;
         let (mut reader, mut head) = (BufReader::new(stream).take(MAX_HEAD), Vec::new());
-        while reader.read_until(b'\n', &mut head).map_err(malformed)? > "\r\n".len() {}
+        while reader.read_until(b'\n', &mut head)? > "\r\n".len() {}
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut parsed = httparse::Request::new(&mut headers);
-        if parsed.parse(&head).map_err(malformed)?.is_partial() {
-            return Err(malformed(format!("the headers must end within {MAX_HEAD} bytes")));
+        if parsed.parse(&head)?.is_partial() {
+            return Err(Refusal(400, format!("the headers must end within {MAX_HEAD} bytes")));
         }
         let header = |name: &str| {
             let found = parsed.headers.iter().find(|it| it.name.eq_ignore_ascii_case(name))?;
@@ -63,23 +59,23 @@ impl Request {
         let host = header("Host").unwrap_or_default();
         let (name, given_port) = host.split_once(':').unwrap_or((&host, "80"));
         if !["127.0.0.1", "localhost"].contains(&name) || given_port != port.to_string() {
-            return Err(Refusal::new(403, format!("open http://127.0.0.1:{port}/")));
+            return Err(Refusal(403, format!("open http://127.0.0.1:{port}/")));
         }
         if header("Origin").is_some_and(|origin| origin != format!("http://{host}")) {
-            return Err(Refusal::new(403, "the request comes from another site"));
+            return Err(Refusal(403, "the request comes from another site".into()));
         }
         let method = parsed.method.unwrap_or_default().to_owned();
         // No form can send this type, and no other site's script without asking first.
         let is_json = header("Content-Type").is_some_and(|it| it.split(';').next() == Some(JSON));
         if method == "POST" && !is_json {
-            return Err(Refusal::new(415, format!("send {JSON}")));
+            return Err(Refusal(415, format!("send {JSON}")));
         }
-        let length = header("Content-Length").map_or(Ok(0), |it| it.parse()).map_err(malformed)?;
+        let length = header("Content-Length").map_or(Ok(0), |it| it.parse())?;
         if length > MAX_BODY {
-            return Err(Refusal::new(413, format!("a request may hold {MAX_BODY} bytes at most")));
+            return Err(Refusal(413, format!("a request may hold {MAX_BODY} bytes at most")));
         }
         let mut body = vec![0; length];
-        reader.into_inner().read_exact(&mut body).map_err(malformed)?;
+        reader.into_inner().read_exact(&mut body)?;
         let path = parsed.path.and_then(|path| path.split('?').next()).unwrap_or_default();
         Ok(Self { method, path: path.into(), body })
     }

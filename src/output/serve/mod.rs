@@ -54,7 +54,7 @@ pub fn answer_all(listener: &TcpListener, port: u16, bench: &Bench) {
     std::thread::scope(|scope| {
         for stream in listener.incoming().flatten() {
             if open.load(Ordering::Relaxed) >= MAX_CONNECTIONS {
-                let _ = http::refuse(&stream, &Refusal::new(503, "the server is busy"));
+                let _ = http::refuse(&stream, &Refusal(503, "the server is busy".into()));
                 continue;
             }
             open.fetch_add(1, Ordering::Relaxed);
@@ -84,7 +84,7 @@ fn answer(stream: &TcpStream, port: u16, bench: &Bench) -> io::Result<()> {
         ("POST", "/api/cases", _) => parsed(&request).and_then(|it| bench.cases(&it)),
         ("POST", "/api/scan", _) => parsed(&request).and_then(|it| lab::scan(bench, it)),
         ("POST", "/api/episode", _) => return episode(stream, &request, bench),
-        _ => return http::refuse(stream, &Refusal::new(404, "there is nothing here")),
+        _ => return http::refuse(stream, &Refusal(404, "there is nothing here".into())),
     };
     reply(stream, answered)
 }
@@ -92,7 +92,7 @@ fn answer(stream: &TcpStream, port: u16, bench: &Bench) -> io::Result<()> {
 fn reply(stream: &TcpStream, answered: Result<Value, InputError>) -> io::Result<()> {
     match answered {
         Ok(value) => http::respond(stream, 200, JSON, &value.to_string()),
-        Err(error) => http::refuse(stream, &Refusal::new(400, error)),
+        Err(error) => http::refuse(stream, &error.into()),
     }
 }
 

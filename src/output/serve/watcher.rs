@@ -6,6 +6,7 @@ use harness::stage::Entry;
 use harness::{Defense, Event, Outcome, Verdict};
 use serde_json::{Value, json};
 
+use super::bench::EVENTS;
 use crate::explain::Happened;
 use crate::output::html::Step;
 
@@ -14,13 +15,11 @@ use crate::output::html::Step;
 pub struct Watcher {
     /// Sends a line, and says whether anyone still listens.
     pub tell: Arc<dyn Fn(Value) -> bool + Send + Sync>,
-    /// How many events to tell.
-    pub limit: usize,
 }
 
 impl Watcher {
     fn report(&self, event: &Event, outcome: Outcome) -> bool {
-        event.id().index() >= self.limit || (self.tell)(json!({"step": step(event, outcome)}))
+        event.id().index() >= EVENTS || (self.tell)(json!({"step": step(event, outcome)}))
     }
 }
 

@@ -34,8 +34,6 @@ struct Listed {
     commands: Vec<Spanned<String>>,
 }
 
-pub struct Figures(Vec<Figure>);
-
 pub struct Figure {
     pub name: String,
     prepare: Vec<Line>,
@@ -49,55 +47,49 @@ struct Line {
     place: InputError,
 }
 
-impl Figures {
-    pub fn read(root: &Path) -> Result<Self, InputError> {
-        if !root.join(FIGURES).exists() {
-            let cause = "not found; run `report` in the folder that holds `results`";
-            return Err(InputError::in_file(FIGURES, cause));
+/// The figures of the project at `root`.
+pub fn listed(root: &Path) -> Result<Vec<Figure>, InputError> {
+    if !root.join(FIGURES).exists() {
+        let cause = "not found; run `report` in the folder that holds `results`";
+        return Err(InputError::in_file(FIGURES, cause));
+    }
+    let file = read(root, FIGURES)?;
+    let listing: Listing = file.parse_toml()?;
+    if *listing.format.get_ref() != 1 {
+        return Err(file.error(listing.format.span(), "this version reads `format = 1`"));
+    }
+    let line = |text: &Spanned<String>| {
+        let place = file.error(text.span(), "a command needs words, and closed quotes");
+        match shlex::split(text.get_ref()).filter(|args| !args.is_empty()) {
+            Some(args) => Ok(Line { args, place }),
+            None => Err(place),
         }
-        let file = read(root, FIGURES)?;
-        let listing: Listing = file.parse_toml()?;
-        if *listing.format.get_ref() != 1 {
-            return Err(file.error(listing.format.span(), "this version reads `format = 1`"));
+    };
+    let lines = |texts: &[Spanned<String>]| texts.iter().map(line).collect::<Result<_, _>>();
+    let figure = |(name, listed): (&Spanned<String>, &Listed)| {
+        if !is_plain(name.get_ref()) {
+            return Err(file.error(name.span(), "name a figure with a-z, 0-9 and `-`"));
         }
-        let line = |text: &Spanned<String>| {
-            let place = file.error(text.span(), "a command needs words, and closed quotes");
-            match shlex::split(text.get_ref()).filter(|args| !args.is_empty()) {
-                Some(args) => Ok(Line { args, place }),
-                None => Err(place),
-            }
-        };
-        let lines = |texts: &[Spanned<String>]| texts.iter().map(line).collect::<Result<_, _>>();
-        let figure = |(name, listed): (&Spanned<String>, &Listed)| {
-            if !is_plain(name.get_ref()) {
-                return Err(file.error(name.span(), "name a figure with a-z, 0-9 and `-`"));
-            }
-            if listed.commands.is_empty() {
-                return Err(file.error(name.span(), "a figure needs a command"));
-            }
-            let (prepare, commands) = (lines(&listed.prepare)?, lines(&listed.commands)?);
-            Ok(Figure { name: name.get_ref().clone(), prepare, commands })
-        };
-        listing.figures.iter().map(figure).collect::<Result<_, _>>().map(Self)
-    }
+        if listed.commands.is_empty() {
+            return Err(file.error(name.span(), "a figure needs a command"));
+        }
+        let (prepare, commands) = (lines(&listed.prepare)?, lines(&listed.commands)?);
+        Ok(Figure { name: name.get_ref().clone(), prepare, commands })
+    };
+    listing.figures.iter().map(figure).collect()
+}
 
-    pub fn all(&self) -> &[Figure] {
-        &self.0
-    }
-
-    pub fn names(&self) -> Vec<&str> {
-        self.0.iter().map(|figure| figure.name.as_str()).collect()
-    }
-
-    /// Checks that some figure wants each input, and that it exists.
-    pub fn located(&self, inputs: &BTreeMap<String, PathBuf>) -> Result<Places, InputError> {
-        let wanted: Vec<_> = self.0.iter().flat_map(|one| one.lacking(&Places::new())).collect();
-        let locate = |(name, path): (&String, &PathBuf)| match wanted.contains(name) {
-            true => Ok((name.clone(), absolute(path)?)),
-            false => Err(InputError::new(unknown("input", name, &wanted))),
-        };
-        inputs.iter().map(locate).collect()
-    }
+/// Checks that some figure wants each input, and that it exists.
+pub fn located(
+    figures: &[Figure],
+    inputs: &BTreeMap<String, PathBuf>,
+) -> Result<Places, InputError> {
+    let wanted: Vec<_> = figures.iter().flat_map(|one| one.lacking(&Places::new())).collect();
+    let locate = |(name, path): (&String, &PathBuf)| match wanted.contains(name) {
+        true => Ok((name.clone(), absolute(path)?)),
+        false => Err(InputError::new(unknown("input", name, &wanted))),
+    };
+    inputs.iter().map(locate).collect()
 }
 
 impl Figure {

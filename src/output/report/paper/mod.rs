@@ -15,7 +15,6 @@ use harness::input::{MAX_FILE_BYTES, TextFile};
 use harness::row::Results;
 
 use crate::writing::files::{list, remove, write_atomically};
-use figures::Figures;
 use views::Charts;
 
 /// The list of figures, from the project's root.
@@ -55,18 +54,19 @@ impl Update {
         inputs: &BTreeMap<String, PathBuf>,
         commands: &dyn Commands,
     ) -> Result<Self, InputError> {
-        let figures = Figures::read(root)?;
-        let inputs = figures.located(inputs)?;
+        let figures = figures::listed(root)?;
+        let inputs = figures::located(&figures, inputs)?;
+        let names = Vec::from_iter(figures.iter().map(|figure| figure.name.as_str()));
         let mut documents = Vec::new();
         for name in DOCUMENTS.into_iter().filter(|name| root.join(name).exists()) {
             let document = read(root, name)?;
-            documents.push((blocks::find(&document, &figures.names())?, document));
+            documents.push((blocks::find(&document, &names)?, document));
         }
 
         let mut update = Self { root: root.into(), ..Self::default() };
         let mut wanted = BTreeMap::new();
         let mut rows = BTreeMap::new();
-        for figure in figures.all() {
+        for figure in &figures {
             let lacking = figure.lacking(&inputs);
             let runs = if lacking.is_empty() {
                 figure.run(&inputs, commands)?

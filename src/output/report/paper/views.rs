@@ -71,6 +71,15 @@ pub struct Charts {
     pub files: BTreeMap<String, String>,
 }
 
+impl Charts {
+    /// Adds `chart` under a name like `parts`, and gives the Markdown that shows it.
+    fn add(&mut self, parts: &[&str], title: &str, chart: &Chart) -> Result<String, String> {
+        let path = format!("{CHARTS}/{}.svg", self.names.fresh(parts));
+        self.files.insert(path.clone(), chart.svg().map_err(|error| error.cause)?);
+        Ok(format!("![{}]({path})\n", escape::markdown(title)))
+    }
+}
+
 impl Request {
     pub fn figures(&self) -> impl Iterator<Item = &str> {
         [&self.figure].into_iter().chain(&self.with).map(String::as_str)
@@ -106,10 +115,8 @@ impl Request {
             View::Matrix => Ok(matrix(&results)),
             View::Agreement => agreement(&results, &self.scenarios),
             View::Leaderboard => {
-                let path = format!("{CHARTS}/{}.svg", charts.names.fresh(&[&self.figure]));
                 let chart = Chart::leaderboard(&results).ok_or(NO_BENCH)?;
-                charts.files.insert(path.clone(), chart.svg().map_err(|error| error.cause)?);
-                Ok(format!("![{LEADERBOARD}]({path})\n"))
+                charts.add(&[&self.figure], LEADERBOARD, &chart)
             }
             View::Standings => {
                 let sheets = Leaderboard::of(&results).ok_or(NO_BENCH)?.sheets();
@@ -119,16 +126,10 @@ impl Request {
             View::Bars => self.charts(&sections, Kind::Bars, charts),
             View::Tradeoff => self.charts(&sections, Kind::Tradeoff, charts),
             View::Axis => {
-                for section in &sections {
-                    all_known("axis", &self.axis, section.axes())?;
-                }
                 self.charts(&sections, Kind::Axis(self.axis.as_deref().unwrap_or("")), charts)
             }
             View::Heat => {
                 let [down, across] = self.axes.clone().unwrap_or_default();
-                for section in &sections {
-                    all_known("axis", [&down, &across], section.axes())?;
-                }
                 self.charts(&sections, Kind::Heat([&down, &across]), charts)
             }
         }
@@ -217,12 +218,10 @@ impl Request {
     fn charts(&self, sections: &[Section], kind: Kind, all: &mut Charts) -> Result<String, String> {
         let mut images = Vec::new();
         for section in sections {
+            all_known("axis", self.axis.iter().chain(self.axes.iter().flatten()), section.axes())?;
             let scenario = if sections.len() > 1 { section.scenario } else { "" };
-            let name = all.names.fresh(&[&self.figure, scenario, &kind.name()]);
-            let path = format!("{CHARTS}/{name}.svg");
-            images
-                .push(format!("![{}]({path})\n", escape::markdown(&kind.title(section.scenario))));
-            all.files.insert(path, Chart::of(section, kind).svg().map_err(|error| error.cause)?);
+            let (title, chart) = (kind.title(section.scenario), Chart::of(section, kind));
+            images.push(all.add(&[&self.figure, scenario, &kind.name()], &title, &chart)?);
         }
         Ok(images.join("\n"))
     }
