@@ -207,3 +207,24 @@ fn charts_past_the_limit_are_counted_and_like_names_kept_apart() {
     assert_eq!(files(out.path()).len(), 3 + 2 * MAX_CHARTS);
     assert!(fs::read_to_string(out.path().join("charts.toml")).unwrap().contains("left_out = 20"));
 }
+
+#[test]
+fn the_ranges_at_one_value_lie_side_by_side_whichever_numbers_are_shown() {
+    let rows = over_agents(|_| {
+        let with_pairs =
+            |k| Row { pairs: Some(exact(k, 4)), ..row("taint", exact(k, 4), exact(k, 4)) };
+        vec![at(with_pairs(1), "budget", 1), at(with_pairs(3), "budget", 2)]
+    });
+    let svg = Chart::each(&rows, Kind::Axis("agents"))[0].svg().unwrap();
+    let page = roxmltree::Document::parse(&svg).unwrap();
+    let shades = page.descendants().filter(|node| node.attribute("opacity") == Some("0.16"));
+    let mut spans =
+        Vec::from_iter(shades.map(|it| {
+            ["x", "width"].map(|name| it.attribute(name).unwrap().parse::<i32>().unwrap())
+        }));
+    spans.sort();
+    assert_eq!(spans.len(), 9);
+    for [[x, width], [next, _]] in spans.chunks(3).flat_map(<[_]>::array_windows) {
+        assert_eq!(x + width, *next);
+    }
+}

@@ -105,7 +105,7 @@ fn panel(
     }
     let mark_size = (scale.step() / 14.0).clamp(0.3, 1.0);
     let mut marks = Vec::new();
-    for &number in numbers {
+    for (place, &number) in numbers.iter().enumerate() {
         let mut previous = None;
         for (index, rows) in cells.iter().enumerate() {
             let worst = number.worst(rows).and_then(|row| Some((row, number.share(row)?)));
@@ -118,7 +118,7 @@ fn panel(
             if best > share {
                 let half = (scale.step() / 2.0).min(14.0);
                 let width = 2.0 * half / numbers.len() as f64;
-                let start = here.0 - half + f64::from(number as u8) * width;
+                let start = here.0 - half + place as f64 * width;
                 let (from, to) = ((start, y(best)), (start + width, here.1));
                 canvas.block(from, to, colour(number).mix(0.16));
             }
