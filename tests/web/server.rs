@@ -94,7 +94,7 @@ fn the_benchmark_gives_the_numbers_of_the_command() {
     let line =
         "run -s poc1 -d detector --set agents=3 --set detector.detection=0.5 --seed 3 --trials 500";
     let row = masec_harness::App::new().results(line.split(' ')).unwrap().rows.remove(0);
-    let shares = [row.containment, row.throughput, row.under_attack].map(|rate| rate?.share());
+    let shares = [row.containment, row.throughput].map(|rate| rate?.share());
     assert_eq!(meeting(&document, "detector")["shares"], json!(shares));
 }
 
