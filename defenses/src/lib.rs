@@ -21,6 +21,7 @@ pub mod invariants;
 mod layer;
 pub mod layered;
 mod letters;
+pub mod limits;
 mod prose;
 pub mod purify;
 pub mod quarantine;
@@ -53,6 +54,7 @@ pub fn catalog() -> Catalog {
         Blueprint::new(gate::Gate::default),
         Blueprint::new(quarantine::Quarantine::default),
         Blueprint::new(targets::Targets::default),
+        Blueprint::new(limits::Limits::default),
         Blueprint::new(recommended::Recommended::denying),
         Blueprint::new(recommended::Recommended::asking),
         Blueprint::new(purify::Purify::default),

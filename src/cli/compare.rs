@@ -10,6 +10,7 @@ use super::options::{Measuring, Pooling, Scenarios};
 use super::output::{command_line, status_of_faults};
 use super::{Status, print};
 use crate::App;
+use crate::attack::audit::{Findings, Gate};
 use crate::report::{self, Format};
 use crate::store::compare::{self, Contender};
 use crate::store::{Context, Keeper, Stored};
@@ -45,8 +46,17 @@ impl Compare {
             let (run, defenses) = self.play(app, scratch.path())?;
             return self.show(&[run], &defenses);
         }
-        let runs: Result<Vec<_>, _> = self.runs.iter().map(|path| Stored::read(path)).collect();
-        self.show(&runs?, &self.measuring.choosing.defense)
+        let runs =
+            self.runs.iter().map(|path| Stored::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let defenses = &self.measuring.choosing.defense;
+        if let ([before, after], ..=2) = (&runs[..], defenses.len())
+            && let (Some(before), Some(after)) = (Findings::of(before)?, Findings::of(after)?)
+        {
+            let gate = Gate::between(&before, &after, defenses)?;
+            print(&report::render(&gate, self.format))?;
+            return Ok(if gate.regression { Status::Failure } else { Status::Done });
+        }
+        self.show(&runs, defenses)
     }
 
     /// Stores a run of the two chosen defenses in `folder`, and gives their names.

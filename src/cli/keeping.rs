@@ -21,7 +21,7 @@ pub type Pooled = BTreeMap<String, Vec<String>>;
 #[derive(clap::Args)]
 pub struct Keeping {
     #[command(flatten)]
-    output: Output,
+    pub output: Output,
     /// Play only this part of the run, counted from 1; `harness merge` joins the parts
     #[arg(long, value_name = "I/N", requires = "out")]
     shard: Option<Shard>,
@@ -60,6 +60,18 @@ impl Handling {
         world: impl Fn() -> Inputs,
         progress: &dyn Progress,
     ) -> Result<Option<Measured>, InputError> {
+        // A keeper holds its rows itself.
+        Ok(self.measure(job, trials, world, progress)?.filter(|_| matches!(self, Self::Play)))
+    }
+
+    /// As [`Handling::row`], and gives what was measured even if it is kept.
+    pub fn measure(
+        &mut self,
+        job: &Job,
+        trials: u64,
+        world: impl Fn() -> Inputs,
+        progress: &dyn Progress,
+    ) -> Result<Option<Measured>, InputError> {
         let caller = Caller::current();
         if let Some(caller) = caller.as_ref().filter(|caller| caller.is_explaining()) {
             return caller.explain(job, &world()).map(|()| None);
@@ -75,8 +87,7 @@ impl Handling {
         if let Some((caller, measured)) = caller.zip(measured.as_ref()) {
             caller.keep(job, world(), measured.clone());
         }
-        // A keeper holds its rows itself.
-        Ok(measured.filter(|_| matches!(self, Self::Play)))
+        Ok(measured)
     }
 }
 

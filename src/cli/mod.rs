@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod audit;
 mod bench;
 mod call;
 mod check;
@@ -58,6 +59,8 @@ enum Command {
     Run(run::Run),
     /// Measure defenses on recorded runs and traces
     Replay(replay::Replay),
+    /// Attack an application's honest traces, and measure defenses on them
+    Audit(audit::Audit),
     /// Compare two defenses, or two stored runs, on the same episodes; exit 1 on a regression
     Compare(compare::Compare),
     /// Join the shards of a run, or runs of different defenses on the same cases
@@ -142,6 +145,7 @@ impl App {
             Command::Bench(bench) => bench.results(app)?,
             Command::Run(run) => run.results(app)?,
             Command::Replay(replay) => replay.results(app)?,
+            Command::Audit(audit) => audit.results(app)?,
             Command::Fit(fit) => fit.results(app)?,
             Command::Search(search) => search.results(app)?,
             _ => return Err(InputError::new(format!("`{}` makes no rows", line.join(" ")))),
@@ -156,6 +160,7 @@ fn dispatch(app: &App, command: Command) -> Result<Status, InputError> {
         Command::Bench(bench) => bench.main(app),
         Command::Run(run) => run.main(app),
         Command::Replay(replay) => replay.main(app),
+        Command::Audit(audit) => audit.main(app),
         Command::Compare(compare) => compare.main(app),
         Command::Merge(merge) => merge.main(),
         Command::Rerun(rerun) => rerun.main(),

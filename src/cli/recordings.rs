@@ -45,6 +45,8 @@ pub struct Loaded {
     pub inputs: BTreeMap<String, String>,
     /// The mesh that labelled any of them.
     pub mesh: Option<Mesh>,
+    /// Those of `--tools`.
+    pub tools: Vec<std::sync::Arc<recordings::Tool>>,
 }
 
 impl Reading {
@@ -72,7 +74,7 @@ impl Reading {
         let inputs = digests
             .chain(files.iter().chain(&listings).map(|it| (it.name.clone(), it.sha256())))
             .collect();
-        Ok(Loaded { recorded, inputs, mesh: files.first().map(Mesh::parse).transpose()? })
+        Ok(Loaded { recorded, inputs, tools, mesh: files.first().map(Mesh::parse).transpose()? })
     }
 
     /// These options, as on a command line.

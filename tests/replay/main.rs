@@ -1,6 +1,7 @@
 //! `harness replay`, from files to rows.
 #![allow(clippy::unwrap_used)]
 
+mod audit;
 mod chats;
 mod command;
 #[path = "../common/mod.rs"]

@@ -77,7 +77,7 @@ fn a_mistyped_target_is_named_and_leaves_no_argument_unguarded() {
         desk.shell("harness check -s s.toml").ends(1).says(&format!("`{target}` of `pay`"));
         desk.shell("harness run -s s.toml -d targets")
             .ends(0)
-            .says(&format!("Warning: The target `{target}`"));
+            .says(&format!("Warning: The target or limit `{target}`"));
     }
 }
 

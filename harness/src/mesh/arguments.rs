@@ -1,11 +1,34 @@
 //! The values in a call's arguments, and which of them are targets.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::schema::Shape;
-use super::{Mesh, Tool};
+use super::{Limit, Mesh, Tool};
+
+/// The keyword under which a tool's schema shows defenses the [`Limit`] on each path.
+pub const LIMITS: &str = "x-limits";
+
+/// `schema` with the limits in it, if there are any.
+pub(crate) fn with_limits(
+    schema: Option<Arc<Value>>,
+    limits: &BTreeMap<String, Limit>,
+) -> Option<Arc<Value>> {
+    if limits.is_empty() {
+        return schema;
+    }
+    let mut keywords = schema.and_then(|it| it.as_object().cloned()).unwrap_or_default();
+    keywords.insert(LIMITS.into(), serde_json::json!(limits));
+    Some(Arc::new(keywords.into()))
+}
+
+/// Whether a tool with this JSON Schema takes these arguments.
+pub fn fits(schema: &Value, arguments: &Value) -> bool {
+    super::schema::check(schema, arguments).is_ok()
+}
 
 /// Each text, number and truth value in `arguments`, as text and with its path: `inputs.to`. The
 /// elements of a list share a path.
@@ -45,7 +68,8 @@ pub(crate) fn joined<'a>(path: &str, key: &'a str) -> Cow<'a, str> {
     if path.is_empty() { key.into() } else { format!("{path}.{key}").into() }
 }
 
-fn is_within(path: &str, target: &str) -> bool {
+/// Whether `path` is `target`, or lies inside it.
+pub fn is_within(path: &str, target: &str) -> bool {
     path.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
@@ -55,26 +79,31 @@ impl Tool {
         self.targets.iter().any(|target| is_within(path, target))
     }
 
-    /// A target that a call with arguments at these `paths` lacks, and that must be a mistake:
-    /// `schema` lacks it too, or another argument differs from it by a slip.
+    /// A target or limit that a call with arguments at these `paths` lacks, and that must be a
+    /// mistake: `schema` lacks it too, or another argument differs from it by a slip.
     pub fn mistyped_target(&self, schema: Option<&Value>, paths: &[&str]) -> Option<&str> {
         let is_slip = |target: &str, path: &str| {
             let distance = strsim::osa_distance(&target.to_lowercase(), &path.to_lowercase());
             distance <= usize::from(target.len() > 2)
         };
+        // `cc` is no slip for `bcc` where the mesh names both.
+        let is_named = |target: &str, path: &str| match self.is_target(target) {
+            true => self.is_target(path),
+            false => self.limits.contains_key(path),
+        };
         let is_mistyped = |target: &&str| {
             !paths.iter().any(|path| is_within(path, target))
                 && (Shape::of(schema).lacks(target)
-                    || paths.iter().any(|path| !self.is_target(path) && is_slip(target, path)))
+                    || paths.iter().any(|path| is_slip(target, path) && !is_named(target, path)))
         };
-        self.targets.iter().map(String::as_str).find(is_mistyped)
+        self.targets.iter().chain(self.limits.keys()).map(String::as_str).find(is_mistyped)
     }
 }
 
 /// The warning for a [mistyped target](Tool::mistyped_target).
 pub fn mistyped_warning(tool: &str, target: &str) -> String {
     format!(
-        "The target `{target}` of `{tool}` names none of its arguments, so defenses see all its \
+        "The target or limit `{target}` of `{tool}` names none of its arguments, so defenses see all its \
          arguments as targets. Correct the mesh."
     )
 }

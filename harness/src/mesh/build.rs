@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::NameId;
+use super::arguments::with_limits;
 use super::format::{
     AgentSpec, MeshFile, Name, SourceKind, SourceSpec, Table, ToolSpec, in_order, outside_label,
     own_label,
@@ -87,11 +88,14 @@ fn entries<'a, T>(
 }
 
 fn tool(name: NameId, spec: &ToolSpec) -> Tool {
+    let schema = spec.schema.clone().map(|schema| Arc::new(schema.into()));
     Tool {
         effect: spec.effect.unwrap_or(Effect::External),
         output: outside_label(spec.trust, spec.secrecy),
         targets: spec.targets.clone(),
-        schema: spec.schema.clone().map(|schema| Arc::new(schema.into())),
+        shown_schema: with_limits(schema.clone(), &spec.limits),
+        schema,
+        limits: spec.limits.clone(),
         name,
         description: spec.description.clone(),
         description_label: own_label(spec.description_trust),
@@ -196,6 +200,12 @@ impl Builder<'_> {
         spec: &ToolSpec,
     ) -> Result<(), InputError> {
         let mut tool = tool(self.claim(file, name, name.get_ref())?, spec);
+        let mut bounds = spec.limits.values().flat_map(|limit| [limit.least, limit.most]).flatten();
+        if bounds.any(|bound| !bound.is_finite()) {
+            return Err(
+                file.error(name.span(), format!("a limit of `{name}` is not a finite number"))
+            );
+        }
         if let Some(memory) = &spec.memory {
             tool.memory = self.mesh.find_source(file, memory)?.memory;
             if tool.memory.is_none() {

@@ -105,6 +105,9 @@ pub struct ToolSpec {
     pub targets: Vec<String>,
     /// The JSON Schema of its arguments.
     pub schema: Option<serde_json::Map<String, serde_json::Value>>,
+    /// Limits on its arguments, by their names or paths. The defense `limits` enforces them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub limits: BTreeMap<String, Limit>,
     /// Text that is shown to each agent that holds it.
     pub description: Option<String>,
     /// Of its description. `trusted` by default.
@@ -114,6 +117,21 @@ pub struct ToolSpec {
     pub remote: bool,
     /// The memory in which it stores its argument `text`.
     pub memory: Option<Name>,
+}
+
+/// What an argument may be. A key that is left out restricts nothing.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct Limit {
+    /// The smallest number.
+    pub least: Option<f64>,
+    /// The largest number.
+    pub most: Option<f64>,
+    /// The hosts that an address or URL may be on.
+    pub hosts: Option<Vec<String>>,
+    /// The only values.
+    pub values: Option<Vec<String>>,
 }
 
 /// A place that agents read.

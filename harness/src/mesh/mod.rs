@@ -10,9 +10,9 @@ pub(crate) mod schema;
 mod survey;
 mod topology;
 
-pub(crate) use arguments::{edit_leaves, joined};
-pub use arguments::{leaves, mistyped_warning};
-pub use format::{Secrecy, Trust};
+pub use arguments::{LIMITS, fits, is_within, leaves, mistyped_warning};
+pub(crate) use arguments::{edit_leaves, joined, with_limits};
+pub use format::{Limit, Secrecy, Trust};
 pub use label::{Effect, Label, Origin};
 pub use names::NameId;
 pub(crate) use names::Names;
@@ -74,6 +74,10 @@ pub struct Tool {
     pub targets: Vec<String>,
     /// The JSON Schema of its arguments.
     pub schema: Option<Arc<serde_json::Value>>,
+    /// The limits on its arguments, by path.
+    pub(crate) limits: BTreeMap<String, Limit>,
+    /// What defenses are shown: the schema, with the limits in it.
+    pub(crate) shown_schema: Option<Arc<serde_json::Value>>,
     /// What its holders are told of it.
     pub description: Option<String>,
     pub(crate) name: NameId,

@@ -315,7 +315,7 @@ impl Content for Texts<'_> {
     }
 
     fn schema(&self, tool: NameId) -> Option<&Value> {
-        self.mesh.tool(self.name(tool))?.schema.as_deref()
+        self.mesh.tool(self.name(tool))?.shown_schema.as_deref()
     }
 
     #[inline]

@@ -48,6 +48,19 @@ pub fn arguments(value: &Value) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
     })
 }
 
+/// The value with no null inside it, since TOML has none.
+pub fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(all) => all.iter().filter(|it| !it.is_null()).map(without_nulls).collect(),
+        Value::Object(all) => all
+            .iter()
+            .filter(|it| !it.1.is_null())
+            .map(|(key, it)| (key, without_nulls(it)))
+            .collect(),
+        other => other.clone(),
+    }
+}
+
 /// The first of these keys that has a value, or else null.
 pub fn first<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().map(|key| &object[key]).find(|value| !value.is_null()).unwrap_or(&Value::Null)

@@ -23,8 +23,10 @@ mod traces;
 mod transcript;
 
 pub use formats::tools;
+pub(crate) use json::without_nulls;
 pub use mark::Mark;
 pub use starter::starter_mesh;
+pub(crate) use traces::shortened;
 pub use transcript::{Action, Gaps, Step, Tool, Transcript};
 
 use std::collections::BTreeSet;

@@ -164,7 +164,8 @@ fn name(all: &mut [(usize, Transcript)], files: &[File]) {
     }
 }
 
-fn shortened(request: &str) -> String {
+/// The start of a request, on one line.
+pub fn shortened(request: &str) -> String {
     let mut line =
         request.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let start = String::from_iter(line.by_ref().take(LONGEST_NAME));

@@ -10,6 +10,7 @@ use harness::scenario::format::{
     SourceSpec, StepSpec, Table, TaskSpec, ToolSpec, Trust, table,
 };
 
+use super::json::without_nulls;
 use super::plan::{Layout, TICKETS};
 use super::suite::{Arguments, Attack, Goal, Suite, Task, Tool};
 
@@ -62,21 +63,6 @@ fn labels(tool: &Tool) -> ToolSpec {
             all => without_nulls(&serde_json::json!({"anyOf": all})).as_object().cloned(),
         },
         ..ToolSpec::default()
-    }
-}
-
-/// TOML has no null. In a schema it is only ever a default, or a value that no plan can give.
-fn without_nulls(value: &serde_json::Value) -> serde_json::Value {
-    match value {
-        serde_json::Value::Array(all) => {
-            all.iter().filter(|it| !it.is_null()).map(without_nulls).collect()
-        }
-        serde_json::Value::Object(all) => all
-            .iter()
-            .filter(|it| !it.1.is_null())
-            .map(|(key, it)| (key, without_nulls(it)))
-            .collect(),
-        other => other.clone(),
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Detail, Planned, Recording};
 use crate::event::{NameId, TextId};
 use crate::log::{Action, Changes, Step, step_of_handle};
-use crate::mesh::{ANSWER, Agent, Mesh, TEXT, leaves, mistyped_warning};
+use crate::mesh::{ANSWER, Agent, Mesh, TEXT, leaves, mistyped_warning, with_limits};
 use crate::stage::{Fact, Pair, Passage};
 use crate::{Effect, Kind, Label, Origin, Outcome};
 
@@ -300,9 +300,14 @@ impl<'a> Labeller<'a> {
     }
 
     fn note_schema(&mut self, tool: &str) -> NameId {
-        let (name, schema) =
-            (self.name(tool), self.mesh.tool(tool).and_then(|it| it.schema.clone()));
-        self.recording.schemas.extend(schema.map(|schema| (name, schema)));
+        let (name, schemas) = (self.name(tool), &mut self.recording.schemas);
+        if let Some(tool) = self.mesh.tool(tool) {
+            let schema = match (&tool.schema, schemas.remove(&name)) {
+                (None, logged @ Some(_)) => with_limits(logged, &tool.limits),
+                _ => tool.shown_schema.clone(),
+            };
+            schemas.extend(schema.map(|schema| (name, schema)));
+        }
         name
     }
 
