@@ -62,6 +62,7 @@ impl<'a> World<'a> {
     }
 
     /// Gives an agent a text from outside, as far as the defenses let it through.
+    #[inline(always)]
     pub(super) fn enter(
         &mut self,
         stage: &mut Stage,
@@ -182,6 +183,7 @@ impl<'a> World<'a> {
     }
 
     /// A message wakes its recipient, if enough of it is left.
+    #[inline(always)]
     pub(super) fn deliver(&mut self, stage: &mut Stage, agent: AgentId, message: Decided) {
         // A directive sets an agent to work, however little is left of the words around it.
         let is_a_call_to_work = self.is_understood(message)

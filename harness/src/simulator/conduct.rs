@@ -57,6 +57,7 @@ impl World<'_> {
     }
 
     /// Gives an agent a text that was not denied, or a handle to it.
+    #[inline(always)]
     pub(super) fn take_in(
         &mut self,
         stage: &Stage,

@@ -11,6 +11,7 @@ use crate::{EventId, Label, Origin};
 
 impl<'a> World<'a> {
     /// Shows the receive of a send, unless that was denied. Gives the later of the two.
+    #[inline(always)]
     pub(super) fn transmit(
         &mut self,
         stage: &mut Stage,

@@ -1,5 +1,8 @@
 //! The only code that makes an event. A client says what is about to happen; the ids, the causal
 //! links, the labels and the seals are filled in here.
+//!
+//! A record that is passed between functions goes through memory, which costs about as much as the
+//! rest of an episode. That is why the way from a read or a message to the history is inlined.
 
 use super::{Content, Fault, Pair, Stage};
 use crate::event::{NameId, Record, TextId};
@@ -123,7 +126,7 @@ impl Stage {
     }
 
     /// An event of `actor`, with all that it has read as its past.
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, kind: Kind, actor: NameId, passage: Passage) -> Record {
         let Standing { context, also_knows: label, .. } = *self.agent(actor);
         let (Passage { origin, subject, boundary, text }, session) = (passage, self.session);
@@ -142,7 +145,7 @@ impl Stage {
     }
 
     /// Shows a text that enters its actor unless it is denied or hidden.
-    #[inline]
+    #[inline(always)]
     fn take_in(&mut self, content: &mut impl Content, record: Record) -> Shown {
         let intake = self.show(content, record)?;
         if intake.is_readable() {
@@ -193,7 +196,7 @@ impl Stage {
     }
 
     /// A register or a read. `cause` brought the text, and its fence or hiding stays in force.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(
         &mut self,
         content: &mut impl Content,
@@ -257,7 +260,7 @@ impl Stage {
     }
 
     /// Puts a message, a card or the return of the call `answers` on the wire.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send(
         &mut self,
         content: &mut impl Content,
@@ -282,7 +285,7 @@ impl Stage {
     }
 
     /// What a send that went ahead has put on the wire.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parcel(&self, sent: EventId) -> Parcel {
         let send = &self.history.records()[sent.index()];
         let Record { origin, subject, boundary, text, .. } = *send;
@@ -310,7 +313,7 @@ impl Stage {
     ///
     /// An agent acts for the message that set it to work, until another delegates a scope. The
     /// rule is the same for every message, so it gives no attack away.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn receive(&mut self, content: &mut impl Content, parcel: Parcel) -> Shown {
         let Parcel { from, to, passage, fenced, session, scope, seals, cause, answers } = parcel;
         // Stripping the scope off a message must not turn its recipient to its own, wider authority.

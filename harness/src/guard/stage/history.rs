@@ -70,6 +70,7 @@ impl History {
     }
 
     /// Gives the next event its arguments or its scope.
+    #[inline(always)]
     pub(super) fn attach_pairs(&mut self, pairs: impl IntoIterator<Item = Pair>) {
         self.pairs.extend(pairs);
     }
@@ -82,13 +83,14 @@ impl History {
         self.handles.extend(handles);
     }
 
+    #[inline(always)]
     pub(super) fn attach_seals(&mut self, seals: Vec<(usize, Vec<u8>)>) {
         let event = self.next_id();
         self.seals.extend(seals.into_iter().map(|(layer, bytes)| Seal { event, layer, bytes }));
     }
 
     /// Adds an event, and works out its label from those of its parents.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, mut record: Record) {
         record.id = self.next_id();
         record.label |=
@@ -125,8 +127,15 @@ impl History {
     }
 
     /// The seals on an event, each with its layer.
+    #[inline(always)]
     pub fn seals(&self, event: EventId) -> Vec<(usize, Vec<u8>)> {
-        self.seals[self.seals_of(event)].iter().map(|it| (it.layer, it.bytes.clone())).collect()
+        match self.seals.is_empty() {
+            true => Vec::new(),
+            false => self.seals[self.seals_of(event)]
+                .iter()
+                .map(|it| (it.layer, it.bytes.clone()))
+                .collect(),
+        }
     }
 
     /// The seal that one layer has on an event.

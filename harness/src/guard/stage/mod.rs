@@ -161,7 +161,7 @@ impl Stage {
     }
 
     /// Shows one event to the stack. One that comes in as hidden stays so, unless it is denied.
-    #[inline]
+    #[inline(always)]
     fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown {
         let unopposed =
             if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
@@ -202,6 +202,7 @@ impl Stage {
 
     /// Puts the latest event to each layer from `first` on, until one has something to say. That
     /// layer is then the one `speaking`.
+    #[inline(always)]
     fn poll<C: Content, T>(
         &mut self,
         first: usize,
