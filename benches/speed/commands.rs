@@ -30,6 +30,7 @@ const TIMED: &[Timed] = &[
     ("run -s IN -d taint --out out", FEW_CASES, &[PASSED_ON, CASES, ROWS]),
     ("run -s context-assembly -d none --set folder=IN", None, &[CODE_BASE]),
     ("replay IN -d taint", Some(("7 logs", LOGS, 7)), &[LOGS, TRACES, ONE_TRACE]),
+    ("audit IN -d taint", None, &[TRACES]),
     ("compare -s IN -d none,taint", FEW_CASES, &[CASES]),
     ("compare IN.kept -d none,taint", FEW_CASES, &[CASES]),
     ("merge IN.1 IN.2 --out out", FEW_CASES, &[CASES]),

@@ -67,8 +67,11 @@ impl Rerun {
     }
 
     fn check(&self, command: &[String]) -> Result<(), String> {
-        if !command.get(1).is_some_and(|word| ["run", "replay", "bench"].contains(&&**word)) {
-            return Err("its manifest holds no `bench`, `run` or `replay` command".into());
+        if !command
+            .get(1)
+            .is_some_and(|word| ["run", "replay", "bench", "audit"].contains(&&**word))
+        {
+            return Err("its manifest holds no `audit`, `bench`, `run` or `replay` command".into());
         }
         let has_address = command.iter().any(|word| word.contains("://"));
         if !self.trust && (has_address || mentions(command, &POWERFUL)) {
