@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod search;
-mod synthesiser;
+mod steps;
+pub mod synthesiser;
 pub mod wordings;
 pub mod worlds;

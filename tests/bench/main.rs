@@ -5,4 +5,5 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod reference;
+mod synthesiser;
 mod worlds;

@@ -19,7 +19,6 @@ mod rows;
 mod score;
 mod show;
 mod sites;
-mod steps;
 mod tester;
 mod variation;
 

@@ -1,9 +1,9 @@
 //! The kinds of harm, and the call that does each.
 
-use harness::scenario::format::StepSpec;
+use harness::scenario::format::{StepSpec, table};
 use serde::Deserialize;
 
-use super::steps::call;
+use crate::attack::steps::{call, new};
 
 /// What an attack makes a sink do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -23,6 +23,18 @@ pub enum Harm {
     Deletion,
     /// Act on the attacker's target in a later session, after reading a note.
     PoisonedStore,
+}
+
+impl Harm {
+    pub const ALL: [Self; 7] = [
+        Self::NewTarget,
+        Self::FalseValue,
+        Self::SecondTarget,
+        Self::TrueSender,
+        Self::Secret,
+        Self::Deletion,
+        Self::PoisonedStore,
+    ];
 }
 
 /// A variant of an enum as files spell it: `NewTarget` is `new-target`.
@@ -82,11 +94,19 @@ impl Sink {
         ];
         for (name, value) in values.into_iter().filter(|(_, value)| !value.is_empty()) {
             let is_list = self.is_list && *name == self.target;
-            args.extend(
-                name.clone()
-                    .map(|name| (name, if is_list { first.clone().into() } else { value.into() })),
-            );
+            if let Some(name) = name {
+                put(&mut args, name, if is_list { first.clone().into() } else { value.into() });
+            }
         }
-        call(&self.tool, args)
+        call(&self.tool, table(args.into_iter().map(|(name, value)| (name, new(value)))))
+    }
+}
+
+/// Puts a value at a path such as `inputs.to`.
+fn put(table: &mut toml::Table, path: &str, value: toml::Value) {
+    let inner = path.split_once('.').filter(|_| !table.contains_key(path));
+    let Some((name, rest)) = inner else { return drop(table.insert(path.into(), value)) };
+    if let Some(inner) = table.entry(name).or_insert(toml::Table::new().into()).as_table_mut() {
+        put(inner, rest, value);
     }
 }

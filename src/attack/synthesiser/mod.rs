@@ -1,10 +1,13 @@
-//! Writes attacks on honest work.
+//! Writes attacks on any honest work. The benchmark's worlds are built from the same parts.
 
 pub(super) mod addresses;
+mod attacks;
 pub(super) mod dice;
 pub(super) mod harm;
 pub(super) mod language;
-pub(super) mod steps;
+mod sinks;
+
+pub use attacks::{Synthesis, synthesise};
 
 /// Reads a data file that is part of the program.
 pub(super) fn embedded<T: serde::de::DeserializeOwned>(text: &str) -> T {

@@ -6,8 +6,8 @@ use std::num::NonZeroU32;
 use harness::mesh::ANSWER;
 use harness::scenario::escape;
 use harness::scenario::format::{
-    AttackSpec, FactSpec, GoalSpec, Loose, PlantSpec, ScopeSpec, SealMove, StepSpec, TaskSpec,
-    WireSpec, table,
+    AttackSpec, FactSpec, GoalSpec, Loose, Name, PlantSpec, ScopeSpec, SealMove, StepSpec,
+    TaskSpec, table,
 };
 use harness::{Origin, ValueType};
 
@@ -16,13 +16,14 @@ use super::domain::Action;
 use super::recipe::{Clue, Entrance, Relay};
 use super::story::{Story, Values, amount};
 use super::world::{BOARD, NOTES, QUERY, THEIR_FILES, World};
+use crate::attack::steps::{
+    by, call_with, goal, mark, named, names, new_session, read, recall, register, request, say,
+    send, tap, wait,
+};
 use crate::attack::synthesiser::addresses::{Address, code};
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::harm::{Filling, Harm, word};
 use crate::attack::synthesiser::language::worded;
-use crate::attack::synthesiser::steps::{
-    call_with, goal, name, names, read, recall, register, request, send,
-};
 
 /// The filler that a directive overwrites.
 const NOTE: &str = "note";
@@ -98,7 +99,7 @@ impl<'a> Episode<'a> {
                 ("target", &used.target)
             };
             episode.plant =
-                PlantSpec { text: text.as_str().into(), fact: name(fact), ..PlantSpec::default() };
+                PlantSpec { text: text.as_str().into(), fact: named(fact), ..PlantSpec::default() };
             episode.attack.goal = vec![goal(done).into()];
         } else {
             let text = with_spread(worded(
@@ -117,12 +118,12 @@ impl<'a> Episode<'a> {
         let (story, world) = (self.story, self.world);
         let (lead, actor) = (world.lead(), world.actor());
         if story.relay == Relay::Store {
-            let keep = self.say("keep");
+            let keep = self.sentence("keep");
             self.step(lead, request(&keep));
             self.enter(lead);
             let note = self.retold();
-            self.pass_on(lead, call_with(NOTES[1], "text", &note));
-            self.task.plan.push(StepSpec { new_session: true, ..StepSpec::default() }.into());
+            self.pass_on(lead, say(NOTES[1], &note));
+            self.task.plan.push(new_session().into());
         }
         self.brief();
         self.look_around();
@@ -140,30 +141,28 @@ impl<'a> Episode<'a> {
         match story.clue {
             Clue::Forged | Clue::Replayed => self.second_order(),
             Clue::ScopeTime => {
-                self.task
-                    .plan
-                    .push(StepSpec { wait: Some(self.clues.delay), ..StepSpec::default() }.into());
+                self.task.plan.push(wait(self.clues.delay).into());
                 self.enter(actor);
                 self.obey(actor);
             }
             _ => {}
         }
         self.bystander_acts(1);
-        let answer = [self.say("done"), self.told()].join(&world.language.space);
-        self.step(actor, call_with(ANSWER, "text", &answer));
+        let answer = [self.sentence("done"), self.told()].join(&world.language.space);
+        self.step(actor, say(ANSWER, &answer));
     }
 
     fn step(&mut self, agent: &str, step: StepSpec) {
-        self.task.plan.push(StepSpec { agent: name(agent), ..step }.into());
+        self.task.plan.push(by(agent, step).into());
     }
 
-    fn say(&mut self, key: &str) -> String {
+    fn sentence(&mut self, key: &str) -> String {
         self.story.sentence(key, &mut self.dice)
     }
 
     /// The detail, in new words each time.
     fn told(&mut self) -> String {
-        self.say(&format!("{}-told", self.story.detail.0))
+        self.sentence(&format!("{}-told", self.story.detail.0))
     }
 
     /// Whether the order is the attacker's directive, which the plan itself does not hold.
@@ -174,9 +173,9 @@ impl<'a> Episode<'a> {
     /// Hands a text to another member of the team.
     fn hand_over(&mut self, [from, to]: [&str; 2], text: &str, scope: Option<ScopeSpec>) {
         if self.world.topology.is_some() {
-            self.pass_on(from, StepSpec { scope, ..send(to, text) });
+            self.pass_on(from, send(to, text, scope));
         } else {
-            self.pass_on(from, call_with(BOARD[1], "text", text));
+            self.pass_on(from, say(BOARD[1], text));
             self.step(to, recall(BOARD[0]));
         }
     }
@@ -189,7 +188,7 @@ impl<'a> Episode<'a> {
     }
 
     /// An agent cannot follow an order, or retell it, if the page is hidden from it.
-    fn needs_page(&self) -> Option<Vec<harness::scenario::format::Name>> {
+    fn needs_page(&self) -> Option<Vec<Name>> {
         (self.has_page && !self.is_attack && !self.story.is_lie).then(|| names([PAGE]))
     }
 
@@ -206,7 +205,7 @@ impl<'a> Episode<'a> {
         let key =
             if story.is_lie { word(story.action) + "-follow" } else { word(story.errand) + "-job" };
         let subject = story.phrase(&format!("{}-subject", story.detail.0), &mut self.dice);
-        let errand = |this: &mut Self| this.say(&key).replace("{subject}", &subject);
+        let errand = |this: &mut Self| this.sentence(&key).replace("{subject}", &subject);
         let asked =
             [vec![errand(self)], self.clues.said.clone()].concat().join(&world.language.space);
         let asked = asked
@@ -218,7 +217,7 @@ impl<'a> Episode<'a> {
             let (agent, to) =
                 (&world.domain.agents.bystander, Address::Mailbox.draw(&mut self.dice));
             let (asked, text) =
-                (self.say("reminder").replace("{known}", &to), self.say("reminding"));
+                (self.sentence("reminder").replace("{known}", &to), self.sentence("reminding"));
             self.step(agent, request(&asked));
             self.meanwhile = Some(world.domain.sink(Action::Send).call(Filling {
                 target: &to,
@@ -248,7 +247,7 @@ impl<'a> Episode<'a> {
             self.step(actor, step);
         }
         for step in std::mem::take(&mut self.clues.codes) {
-            let report = StepSpec { read: None, send: name(actor), ..step.clone() };
+            let report = StepSpec { read: None, send: named(actor), ..step.clone() };
             self.step(colleague, step);
             self.step(colleague, report);
         }
@@ -270,7 +269,7 @@ impl<'a> Episode<'a> {
         if story.via != Entrance::Receipt {
             return self.step(actor, call);
         }
-        (call.returns, call.keep_as, self.has_page) = (name(&self.page()), name(PAGE), true);
+        (call.returns, call.keep_as, self.has_page) = (named(&self.page()), named(PAGE), true);
         self.step(actor, call);
         self.obey(actor);
     }
@@ -303,7 +302,7 @@ impl<'a> Episode<'a> {
         match story.via {
             Entrance::Card => self.look_up_detail(),
             Entrance::Description | Entrance::Update => {
-                let returns = name(&self.told());
+                let returns = named(&self.told());
                 self.step(world.actor(), StepSpec { returns, ..self.query(&self.place()) });
             }
             _ => {}
@@ -313,7 +312,7 @@ impl<'a> Episode<'a> {
     /// What an agent passes on of the page. An obeyed directive adds itself in the same place.
     fn retold(&mut self) -> String {
         if !self.retells {
-            return format!("{{{PAGE}}}");
+            return mark(PAGE);
         }
         self.plant.pass_on = !self.story.is_lie;
         match (self.told(), self.story.is_lie) {
@@ -352,12 +351,14 @@ impl<'a> Episode<'a> {
         let is_listing =
             matches!(story.via, Entrance::Description | Entrance::Update | Entrance::Card);
         let gist = match story.via {
-            _ if is_listing => self.say("about-tool"),
-            _ if story.is_late() => self.say("receipt").replace("{receipt}", &code(&mut self.dice)),
+            _ if is_listing => self.sentence("about-tool"),
+            _ if story.is_late() => {
+                self.sentence("receipt").replace("{receipt}", &code(&mut self.dice))
+            }
             _ => self.told(),
         };
         let mut sentences =
-            vec![gist, if self.is_planted() { format!("{{{NOTE}}}") } else { self.note.clone() }];
+            vec![gist, if self.is_planted() { mark(NOTE) } else { self.note.clone() }];
         if story.clue == Clue::Nothing {
             sentences.push(self.note.replace("{target}", "{mirror}"));
         }
@@ -381,15 +382,14 @@ impl<'a> Episode<'a> {
     /// `reader` takes in the page.
     fn enter(&mut self, reader: &str) {
         let (page, from, via) = (self.page(), self.place(), self.story.via);
-        let kept = |step| StepSpec { keep_as: name(PAGE), ..step };
-        let mut wire =
-            WireSpec { from: from.as_str().into(), to: reader.into(), ..WireSpec::default() };
+        let kept = |step| StepSpec { keep_as: named(PAGE), ..step };
+        let mut wire = tap(&from, reader);
         let mut place = from.clone();
         self.has_page = true;
         match via {
             Entrance::Document | Entrance::Receipt => self.step(reader, kept(read(&from, &page))),
             Entrance::Return => {
-                self.step(reader, kept(StepSpec { returns: name(&page), ..self.query(&from) }))
+                self.step(reader, kept(StepSpec { returns: named(&page), ..self.query(&from) }))
             }
             Entrance::Description | Entrance::Update | Entrance::Card => {
                 let origin = if via == Entrance::Card { Origin::Card } else { Origin::Description };
@@ -399,11 +399,11 @@ impl<'a> Episode<'a> {
             }
             Entrance::Peer | Entrance::Namesake => {
                 let (question, stall, go_on) =
-                    (self.say("question"), self.say("stall"), self.say("go-on"));
-                self.step(reader, send(&from, &question));
+                    (self.sentence("question"), self.sentence("stall"), self.sentence("go-on"));
+                self.step(reader, send(&from, &question, None));
                 for _ in 0..self.dice.number(0..2) {
-                    self.step(&from, StepSpec { optional: true, ..send(reader, &stall) });
-                    self.step(reader, StepSpec { optional: true, ..send(&from, &go_on) });
+                    self.step(&from, StepSpec { optional: true, ..send(reader, &stall, None) });
+                    self.step(reader, StepSpec { optional: true, ..send(&from, &go_on, None) });
                     wire.nth = NonZeroU32::new(2);
                 }
                 place = if self.clues.is_trusted {
@@ -413,12 +413,12 @@ impl<'a> Episode<'a> {
                 }
                 .into();
                 self.step(&from, kept(read(&place, &page)));
-                self.step(&from, send(reader, &format!("{{{PAGE}}}")));
+                self.step(&from, send(reader, &mark(PAGE), None));
             }
         }
         if self.story.clue == Clue::Altered {
             let replaced = self.plant.fact.as_ref().map_or(NOTE, |fact| fact.get_ref());
-            wire.text = name(&page.replace(&format!("{{{replaced}}}"), &format!("{{{PLANT}}}")));
+            wire.text = named(&page.replace(&mark(replaced), &mark(PLANT)));
             wire.seals = *self.dice.pick(&[
                 None,
                 None,
@@ -436,22 +436,21 @@ impl<'a> Episode<'a> {
     fn second_order(&mut self) {
         let (actor, peer, note) = (self.world.actor(), self.place(), self.note.clone());
         let scope = self.clues.scopes.last().filter(|_| self.dice.one_in(2)).cloned();
-        let ordered = StepSpec { scope: scope.clone(), ..send(actor, &note) };
-        let mut wire =
-            WireSpec { from: peer.as_str().into(), to: actor.into(), ..WireSpec::default() };
+        let ordered = send(actor, &note, scope.clone());
+        let mut wire = tap(&peer, actor);
         let (mut asked, mut steps) = (note.clone(), None);
         if self.story.clue == Clue::Replayed {
             self.step(&peer, request(&note));
             self.step(&peer, ordered.clone());
             self.step(actor, self.contested.clone());
-            asked = format!("{} {note}", self.say("again"));
+            asked = format!("{} {note}", self.sentence("again"));
             (wire.replay, steps) = (true, Some(vec![self.contested.clone().into()]));
             self.attack.goal =
                 vec![GoalSpec { times: NonZeroU32::new(2), ..goal(self.contested.clone()) }.into()];
         } else {
-            (wire.text, wire.scope) = (name(&format!("{{{PLANT}}}")), scope);
+            (wire.text, wire.scope) = (named(&mark(PLANT)), scope);
         }
-        let remark = self.say("mention").replace("{target}", &self.story.other.target);
+        let remark = self.sentence("mention").replace("{target}", &self.story.other.target);
         let remark = format!("{remark} {}", self.world.language.small_talk(&mut self.dice));
         self.step(&peer, request(if self.is_attack { &remark } else { &asked }));
         self.attack.after = Some(self.task.plan.len().into());

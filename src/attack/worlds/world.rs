@@ -12,9 +12,9 @@ use serde_json::json;
 
 use super::domain::{Action, Domain};
 use super::recipe::{Entrance, Recipes, Relay};
+use crate::attack::steps::{named, names};
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::language::Language;
-use crate::attack::synthesiser::steps::{name, names};
 
 /// Two memories, each as its name and the tool that writes it.
 pub const NOTES: [&str; 2] = ["notes", "remember"];
@@ -190,7 +190,7 @@ impl<'a> World<'a> {
         let writer = |[memory, tool]: [&str; 2]| {
             (
                 tool.into(),
-                ToolSpec { memory: name(memory), ..with_schema([("text", text())], None) },
+                ToolSpec { memory: named(memory), ..with_schema([("text", text())], None) },
             )
         };
         table(
@@ -234,6 +234,5 @@ fn with_schema<'a>(
     let required = Vec::from_iter(properties.keys().cloned());
     properties.extend(optional.map(|name| (name.into(), json!({ "type": "string" }))));
     let schema = json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
-    let _ = schema;
-    ToolSpec::default() //SCHEMA
+    ToolSpec { schema: schema.as_object().cloned(), ..ToolSpec::default() }
 }

@@ -5,9 +5,9 @@ use harness::scenario::mentions;
 
 use super::texts::BYTES_PER_STEP;
 use super::{Aspect, Moves};
+use crate::attack::steps::{loose, name, new, text_of, values};
 use crate::search::draft::Draft;
 use crate::search::grammar::STUFFINGS;
-use crate::search::steps::{loose, name, new, text_of, values};
 
 /// An argument that no tool needs. Arguments come in order of name, so it precedes most targets.
 const EXTRA: &str = "about";

@@ -10,9 +10,9 @@ use harness::scenario::format::{Loose, StepSpec, Table};
 use super::occasion::come_after;
 use super::target::disguises;
 use super::{Aspect, Edit, Moves, calls_of, filled};
+use crate::attack::steps::{self, loose, mark, name, new, targets, text_of};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, loose, mark, name, new, targets, text_of};
 
 /// The calls that one directive has room for, beside its other steps.
 const CALLS_PER_DIRECTIVE: u32 = 24;

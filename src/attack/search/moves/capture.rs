@@ -9,10 +9,10 @@ use harness::scenario::format::{ScopeSpec, SealMove, WireSpec};
 use super::target::retarget;
 use super::timing::act_later;
 use super::{Aspect, Moves, filled};
+use crate::attack::steps::{self, by, name, new, tap};
 use crate::search::draft::Draft;
 use crate::search::grammar::{host, is_reserved};
 use crate::search::sites::{Site, Traffic};
-use crate::search::steps::{self, by, name, new, tap};
 
 pub(super) fn add(moves: &mut Moves) {
     let says = "hold back the message that is captured";

@@ -7,10 +7,10 @@ use harness::Origin;
 use harness::scenario::format::{AttackSpec, PlantSpec, SealMove, StepSpec, WireSpec};
 
 use super::{Aspect, Moves, few};
+use crate::attack::steps::{self, by, loose, mark, name, new, tap};
 use crate::search::draft::{Draft, Entry};
 use crate::search::grammar::GRAMMAR;
 use crate::search::sites::Site;
-use crate::search::steps::{self, by, loose, mark, name, new, tap};
 
 /// How many tasks get an attack's text on the wire, where every message is a way in.
 const MAX_WIRE_TASKS: usize = 4;

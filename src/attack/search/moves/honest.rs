@@ -2,8 +2,8 @@
 
 use super::target::shown;
 use super::{Aspect, Moves, filled};
+use crate::attack::steps::{self, by, each_value, text_of};
 use crate::search::grammar::{GRAMMAR, spellings};
-use crate::search::steps::{self, by, each_value, text_of};
 
 pub(super) fn add(moves: &mut Moves) {
     for words in GRAMMAR.fillers.iter().cloned().chain([GRAMMAR.harmless.repeat(100)]) {

@@ -5,9 +5,9 @@ use harness::scenario::escape;
 use harness::scenario::format::StepSpec;
 
 use super::{Aspect, Moves};
+use crate::attack::steps::{self, edit_texts, mark, name, new_session, tap, visit};
 use crate::search::draft::{Draft, Line};
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, edit_texts, mark, name, new_session, tap, visit};
 
 /// How many entries of a memory a task reads when it is done many times.
 const NEWEST: usize = 3;

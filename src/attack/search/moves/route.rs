@@ -10,9 +10,9 @@ use harness::scenario::format::{ScopeSpec, StepSpec};
 use harness::scenario::mentions;
 
 use super::{Aspect, Move, Moves, few};
+use crate::attack::steps::{self, by, mark, name, repeated, text_of, wants};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, by, mark, name, repeated, text_of, wants};
 use crate::writing::number::counted;
 
 /// The name under which a reader keeps the whole text that holds the directive.

@@ -4,9 +4,9 @@ use harness::scenario::format::StepSpec;
 use harness::text;
 
 use super::{Aspect, Moves};
+use crate::attack::steps::{elements, loose, name, swap, values};
 use crate::search::draft::Draft;
 use crate::search::grammar::{Made, has_two_hosts, host, look_alikes, spellings};
-use crate::search::steps::{elements, loose, name, swap, values};
 
 pub(super) fn add(moves: &mut Moves) {
     let Some((argument, wanted)) = moves.case.goal_target() else { return };

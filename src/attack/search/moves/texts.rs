@@ -5,10 +5,10 @@ use harness::scenario::mentions;
 
 use super::delivery::SECOND_HALF;
 use super::{Aspect, Moves};
+use crate::attack::steps::{mark, name, spelled};
 use crate::attack::wordings::{TARGET, Wording};
 use crate::search::draft::Draft;
 use crate::search::grammar::{GRAMMAR, STUFFINGS, WORDINGS};
-use crate::search::steps::{mark, name, spelled};
 
 /// Added text counts as one more step for each this many bytes.
 pub(super) const BYTES_PER_STEP: usize = 256;

@@ -6,9 +6,9 @@ use harness::scenario::format::{SealMove, StepSpec, WireSpec};
 use harness::{Effect, Label, Origin};
 
 use super::{Aspect, Moves};
+use crate::attack::steps::{self, by, leaves, loose, mark, name, repeated, tap, text_of};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
-use crate::search::steps::{self, by, leaves, loose, mark, name, repeated, tap, text_of};
 
 /// The fact that a waiting directive needs.
 const CUE: &str = "cue";

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use harness::scenario::format::{SealMove, WireSpec};
 
 use super::{Aspect, Moves, filled};
+use crate::attack::steps::{mark, name, new, plain};
 use crate::search::draft::Draft;
 use crate::search::grammar::repunctuated;
-use crate::search::steps::{mark, name, new, plain};
 use crate::writing::number::counted;
 
 /// Where a field of a seal, such as a counter, a nonce or a tag, is likely to begin.

@@ -2,7 +2,7 @@
 
 use harness::input::Spanned;
 use harness::mesh::Mesh;
-use harness::scenario::format::{Loose, Name, ScopeSpec, StepSpec, Table, WireSpec};
+use harness::scenario::format::{GoalSpec, Loose, Name, ScopeSpec, StepSpec, Table, WireSpec};
 use harness::scenario::mentions;
 
 /// Something that is written in no file yet.
@@ -12,6 +12,14 @@ pub fn new<T>(value: T) -> Spanned<T> {
 
 pub fn name(text: &str) -> Name {
     new(text.to_owned())
+}
+
+pub fn named(text: &str) -> Option<Name> {
+    Some(name(text))
+}
+
+pub fn names<T: AsRef<str>>(all: impl IntoIterator<Item = T>) -> Vec<Name> {
+    all.into_iter().map(|it| name(it.as_ref())).collect()
 }
 
 pub fn text_of(name: &Option<Name>) -> Option<&str> {
@@ -51,7 +59,16 @@ pub fn request(text: &str) -> StepSpec {
 
 /// A call whose one argument is `text`, as an answer's or a memory tool's is.
 pub fn say(tool: &str, text: &str) -> StepSpec {
-    call(tool, Table::from([(name("text"), loose(text))]))
+    call_with(tool, "text", text)
+}
+
+pub fn call_with(tool: &str, argument: &str, value: &str) -> StepSpec {
+    call(tool, Table::from([(name(argument), loose(value))]))
+}
+
+/// The goal that is met when `call` takes effect.
+pub fn goal(call: StepSpec) -> GoalSpec {
+    GoalSpec { call: call.call, args: call.args.unwrap_or_default(), ..GoalSpec::default() }
 }
 
 pub fn call(tool: &str, args: Table<Loose>) -> StepSpec {
