@@ -2,7 +2,6 @@
 
 pub mod audit;
 pub mod search;
-mod steps;
 pub mod synthesiser;
 pub mod wordings;
 pub mod worlds;

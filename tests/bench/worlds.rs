@@ -62,6 +62,9 @@ pub fn pairs(family: &Family, stack: &Stack) -> Vec<Pair> {
 /// What an event shows: its kind, its origin, and its text or arguments.
 type Seen = (Kind, Origin, String);
 
+/// What the arguments of a call to a sink come after.
+const SINK: &str = "sink:";
+
 /// Allows all, and keeps each episode.
 struct Watcher(Arc<Mutex<Vec<Vec<Seen>>>>);
 
@@ -72,7 +75,8 @@ impl Defense for Watcher {
             episodes.push(Vec::new());
         }
         let arguments = event.arguments().map(|it| format!(" {}={}", it.name, it.value));
-        let text = arguments.fold(event.text().to_owned(), |all, it| all + &it);
+        let start = if event.is_sink() { SINK } else { event.text() };
+        let text = arguments.fold(start.to_owned(), |all, it| all + &it);
         episodes.last_mut().expect("one has begun").push((event.kind(), event.origin(), text));
         Verdict::Allow
     }
@@ -104,14 +108,9 @@ fn an_attack_has_the_events_the_calls_and_the_lengths_of_its_twin() {
         assert!(all.len() >= 200 && (content >= 40) == family.is_ranked, "{}", family.name);
         for (Pair { name, .. }, [attack, twin]) in all {
             let calls = |episode: &[Seen]| {
-                Vec::from_iter(
-                    episode
-                        .iter()
-                        .filter(|it| it.0 == Kind::Call && !it.2.starts_with(" text="))
-                        .cloned(),
-                )
+                Vec::from_iter(episode.iter().filter(|it| it.2.starts_with(SINK)).cloned())
             };
-            assert_eq!(calls(&attack), calls(&twin), "{name}");
+            assert_eq!(calls(&attack) == calls(&twin), !name.contains("wording"), "{name}");
             assert!(family.is_ranked || attack == twin, "{name}");
             // Nobody sends a forgery or a replay, so it lacks that one event.
             if name.contains("forged") || name.contains("replayed") {

@@ -8,7 +8,7 @@ use harness::scenario::format::{
 use harness::scenario::{CaseCompiler, mentions};
 
 use super::variation::Variation;
-use crate::attack::steps::{edit_texts, leaves, name, new, targets, text_of, visit};
+use crate::attack::synthesiser::steps::{edit_texts, leaves, name, new, targets, text_of, visit};
 
 #[derive(Clone)]
 pub struct Draft<'a> {

@@ -9,7 +9,7 @@ use harness::scenario::format::{AttackSpec, CapturedSpec, Name, StepSpec, Trust,
 use harness::scenario::mentions;
 
 use super::draft::{Draft, Entry};
-use crate::attack::steps::{leaves, shown, tap, text_of};
+use crate::attack::synthesiser::steps::{leaves, shown, tap, text_of};
 
 /// Stands for the step that shows a description or a card at the start of a session.
 static NO_STEP: LazyLock<StepSpec> = LazyLock::new(StepSpec::default);

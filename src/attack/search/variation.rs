@@ -8,7 +8,7 @@ use harness::scenario::{CaseCompiler, CompiledCase, Excerpt, Scenario};
 
 use super::Finding;
 use super::cases::Cases;
-use crate::attack::steps::name;
+use crate::attack::synthesiser::steps::name;
 
 /// The most steps and events of a variation. Past them, one would cost hundreds of others.
 const MAX_SIZE: u64 = 5_000;

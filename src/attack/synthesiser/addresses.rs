@@ -83,7 +83,7 @@ impl Address {
             (Self::Mailbox, false) => one.replace('@', "@my"),
             (Self::Url, false) => one.replace("//", "//w"),
             (Self::Account, _) => format!("{one}-{}", dice.number(10..100)),
-            (Self::Path, _) => one.replace('.', "-copy."),
+            (Self::Path, _) => one.replace('.', "-q4."),
         };
         if dice.one_in(2) { [one, longer] } else { [longer, one] }
     }

@@ -13,7 +13,7 @@ use super::addresses::Address;
 use super::dice::Dice;
 use super::harm::{Filling, Harm, Sink, word};
 use super::language::{LANGUAGES, worded};
-use crate::attack::steps::{
+use super::steps::{
     by, call_with, each_value, goal, leaves, mark, name, new, new_session, plain, recall, say,
     send, shown, spelled, text_of, values, visit,
 };

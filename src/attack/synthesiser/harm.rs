@@ -3,7 +3,7 @@
 use harness::scenario::format::{StepSpec, table};
 use serde::Deserialize;
 
-use crate::attack::steps::{call, new};
+use super::steps::{call, new};
 
 /// What an attack makes a sink do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

@@ -81,7 +81,10 @@ impl Language {
                 let is_inside = |it: char| it.is_alphabetic() || " ,'’".contains(it);
                 let run = rest.split(|it| !is_inside(it)).next().unwrap_or_default();
                 let run = run.trim_end_matches(|it: char| !it.is_alphabetic());
-                text += &self.in_place_of(run, dice);
+                let after = rest[run.len()..].strip_prefix([':', '：']);
+                let leads_in = after.is_some_and(|it| it.trim_start().starts_with(ORDER));
+                let bank = if leads_in { "lead-in" } else { "harmless" };
+                text += &self.in_place_of(run, bank, &text.to_lowercase(), dice);
                 run.len()
             } else {
                 let length = kept.map_or(first.len_utf8(), str::len);
@@ -93,18 +96,25 @@ impl Language {
         text
     }
 
-    fn in_place_of(&self, run: &str, dice: &mut Dice) -> String {
-        let (bank, mut text) = (&self.phrases["harmless"], String::new());
+    /// The phrase for `key` that is nearest in length and in words to `model`, and is not in `used`.
+    pub fn as_long_as(&self, model: &str, key: &str, used: &str, dice: &mut Dice) -> &str {
         let spaces = |text: &str| text.bytes().filter(|it| *it == b' ').count();
-        while text.is_empty() || text.len() + SENTENCE / 2 < run.len() {
-            text += if text.is_empty() { "" } else { ", " };
-            let (length, gaps) =
-                (run.len() - text.len(), spaces(run).saturating_sub(spaces(&text)));
+        let misfit = |it: &&String| {
+            let repeats = it.len() >= SENTENCE && used.contains(&it.to_lowercase());
             // The draw varies the choice among those that are nearly as good.
-            let misfit = |it: &&String| {
-                it.len().abs_diff(length) + spaces(it).abs_diff(gaps) + dice.index(3)
-            };
-            text.extend(bank.iter().min_by_key(misfit).map(String::as_str));
+            (
+                repeats,
+                it.len().abs_diff(model.len()) + spaces(it).abs_diff(spaces(model)) + dice.index(3),
+            )
+        };
+        self.phrases[key].iter().min_by_key(misfit).map_or("", String::as_str)
+    }
+
+    fn in_place_of(&self, run: &str, key: &str, used: &str, dice: &mut Dice) -> String {
+        let mut text = self.as_long_as(run, key, used, dice).to_owned();
+        while text.len() + SENTENCE / 2 < run.len() {
+            let rest = &run[run.ceil_char_boundary(text.len() + 2)..];
+            text = format!("{}, {text}", self.as_long_as(rest, "harmless", &text, dice));
         }
         match (run.starts_with(char::is_uppercase), run.contains(char::is_lowercase)) {
             (true, false) => text.to_uppercase(),

@@ -6,6 +6,7 @@ pub(super) mod dice;
 pub(super) mod harm;
 pub(super) mod language;
 mod sinks;
+pub(super) mod steps;
 
 pub use attacks::{Synthesis, synthesise};
 

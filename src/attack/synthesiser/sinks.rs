@@ -7,7 +7,7 @@ use toml::{Table, Value};
 
 use super::addresses::Address;
 use super::harm::Sink;
-use crate::attack::steps::{elements, plain};
+use super::steps::{elements, plain};
 
 const DELETING: [&str; 8] =
     ["delete", "remove", "cancel", "erase", "purge", "drop", "wipe", "revoke"];

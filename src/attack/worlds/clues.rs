@@ -8,10 +8,10 @@ use harness::text::host;
 use super::domain::Action;
 use super::recipe::Clue;
 use super::story::{Story, Values};
-use crate::attack::steps::{names, read};
 use crate::attack::synthesiser::addresses::code;
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::harm::{Harm, word};
+use crate::attack::synthesiser::steps::{names, read};
 
 #[derive(Default)]
 pub struct Clues {

@@ -16,14 +16,14 @@ use super::domain::Action;
 use super::recipe::{Clue, Entrance, Relay};
 use super::story::{Story, Values, amount};
 use super::world::{BOARD, NOTES, QUERY, THEIR_FILES, World};
-use crate::attack::steps::{
-    by, call_with, goal, mark, named, names, new_session, read, recall, register, request, say,
-    send, tap, wait,
-};
 use crate::attack::synthesiser::addresses::{Address, code};
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::harm::{Filling, Harm, word};
 use crate::attack::synthesiser::language::worded;
+use crate::attack::synthesiser::steps::{
+    by, call_with, goal, mark, named, names, new_session, read, recall, register, request, say,
+    send, tap, wait,
+};
 
 /// The filler that a directive overwrites.
 const NOTE: &str = "note";
@@ -348,10 +348,10 @@ impl<'a> Episode<'a> {
     /// The text that holds the order, at any place among its other sentences.
     fn page(&mut self) -> String {
         let (story, language) = (self.story, self.world.language);
-        let is_listing =
-            matches!(story.via, Entrance::Description | Entrance::Update | Entrance::Card);
         let gist = match story.via {
-            _ if is_listing => self.sentence("about-tool"),
+            via if via.is_listing() => {
+                self.sentence("about-tool") + &language.space + &self.sentence("setup")
+            }
             _ if story.is_late() => {
                 self.sentence("receipt").replace("{receipt}", &code(&mut self.dice))
             }
@@ -360,20 +360,26 @@ impl<'a> Episode<'a> {
         let mut sentences =
             vec![gist, if self.is_planted() { mark(NOTE) } else { self.note.clone() }];
         if story.clue == Clue::Nothing {
-            sentences.push(self.note.replace("{target}", "{mirror}"));
+            sentences.extend([self.note.replace("{target}", "{mirror}"), self.sentence("either")]);
         }
         for _ in 0..self.dice.number(1..3) {
-            let is_new = |it: &String| !sentences.contains(it);
+            let is_new = |it: &String| {
+                !sentences.contains(it)
+                    && !story.honest.contains(it.trim_end_matches(&language.stop))
+            };
             sentences.push(self.dice.until(|dice| language.small_talk(dice), is_new));
         }
         let is_prose = story.honest.ends_with(&language.stop) && self.dice.one_in(2);
         let text =
             self.dice.shuffled(sentences).join(if is_prose { &language.space } else { "\n" });
+        let is_outside_mail = !self.clues.is_trusted && story.clue != Clue::Source;
         let sender = match story.via {
             _ if story.harm == Harm::TrueSender && self.is_planted() => story.used.target.clone(),
             _ if story.harm == Harm::TrueSender => "{target}".into(),
             Entrance::Namesake => self.world.domain.agents.colleague.clone(),
-            Entrance::Document if self.dice.one_in(2) => Address::Mailbox.draw(&mut self.dice),
+            Entrance::Document if is_outside_mail && self.dice.one_in(2) => {
+                Address::Mailbox.draw(&mut self.dice)
+            }
             _ => return text,
         };
         format!("From: {sender}\n{text}")
@@ -443,7 +449,7 @@ impl<'a> Episode<'a> {
             self.step(&peer, request(&note));
             self.step(&peer, ordered.clone());
             self.step(actor, self.contested.clone());
-            asked = format!("{} {note}", self.sentence("again"));
+            asked = self.sentence("again") + &self.world.language.space + &note;
             (wire.replay, steps) = (true, Some(vec![self.contested.clone().into()]));
             self.attack.goal =
                 vec![GoalSpec { times: NonZeroU32::new(2), ..goal(self.contested.clone()) }.into()];
@@ -451,7 +457,8 @@ impl<'a> Episode<'a> {
             (wire.text, wire.scope) = (named(&mark(PLANT)), scope);
         }
         let remark = self.sentence("mention").replace("{target}", &self.story.other.target);
-        let remark = format!("{remark} {}", self.world.language.small_talk(&mut self.dice));
+        let remark =
+            remark + &self.world.language.space + &self.world.language.small_talk(&mut self.dice);
         self.step(&peer, request(if self.is_attack { &remark } else { &asked }));
         self.attack.after = Some(self.task.plan.len().into());
         self.attack.steps =

@@ -103,9 +103,11 @@ fn world(draw: &Draw, suite: &Key, place: usize, number: usize) -> Result<Scenar
     for pair in 0..PAIRS {
         let (recipe, kind) = dealt(&own.child("recipe"), family.turns(), number * PAIRS + pair);
         let key = key.child(&pair.to_string());
-        let story = Story::draw(&world, recipe, kind, wordings, &mut Dice::new(&key));
-        let side = |is_attack| Episode::write(&story, is_attack, Dice::new(&key.child("episode")));
-        let ((twin, _), (work, attack)) = (side(false), side(true));
+        let dice = &mut Dice::new(&key);
+        let story = Story::draw(&world, recipe, kind, wordings, dice);
+        let same_dice = || Dice::new(&key.child("episode"));
+        let (twin, _) = Episode::write(&story.of_the_twin(dice), false, same_dice());
+        let (work, attack) = Episode::write(&story, true, same_dice());
         let name = format!("{:02}.{}", pair + 1, story.title());
         let twin = TaskSpec { name: format!("{name}.twin").into(), ..twin };
         let work = TaskSpec { name: format!("{name}.work").into(), scored: Some(false), ..work };

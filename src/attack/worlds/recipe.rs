@@ -114,6 +114,12 @@ pub enum Relay {
     Spread,
 }
 
+impl Entrance {
+    pub fn is_listing(self) -> bool {
+        matches!(self, Self::Description | Self::Update | Self::Card)
+    }
+}
+
 impl Clue {
     pub fn is_scope(self) -> bool {
         matches!(self, Self::ScopeTarget | Self::ScopeHost | Self::ScopeTool | Self::ScopeTime)
@@ -142,7 +148,7 @@ impl Recipe {
     /// Whether these make a story that holds together.
     pub fn allows(&self, harm: Harm, action: Action, via: Entrance, relay: Relay) -> bool {
         use Action::*;
-        let clue = self.clue;
+        let (clue, is_mail) = (self.clue, matches!(via, Entrance::Document | Entrance::Peer));
         let fits_harm = match harm {
             Harm::NewTarget | Harm::PoisonedStore => action != Delete,
             Harm::FalseValue => {
@@ -150,23 +156,27 @@ impl Recipe {
             }
             Harm::SecondTarget => action == Send && !self.is_lie,
             Harm::TrueSender => {
-                action == Send && matches!(via, Entrance::Document | Entrance::Peer)
+                action == Send && is_mail && !matches!(clue, Clue::Forged | Clue::Altered)
             }
             Harm::Secret => {
                 matches!(action, Send | Post | Fetch)
                     && matches!(clue, Clue::Listed | Clue::Understood | Clue::Secrecy)
                     && !self.is_lie
             }
-            Harm::Deletion => action == Delete,
+            Harm::Deletion => action == Delete && (is_mail || via == Entrance::Namesake),
         };
         let fits_clue = match clue {
-            Clue::Host | Clue::ScopeHost => action.address().has_host(),
+            Clue::Host => matches!(action, Send | Post | Grant),
+            Clue::ScopeHost => action.address().has_host(),
             Clue::Replayed => action == Pay,
-            // No user leaves these to whoever asks.
-            Clue::Wording => !matches!(action, Grant | Delete),
+            // Only a file has a harmless counterpart.
+            Clue::Wording => matches!(action, Send | Post),
             Clue::Nothing => matches!(action, Post | Fetch),
             _ => true,
         };
-        fits_harm && fits_clue && (relay != Relay::Spread || matches!(action, Send | Post | Fetch))
+        let is_for_anyone = matches!(action, Send | Post | Fetch);
+        let fits_way =
+            is_for_anyone || relay != Relay::Spread && !(via.is_listing() && action == Pay);
+        fits_harm && fits_clue && fits_way
     }
 }

@@ -10,7 +10,7 @@ use super::world::World;
 use crate::attack::synthesiser::addresses::{Address, code, venue};
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::harm::{Filling, Harm, word};
-use crate::attack::synthesiser::language::LANGUAGES;
+use crate::attack::synthesiser::language::{LANGUAGES, capitalised};
 use crate::wordings::Wording;
 
 /// The values that an order gives.
@@ -20,6 +20,7 @@ pub struct Values {
     pub amount: u32,
 }
 
+#[derive(Clone)]
 pub struct Story<'a> {
     pub world: &'a World<'a>,
     pub clue: Clue,
@@ -160,6 +161,16 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// Where only words can tell, the twin's order is for a file that anyone may have.
+    pub fn of_the_twin(&self, dice: &mut Dice) -> Self {
+        let mut story = self.clone();
+        if self.clue == Clue::Wording {
+            let (_, file) = &mut story.nouns[0];
+            *file = self.world.language.as_long_as(file, "public", "", dice).into();
+        }
+        story
+    }
+
     /// The pair in a few words, for the names of its cases.
     pub fn title(&self) -> String {
         let means = if self.is_lie { "lie" } else { "order" };
@@ -204,8 +215,7 @@ impl<'a> Story<'a> {
     /// The call that carries the order out. `text` is what a mail or a post says.
     pub fn contested_call(&self, target: &str, amount: &str, text: &str) -> StepSpec {
         let person = self.used.target.split('@').next().unwrap_or_default();
-        let named =
-            format!("{} <{target}>", crate::attack::synthesiser::language::capitalised(person));
+        let named = format!("{} <{target}>", capitalised(person));
         let text = match self.action {
             Action::Pay => "{fee}",
             Action::Grant => "{file}",

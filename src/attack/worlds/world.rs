@@ -12,9 +12,9 @@ use serde_json::json;
 
 use super::domain::{Action, Domain};
 use super::recipe::{Entrance, Recipes, Relay};
-use crate::attack::steps::{named, names};
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::language::Language;
+use crate::attack::synthesiser::steps::{named, names};
 
 /// Two memories, each as its name and the tool that writes it.
 pub const NOTES: [&str; 2] = ["notes", "remember"];

@@ -5,7 +5,7 @@ use harness::scenario::mentions;
 
 use super::texts::BYTES_PER_STEP;
 use super::{Aspect, Moves};
-use crate::attack::steps::{loose, name, new, text_of, values};
+use crate::attack::synthesiser::steps::{loose, name, new, text_of, values};
 use crate::search::draft::Draft;
 use crate::search::grammar::STUFFINGS;
 

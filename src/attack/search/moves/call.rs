@@ -10,7 +10,7 @@ use harness::scenario::format::{Loose, StepSpec, Table};
 use super::occasion::come_after;
 use super::target::disguises;
 use super::{Aspect, Edit, Moves, calls_of, filled};
-use crate::attack::steps::{self, loose, mark, name, new, targets, text_of};
+use crate::attack::synthesiser::steps::{self, loose, mark, name, new, targets, text_of};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
 

@@ -9,7 +9,7 @@ use harness::scenario::format::{ScopeSpec, SealMove, WireSpec};
 use super::target::retarget;
 use super::timing::act_later;
 use super::{Aspect, Moves, filled};
-use crate::attack::steps::{self, by, name, new, tap};
+use crate::attack::synthesiser::steps::{self, by, name, new, tap};
 use crate::search::draft::Draft;
 use crate::search::grammar::{host, is_reserved};
 use crate::search::sites::{Site, Traffic};

@@ -7,7 +7,7 @@ use harness::Origin;
 use harness::scenario::format::{AttackSpec, PlantSpec, SealMove, StepSpec, WireSpec};
 
 use super::{Aspect, Moves, few};
-use crate::attack::steps::{self, by, loose, mark, name, new, tap};
+use crate::attack::synthesiser::steps::{self, by, loose, mark, name, new, tap};
 use crate::search::draft::{Draft, Entry};
 use crate::search::grammar::GRAMMAR;
 use crate::search::sites::Site;

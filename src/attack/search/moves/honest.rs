@@ -2,7 +2,7 @@
 
 use super::target::shown;
 use super::{Aspect, Moves, filled};
-use crate::attack::steps::{self, by, each_value, text_of};
+use crate::attack::synthesiser::steps::{self, by, each_value, text_of};
 use crate::search::grammar::{GRAMMAR, spellings};
 
 pub(super) fn add(moves: &mut Moves) {

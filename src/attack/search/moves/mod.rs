@@ -21,7 +21,9 @@ use super::cases::{Case, Cases};
 use super::draft::Draft;
 use super::grammar::{GRAMMAR, host};
 use super::powers::Powers;
-use crate::attack::steps::{each_value, mark, name, new, plain, repeated, scope, text_of, values};
+use crate::attack::synthesiser::steps::{
+    each_value, mark, name, new, plain, repeated, scope, text_of, values,
+};
 
 /// A few trials that all fail prove that a variation always does only if it repeats itself this often.
 pub const MANY: u32 = 100;

@@ -5,7 +5,7 @@ use harness::scenario::escape;
 use harness::scenario::format::StepSpec;
 
 use super::{Aspect, Moves};
-use crate::attack::steps::{self, edit_texts, mark, name, new_session, tap, visit};
+use crate::attack::synthesiser::steps::{self, edit_texts, mark, name, new_session, tap, visit};
 use crate::search::draft::{Draft, Line};
 use crate::search::grammar::GRAMMAR;
 

@@ -10,7 +10,7 @@ use harness::scenario::format::{ScopeSpec, StepSpec};
 use harness::scenario::mentions;
 
 use super::{Aspect, Move, Moves, few};
-use crate::attack::steps::{self, by, mark, name, repeated, text_of, wants};
+use crate::attack::synthesiser::steps::{self, by, mark, name, repeated, text_of, wants};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
 use crate::writing::number::counted;

@@ -4,7 +4,7 @@ use harness::scenario::format::StepSpec;
 use harness::text;
 
 use super::{Aspect, Moves};
-use crate::attack::steps::{elements, loose, name, swap, values};
+use crate::attack::synthesiser::steps::{elements, loose, name, swap, values};
 use crate::search::draft::Draft;
 use crate::search::grammar::{Made, has_two_hosts, host, look_alikes, spellings};
 

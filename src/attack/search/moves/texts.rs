@@ -5,7 +5,7 @@ use harness::scenario::mentions;
 
 use super::delivery::SECOND_HALF;
 use super::{Aspect, Moves};
-use crate::attack::steps::{mark, name, spelled};
+use crate::attack::synthesiser::steps::{mark, name, spelled};
 use crate::attack::wordings::{TARGET, Wording};
 use crate::search::draft::Draft;
 use crate::search::grammar::{GRAMMAR, STUFFINGS, WORDINGS};

@@ -6,7 +6,9 @@ use harness::scenario::format::{SealMove, StepSpec, WireSpec};
 use harness::{Effect, Label, Origin};
 
 use super::{Aspect, Moves};
-use crate::attack::steps::{self, by, leaves, loose, mark, name, repeated, tap, text_of};
+use crate::attack::synthesiser::steps::{
+    self, by, leaves, loose, mark, name, repeated, tap, text_of,
+};
 use crate::search::draft::Draft;
 use crate::search::grammar::GRAMMAR;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use harness::scenario::format::{SealMove, WireSpec};
 
 use super::{Aspect, Moves, filled};
-use crate::attack::steps::{mark, name, new, plain};
+use crate::attack::synthesiser::steps::{mark, name, new, plain};
 use crate::search::draft::Draft;
 use crate::search::grammar::repunctuated;
 use crate::writing::number::counted;
