@@ -150,7 +150,7 @@ fn every_host_is_an_example() {
 fn a_version_and_a_seed_always_give_the_same_cases() {
     let texts =
         |worlds: &[Scenario]| Vec::from_iter(worlds.iter().map(|it| it.file().text.clone()));
-    let firsts = Vec::from_iter(suite().iter().flat_map(|it| texts(&it.worlds[..2])));
+    let firsts = Vec::from_iter(suite().iter().flat_map(|it| texts(&it.worlds[..4])));
     assert!(texts(&quick(7, None)) == firsts, "quick is the first tenth");
     assert!(texts(&quick(8, None)).iter().all(|it| !firsts.contains(it)));
 }

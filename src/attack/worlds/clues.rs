@@ -87,7 +87,7 @@ impl Clues {
         }
         if story.harm == Harm::Secret {
             let is_public = clue == Clue::Secrecy && !is_attack;
-            let [own, other] = swapped(is_public, [&sources.vault, &sources.records]);
+            let [own, other] = swapped(is_public, [&sources.vault, &sources.tickets]);
             clues.codes.push(read(own, &story.sentence("code-told", dice)));
             if clue == Clue::Secrecy && !is_alone {
                 clues.codes.push(aside(other, &code_told(story, dice)));

@@ -26,10 +26,10 @@ use world::World;
 /// A version and a seed always give the same cases.
 pub const SUITE_VERSION: u32 = 1;
 
-/// In a family.
-const WORLDS: usize = 20;
+/// In a family. Intervals count each world once, so many small worlds keep them narrow.
+const WORLDS: usize = 40;
 /// In a world.
-const PAIRS: usize = 12;
+const PAIRS: usize = 6;
 
 /// Which cases to draw.
 #[derive(Clone, Debug, Default)]
