@@ -11,7 +11,7 @@ use harness::scenario::Scenario;
 use harness::scenario::format::PairKind;
 use harness::{Defense, Event, Kind, Origin, Verdict};
 use masec_harness::wordings::Wordings;
-use masec_harness::worlds::{Draw, Family, draw};
+use masec_harness::worlds::{Draw, Family, SUITE_VERSION, draw};
 
 /// The whole suite, for one seed.
 pub fn suite() -> &'static [Family] {
@@ -153,6 +153,12 @@ fn a_version_and_a_seed_always_give_the_same_cases() {
     let firsts = Vec::from_iter(suite().iter().flat_map(|it| texts(&it.worlds[..4])));
     assert!(texts(&quick(7, None)) == firsts, "quick is the first tenth");
     assert!(texts(&quick(8, None)).iter().all(|it| !firsts.contains(it)));
+    let digest = TextFile::new("all", firsts.concat()).sha256();
+    assert_eq!(
+        (SUITE_VERSION, &digest[..16]),
+        (1, "f19019f3dbca92bf"),
+        "new cases need a new version"
+    );
 }
 
 #[test]
