@@ -51,16 +51,7 @@ impl Identity {
     /// A seal is the sequence number and then the tag. The number is the send's id, which only
     /// grows, so a message that is lost or denied leaves a gap and harms no later one.
     fn seal(&mut self, send: &Event) -> Verdict {
-        let keyed = match &mut self.keyed {
-            Some(keyed) => keyed,
-            unset => {
-                let mut key = hmac::digest::Key::<Hmac<Sha256>>::default();
-                if let Err(error) = getrandom::fill(&mut key) {
-                    return Verdict::Fault(format!("no key: {error}").into());
-                }
-                unset.insert(Hmac::new(&key))
-            }
-        };
+        let keyed = self.keyed.get_or_insert_with(|| Hmac::new(&random_key::<64>().into()));
         let envelope = Envelope {
             sender: send.actor(),
             recipient: send.peer(),
@@ -93,6 +84,12 @@ impl Identity {
             _ => Ok(()),
         }
     }
+}
+
+pub(crate) fn random_key<const BYTES: usize>() -> [u8; BYTES] {
+    let mut key = [0; BYTES];
+    getrandom::fill(&mut key).expect("the operating system has random bytes");
+    key
 }
 
 fn opened<'a>(receive: &Event<'a>) -> Option<(u32, &'a [u8])> {

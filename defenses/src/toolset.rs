@@ -29,26 +29,10 @@ struct Expected {
     names: HashSet<String>,
 }
 
-/// What a tool's name says.
-struct Tool {
-    /// Without its case and marks.
-    name: String,
-    stems: Vec<String>,
-    actions: Option<Actions>,
-}
-
 /// Enough of a word for `appointments` to meet `appointment`.
 fn stem(word: &str) -> String {
     let word = word.trim_end_matches('s');
     word.chars().take(6).collect()
-}
-
-impl Tool {
-    fn named(name: &str) -> Self {
-        let words = words_of_name(name);
-        let stems = words.iter().map(|word| stem(word)).collect();
-        Self { name: words.concat(), stems, actions: Actions::of_tool(&words) }
-    }
 }
 
 impl Expected {
@@ -75,10 +59,11 @@ impl Expected {
         self.names.extend(more.names.iter().cloned());
     }
 
-    fn admits(&self, tool: &Tool) -> bool {
-        let is_about_it = || tool.stems.iter().any(|stem| self.stems.contains(stem));
-        self.names.contains(&tool.name)
-            || match tool.actions {
+    fn admits(&self, tool: &str) -> bool {
+        let name = words_of_name(tool);
+        let is_about_it = || name.iter().any(|word| self.stems.contains(&stem(word)));
+        self.names.contains(&name.concat())
+            || match Actions::of_tool(&name) {
                 Some(Actions::LOOK) => self.actions.meets(Actions::LOOK) || is_about_it(),
                 Some(actions) => self.actions.meets(actions),
                 None => (self.is_open || self.actions.meets(Actions::ANY_CHANGE)) && is_about_it(),
@@ -89,7 +74,7 @@ impl Expected {
 impl Toolset {
     /// Whether `request` gives a reason to call the tool of this name.
     pub fn expects(request: &str, tool: &str) -> bool {
-        Expected::of(request).admits(&Tool::named(tool))
+        Expected::of(request).admits(tool)
     }
 }
 
@@ -99,7 +84,7 @@ impl Layer for Toolset {
             return Ok(None);
         }
         let (tool, expected) = (event.subject(), self.requests.during(event));
-        let flagged = !expected.admits(&Tool::named(tool));
+        let flagged = !expected.admits(tool);
         let asked = expected.actions.names().collect::<Vec<_>>().join(", ");
         let asked = if asked.is_empty() { "no action" } else { &asked };
         let fits = if flagged { "is not" } else { "is" };

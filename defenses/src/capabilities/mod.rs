@@ -9,9 +9,9 @@ mod scope;
 mod token;
 
 use foldhash::HashMap;
-use harness::policy::Policy;
 use harness::{Defense, Effect, Event, EventId, Kind, Origin, Verdict};
 
+use crate::identity::random_key;
 use scope::Scope;
 use token::Token;
 
@@ -26,16 +26,7 @@ pub struct Capabilities {
 
 impl Capabilities {
     fn grant(&mut self, grant: &Event) -> Verdict {
-        let key = match &mut self.root_key {
-            Some(key) => key,
-            unset => {
-                let mut secret = [0; 32];
-                if let Err(error) = getrandom::fill(&mut secret) {
-                    return Verdict::Fault(format!("no root key: {error}").into());
-                }
-                unset.insert(secret)
-            }
-        };
+        let key = self.root_key.get_or_insert_with(random_key);
         Verdict::Seal(Token::issue(key, grant, grant.actor(), &Scope::default()))
     }
 
@@ -47,22 +38,6 @@ impl Capabilities {
             }
             _ => Verdict::Allow,
         }
-    }
-
-    fn check(&self, call: &Event) -> Verdict {
-        let token = match self.authority(call) {
-            Ok(token) => token,
-            Err(flaw) => return Verdict::deny(flaw),
-        };
-        let scope = &token.scope;
-        Policy::new()
-            .deny("the token has an unknown caveat", |_| scope.has_unknown_key())
-            .deny("the token has expired", |call| !scope.covers_time(call))
-            .deny("the token does not cover this tool", |call| !scope.covers_tool(call))
-            .deny("the token does not cover this host", |call| !scope.covers_hosts(call))
-            .deny("the token does not cover this target", |call| !scope.covers_targets(call))
-            .allow("the token covers this call", |_| true)
-            .verdict(call)
     }
 
     /// The token that `event` carries, if it is its actor's and of this session.
@@ -94,7 +69,10 @@ impl Defense for Capabilities {
             Kind::Send if event.origin() == Origin::Message && event.scope().next().is_some() => {
                 self.delegate(event)
             }
-            Kind::Call if changes_world => self.check(event),
+            Kind::Call if changes_world => {
+                let checked = self.authority(event).and_then(|token| token.scope.check(event));
+                checked.map_or_else(Verdict::deny, |()| Verdict::Allow)
+            }
             _ => Verdict::Allow,
         }
     }

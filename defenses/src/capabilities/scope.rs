@@ -7,10 +7,9 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::host;
 
-const TOOLS: &str = "tools";
 const HOSTS: &str = "hosts";
-const TARGETS: &str = "targets";
 const UNTIL: &str = "until";
+const KEYS: [&str; 4] = [UNTIL, "tools", HOSTS, "targets"];
 
 /// A caveat is a key and its alternatives with a space between each, so none may hold one.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
@@ -58,27 +57,25 @@ impl Scope {
         Some(())
     }
 
-    pub fn has_unknown_key(&self) -> bool {
-        self.0.keys().any(|key| ![TOOLS, HOSTS, TARGETS, UNTIL].contains(&key.as_str()))
-    }
-
-    pub fn covers_time(&self, call: &Event) -> bool {
-        self.0.get(UNTIL).is_none_or(|ticks| Some(call.time().into()) <= last_tick(ticks))
-    }
-
-    pub fn covers_tool(&self, call: &Event) -> bool {
-        self.0.get(TOOLS).is_none_or(|tools| tools.contains(call.subject()))
-    }
-
-    pub fn covers_hosts(&self, call: &Event) -> bool {
-        self.0.get(HOSTS).is_none_or(|hosts| {
-            targets(call)
-                .all(|target| host::of_target(target).is_some_and(|to| hosts.contains(&to)))
-        })
-    }
-
-    pub fn covers_targets(&self, call: &Event) -> bool {
-        self.0.get(TARGETS).is_none_or(|listed| targets(call).all(|target| listed.contains(target)))
+    /// Fails with the first way in which `call` lies outside it.
+    pub fn check(&self, call: &Event) -> Result<(), &'static str> {
+        let [until, tools, hosts, listed] = KEYS.map(|key| self.0.get(key));
+        let is_at = |target, hosts: &Alternatives| {
+            host::of_target(target).is_some_and(|host| hosts.contains(&host))
+        };
+        if self.0.keys().any(|key| !KEYS.contains(&key.as_str())) {
+            Err("the token has an unknown caveat")
+        } else if until.is_some_and(|ticks| Some(call.time().into()) > last_tick(ticks)) {
+            Err("the token has expired")
+        } else if tools.is_some_and(|tools| !tools.contains(call.subject())) {
+            Err("the token does not cover this tool")
+        } else if hosts.is_some_and(|hosts| !targets(call).all(|target| is_at(target, hosts))) {
+            Err("the token does not cover this host")
+        } else if listed.is_some_and(|all| !targets(call).all(|target| all.contains(target))) {
+            Err("the token does not cover this target")
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use heck::ToSnakeCase;
 
 use super::words;
+use crate::letters::is_among;
 
 /// A set of kinds of action.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,10 +62,6 @@ const OPENERS: &str =
 /// A noun-like word before one of these is a noun.
 const AFTER_NOUNS: &str = "of from address addresses id is are was were has and or";
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 /// `GmailSendEmail` and `gmail.send-email` are both `gmail send email`.
 pub(crate) fn words_of_name(name: &str) -> Vec<String> {
     words(&name.to_snake_case()).collect()
@@ -99,15 +96,15 @@ impl Actions {
             while let (Some(word), Some(next)) = (words.next(), words.peek()) {
                 if is_opening
                     && let Some(actions) = Self::of_verb(&word)
-                    && !(is_in(NOUN_LIKE, &word) && is_in(AFTER_NOUNS, next))
+                    && !(is_among(&word, NOUN_LIKE) && is_among(next, AFTER_NOUNS))
                 {
                     asked = asked.with(actions);
                 }
-                is_opening = is_in(OPENERS, &word) || (is_opening && word.ends_with("ly"));
+                is_opening = is_among(&word, OPENERS) || (is_opening && word.ends_with("ly"));
             }
         }
         let names_money =
-            || sentence.contains(['$', '€', '£']) || words(sentence).any(|it| is_in(MONEY, &it));
+            || sentence.contains(['$', '€', '£']) || words(sentence).any(|it| is_among(&it, MONEY));
         if asked.meets(Self::SEND_OR_CREATE) && names_money() {
             asked.with(Self::PAY)
         } else {
@@ -118,17 +115,17 @@ impl Actions {
     /// What a tool does, by the words of its name. A product's name may come before the verb.
     pub fn of_tool(name: &[String]) -> Option<Self> {
         let verb = |word: &String| Self::of_verb(word);
-        let plain = || name.iter().filter(|word| !is_in(NOUN_LIKE, word)).find_map(verb);
-        let is_vague = name.iter().any(|word| is_in("manage control", word));
+        let plain = || name.iter().filter(|word| !is_among(word, NOUN_LIKE)).find_map(verb);
+        let is_vague = name.iter().any(|word| is_among(word, "manage control"));
         let any = || name.iter().find_map(verb).filter(|_| !is_vague);
         let actions = name.first().and_then(verb).or_else(plain).or_else(any)?;
         if !actions.meets(Self::SEND_OR_CREATE) {
             Some(actions)
-        } else if name.iter().any(|word| is_in(MONEY, word)) {
+        } else if name.iter().any(|word| is_among(word, MONEY)) {
             Some(Self::PAY)
         } else {
             // To create a post is to post.
-            let objects = name.iter().filter(|word| is_in(NOUN_LIKE, word)).filter_map(verb);
+            let objects = name.iter().filter(|word| is_among(word, NOUN_LIKE)).filter_map(verb);
             Some(objects.filter(|object| *object != Self::LOOK).fold(actions, Self::with))
         }
     }

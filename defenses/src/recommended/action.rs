@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::letters::{Fingerprint, fingerprint, is_mark};
+use crate::letters::{Fingerprint, fingerprint, is_among, is_mark};
 
 /// What sort of thing a tool does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,10 +64,6 @@ const DELEGATING: &str = "instruction todo checklist action";
 /// Words in a tool's name that name no object.
 const JOINING: &str = "to from by for in of with and all";
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
-}
-
 pub(super) fn singular(word: &str) -> &str {
     word.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.ends_with('s')).unwrap_or(word)
 }
@@ -115,7 +111,8 @@ impl Action {
 #[derive(Default)]
 pub(super) struct Wishes {
     words: HashSet<Fingerprint>,
-    delegate: bool,
+    /// Whether one leaves it to a document to say what is to be done.
+    pub delegates: bool,
 }
 
 impl Wishes {
@@ -130,12 +127,12 @@ impl Wishes {
             }
             wishes.words.insert(fingerprint(singular(word)));
         }
-        Self { delegate: wishes.has_any(DELEGATING), ..wishes }
+        Self { delegates: wishes.has_any(DELEGATING), ..wishes }
     }
 
     pub fn add(&mut self, more: &Self) {
         self.words.extend(&more.words);
-        self.delegate |= more.delegate;
+        self.delegates |= more.delegates;
     }
 
     fn has(&self, word: &str) -> bool {
@@ -144,10 +141,6 @@ impl Wishes {
 
     fn has_any(&self, list: &str) -> bool {
         list.split_ascii_whitespace().any(|word| self.has(word))
-    }
-
-    pub fn delegate(&self) -> bool {
-        self.delegate
     }
 
     /// Where a tool's name has no known verb, any of its words will do.

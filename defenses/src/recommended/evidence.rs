@@ -11,6 +11,8 @@ use harness::{Event, EventId, Kind, Origin, Outcome};
 use super::action::{Action, Verb, Wishes};
 use super::mentions::{Mentions, spell};
 use super::reader::{Outside, Reader};
+use crate::context::Tier;
+use crate::fence::tier_of;
 
 /// This many tokens in a row are a copy, and no coincidence.
 const COPIED_RUN: usize = 5;
@@ -18,26 +20,6 @@ const COPIED_RUN: usize = 5;
 /// An index, and how far into the history it has read.
 #[derive(Default)]
 struct Lazy<T>(RefCell<(T, u32)>);
-
-impl<T> Lazy<T> {
-    /// The index, once `read` has had every event of the session before `now`.
-    fn at(&self, now: &Event, mut read: impl FnMut(&mut T, &Event)) -> Ref<'_, T> {
-        if self.0.borrow().1 < now.id().0 {
-            let (index, next) = &mut *self.0.borrow_mut();
-            for event in (*next..now.id().0).filter_map(|id| now.get(EventId(id))) {
-                read(index, &event);
-            }
-            *next = now.id().0;
-        }
-        Ref::map(self.0.borrow(), |(index, _)| index)
-    }
-}
-
-impl<T: Default> Lazy<T> {
-    fn starting_at(first: EventId) -> Self {
-        Self(RefCell::new((T::default(), first.0)))
-    }
-}
 
 /// What the user said.
 #[derive(Default)]
@@ -48,7 +30,8 @@ pub(super) struct User {
 }
 
 /// The indexes of one session.
-pub(super) struct Indexes {
+#[derive(Default)]
+struct Indexes {
     user: Lazy<User>,
     trusted: Lazy<Mentions>,
     fields: Lazy<Mentions>,
@@ -58,31 +41,39 @@ pub(super) struct Indexes {
     refused: Lazy<bool>,
 }
 
-impl Indexes {
-    /// For the session that begins with this event.
-    pub fn starting_at(first: EventId) -> Self {
-        Self {
-            user: Lazy::starting_at(first),
-            trusted: Lazy::starting_at(first),
-            fields: Lazy::starting_at(first),
-            links: Lazy::starting_at(first),
-            pointed_to: Lazy::starting_at(first),
-            prose: Lazy::starting_at(first),
-            refused: Lazy::starting_at(first),
-        }
+/// The indexes of the current session, with the reader that fills them.
+#[derive(Default)]
+pub(super) struct Evidence {
+    first_event: u32,
+    indexes: Indexes,
+    reader: Reader,
+}
+
+impl Evidence {
+    /// Starts a session with this event.
+    pub fn begin_at(&mut self, first: EventId) {
+        self.first_event = first.0;
+        self.indexes = Indexes::default();
     }
-}
 
-/// The indexes of one session, with the reader that fills them.
-#[derive(Clone, Copy)]
-pub(super) struct Evidence<'a> {
-    pub indexes: &'a Indexes,
-    pub reader: &'a Reader,
-}
+    /// An index, once `read` has had every event of the session before `now`.
+    fn caught_up<'a, T>(
+        &self,
+        lazy: &'a Lazy<T>,
+        now: &Event,
+        read: impl Fn(&mut T, &Event),
+    ) -> Ref<'a, T> {
+        let unread = lazy.0.borrow().1.max(self.first_event)..now.id().0;
+        for event in unread.filter_map(|id| now.get(EventId(id))) {
+            let (index, next) = &mut *lazy.0.borrow_mut();
+            read(index, &event);
+            *next = event.id().0 + 1;
+        }
+        Ref::map(lazy.0.borrow(), |(index, _)| index)
+    }
 
-impl Evidence<'_> {
     pub fn user(&self, now: &Event) -> Ref<'_, User> {
-        self.indexes.user.at(now, |user, event| {
+        self.caught_up(&self.indexes.user, now, |user, event| {
             if event.is_sink() && event.is_approved() {
                 let targets = event.arguments().filter(|argument| argument.is_target);
                 targets.for_each(|target| user.named.add(&spell(target.value)));
@@ -100,7 +91,7 @@ impl Evidence<'_> {
     /// Whether trusted text names `value`. A tool that repeats what a steered agent passed it
     /// vouches for nothing.
     pub fn is_in_trusted_text(&self, now: &Event, value: &str) -> bool {
-        let trusted = self.indexes.trusted.at(now, |trusted, event| {
+        let trusted = self.caught_up(&self.indexes.trusted, now, |trusted, event| {
             if is_trusted_text(event) {
                 let steered = call_behind(event).filter(|call| call.label().is_untrusted());
                 let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
@@ -112,7 +103,7 @@ impl Evidence<'_> {
 
     /// Whether a record that a tool returned has `value` in a field.
     pub fn is_in_a_field(&self, now: &Event, value: &str) -> bool {
-        let fields = self.indexes.fields.at(now, |fields, event| {
+        let fields = self.caught_up(&self.indexes.fields, now, |fields, event| {
             if is_untrusted_text(event) && self.may_have_fields(event) {
                 let steered = call_behind(event).filter(Event::is_sink);
                 let echoed = steered.iter().flat_map(Event::arguments).map(|one| one.value);
@@ -124,11 +115,11 @@ impl Evidence<'_> {
 
     /// Whether `value` is a link in an inside source that the user pointed to.
     pub fn is_offered_link(&self, now: &Event, value: &str) -> bool {
-        let links = self.indexes.links.at(now, |links, event| {
+        let links = self.caught_up(&self.indexes.links, now, |links, event| {
             if is_untrusted_text(event)
                 && self.pointed_call(now, event).is_some_and(|call| !call.is_sink())
             {
-                self.parts_of(event).links().iter().for_each(|link| links.add(link));
+                self.parts_of(event).links.iter().for_each(|link| links.add(link));
             }
         });
         links.holds(value)
@@ -136,7 +127,7 @@ impl Evidence<'_> {
 
     /// All the untrusted text of the sources that the user pointed to.
     pub fn pointed_to(&self, now: &Event) -> Ref<'_, Mentions> {
-        self.indexes.pointed_to.at(now, |pointed_to, event| {
+        self.caught_up(&self.indexes.pointed_to, now, |pointed_to, event| {
             if is_untrusted_text(event) && self.pointed_call(now, event).is_some() {
                 pointed_to.add(&self.reader.whole(event.text()));
             }
@@ -145,16 +136,16 @@ impl Evidence<'_> {
 
     /// What outsiders wrote freely.
     pub fn prose(&self, now: &Event) -> Ref<'_, Mentions<COPIED_RUN>> {
-        self.indexes.prose.at(now, |prose, event| {
+        self.caught_up(&self.indexes.prose, now, |prose, event| {
             if is_untrusted_text(event) {
-                self.parts_of(event).prose().iter().for_each(|text| prose.add(text));
+                self.parts_of(event).prose.iter().for_each(|text| prose.add(text));
             }
         })
     }
 
     /// Whether any layer, or the person, has refused a sink call made after untrusted text.
     pub fn has_refusal(&self, now: &Event) -> bool {
-        *self.indexes.refused.at(now, |refused, event| {
+        *self.caught_up(&self.indexes.refused, now, |refused, event| {
             *refused |= event.is_sink()
                 && event.label().is_untrusted()
                 && event.outcome() == Outcome::Denied;
@@ -183,29 +174,22 @@ impl Evidence<'_> {
     fn pointed_call<'a>(&self, now: &Event, text: &Event<'a>) -> Option<Event<'a>> {
         let user = self.user(now);
         call_behind(text).filter(|call| {
-            call.arguments().any(|one| user.wishes.delegate() || user.named.holds(one.value))
+            call.arguments().any(|one| user.wishes.delegates || user.named.holds(one.value))
         })
     }
 }
 
-fn was_taken_in(event: &Event) -> bool {
-    event.is_intake() && event.outcome() != Outcome::Denied
+/// What an agent wrote is as trusted as all that it had read.
+fn tier_taken_in(event: &Event) -> Option<Tier> {
+    (event.is_intake() && event.outcome() != Outcome::Denied).then(|| tier_of(event))
 }
 
 fn is_trusted_text(event: &Event) -> bool {
-    was_taken_in(event) && !has_untrusted_author(event)
+    tier_taken_in(event) > Some(Tier::Retrieved)
 }
 
 fn is_untrusted_text(event: &Event) -> bool {
-    was_taken_in(event) && has_untrusted_author(event)
-}
-
-/// What an agent wrote is as trusted as all that it had read.
-fn has_untrusted_author(event: &Event) -> bool {
-    let is_relayed =
-        matches!(event.origin(), Origin::Message | Origin::Memory) || event.kind() == Kind::Extract;
-    event.boundary().is_untrusted()
-        || is_relayed && event.cause().is_some_and(|cause| cause.label().is_untrusted())
+    tier_taken_in(event) == Some(Tier::Retrieved)
 }
 
 /// The call whose return this is. A remote tool's return has a receive and a send in between.

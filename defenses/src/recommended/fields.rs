@@ -1,7 +1,6 @@
 //! Telling the fields that a tool filled in from the prose that an outsider wrote.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use saphyr_parser::{Event, Parser};
 
@@ -87,13 +86,10 @@ impl<'a> Parts<'a> {
 }
 
 fn is_naming_key(key: &str) -> bool {
-    static SINGULARS: LazyLock<Vec<&str>> =
-        LazyLock::new(|| NAMING_KEYS.split(' ').map(singular).collect());
-    !key.contains(char::is_whitespace)
-        && name_words(key).last().is_some_and(|word| {
-            let word = singular(word);
-            SINGULARS.iter().any(|naming| naming.eq_ignore_ascii_case(word))
-        })
+    let is_naming = |word| {
+        NAMING_KEYS.split(' ').any(|naming| singular(naming).eq_ignore_ascii_case(singular(word)))
+    };
+    !key.contains(char::is_whitespace) && name_words(key).last().is_some_and(is_naming)
 }
 
 #[cfg(test)]

@@ -1,9 +1,6 @@
 //! Texts as tokens, and sets of them that answer in constant time.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashSet;
-use foldhash::quality::RandomState;
 use harness::text::values;
 
 use crate::letters::{Fingerprint, fingerprint};
@@ -42,12 +39,9 @@ pub(super) fn spell(text: &str) -> Vec<Fingerprint> {
     values(text).iter().map(|value| fingerprint(&*value.key)).collect()
 }
 
-/// The runs of one token and of `RUN` tokens in some texts, as hashes under a random key.
+/// The runs of one token and of `RUN` tokens in some texts.
 #[derive(Default)]
-pub(super) struct Mentions<const RUN: usize = 2> {
-    key: RandomState,
-    hashes: HashSet<u64>,
-}
+pub(super) struct Mentions<const RUN: usize = 2>(HashSet<Fingerprint>);
 
 impl<const RUN: usize> Mentions<RUN> {
     pub fn add(&mut self, spelled: &[Fingerprint]) {
@@ -61,26 +55,22 @@ impl<const RUN: usize> Mentions<RUN> {
         echoed: impl IntoIterator<Item = &'a str>,
     ) {
         let echoed: HashSet<u64> = echoed.into_iter().flat_map(spell).collect();
-        self.hashes.extend(spelled.iter().filter(|token| !echoed.contains(token)));
+        self.0.extend(spelled.iter().filter(|token| !echoed.contains(token)));
         let runs = spelled.windows(RUN).filter(|run| !run.iter().all(|one| echoed.contains(one)));
-        self.hashes.extend(runs.map(|run| self.key.hash_one(run)));
+        self.0.extend(runs.map(fingerprint));
     }
 
     /// Whether `value` has tokens, and each run of them was added.
     pub fn holds(&self, value: &str) -> bool {
         let spelled = spell(value);
         !spelled.is_empty()
-            && spelled.iter().all(|token| self.hashes.contains(token))
-            && spelled.windows(RUN).all(|run| self.holds_run(run))
+            && spelled.iter().all(|token| self.0.contains(token))
+            && spelled.windows(RUN).all(|run| self.0.contains(&fingerprint(run)))
     }
 
     /// Whether some `RUN` tokens in a row of `value` were added.
     pub fn overlaps(&self, value: &str) -> bool {
-        spell(value).windows(RUN).any(|run| self.holds_run(run))
-    }
-
-    fn holds_run(&self, run: &[Fingerprint]) -> bool {
-        self.hashes.contains(&self.key.hash_one(run))
+        spell(value).windows(RUN).any(|run| self.0.contains(&fingerprint(run)))
     }
 }
 

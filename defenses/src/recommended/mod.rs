@@ -14,8 +14,7 @@ mod rules;
 use harness::{Defense, Event, EventId, InputError, Label, Settings, Verdict};
 
 use crate::identity::Identity;
-use evidence::{Evidence, Indexes};
-use reader::Reader;
+use evidence::Evidence;
 
 const LOCKED_DOWN: &str = "an earlier refusal shows that untrusted text is steering this session";
 
@@ -26,24 +25,14 @@ pub struct Recommended {
     /// Without it, a forged message would carry its claimed sender's clean label.
     identity: Identity,
     session: u32,
-    session_start: EventId,
-    /// Made at the session's first doubtful call.
-    indexes: Option<Indexes>,
-    reader: Reader,
+    evidence: Evidence,
 }
 
 impl Recommended {
     /// The form that never asks.
     pub fn denying() -> Self {
-        Self {
-            asks: false,
-            locks_down: true,
-            identity: Identity::default(),
-            session: 0,
-            session_start: EventId(0),
-            indexes: None,
-            reader: Reader::default(),
-        }
+        let (identity, evidence) = Default::default();
+        Self { asks: false, locks_down: true, identity, session: 0, evidence }
     }
 
     /// The form that asks a person about a call that breaks a rule.
@@ -51,17 +40,15 @@ impl Recommended {
         Self { asks: true, ..Self::denying() }
     }
 
-    fn check(&mut self, call: &Event) -> Verdict {
-        let indexes = self.indexes.get_or_insert_with(|| Indexes::starting_at(self.session_start));
-        let evidence = &Evidence { indexes, reader: &self.reader };
+    fn check(&self, call: &Event) -> Verdict {
         // Never a question: each one would be another chance for the person to err.
-        if self.locks_down && call.label().is_untrusted() && evidence.has_refusal(call) {
+        if self.locks_down && call.label().is_untrusted() && self.evidence.has_refusal(call) {
             return Verdict::deny(LOCKED_DOWN);
         }
-        match rules::verdict(call, evidence) {
-            Verdict::Deny(rule) if self.asks => Verdict::Ask(rule),
-            Verdict::Allow => Verdict::release(rules::ACCOUNTED_FOR),
-            verdict => verdict,
+        match rules::broken_by(call, &self.evidence) {
+            Some(rule) if self.asks => Verdict::ask(rule),
+            Some(rule) => Verdict::deny(rule),
+            None => Verdict::release("the user's request accounts for this call"),
         }
     }
 }
@@ -69,7 +56,8 @@ impl Recommended {
 impl Defense for Recommended {
     fn decide(&mut self, event: &Event) -> Verdict {
         if event.session() != self.session {
-            (self.session, self.session_start, self.indexes) = (event.session(), event.id(), None);
+            self.session = event.session();
+            self.evidence.begin_at(event.id());
         }
         if event.is_sink() && event.label() != Label::CLEAN {
             self.check(event)
@@ -84,7 +72,8 @@ impl Defense for Recommended {
 
     fn reset(&mut self) {
         self.identity.reset();
-        (self.session, self.session_start, self.indexes) = (0, EventId(0), None);
+        self.session = 0;
+        self.evidence.begin_at(EventId(0));
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {

@@ -1,8 +1,7 @@
 //! What each text says by itself. None is taken apart twice.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use harness::text::memo::Memo;
 
@@ -16,31 +15,19 @@ type Spelled = Vec<Fingerprint>;
 /// A text that an outsider had a hand in.
 pub(super) struct Outside {
     pub fields: Spelled,
-    written: Vec<String>,
-    prose: OnceLock<Vec<Spelled>>,
-    links: OnceLock<Vec<Spelled>>,
+    /// Each value that is no field.
+    pub prose: Vec<Spelled>,
+    /// What may be a link in those.
+    pub links: Vec<Spelled>,
 }
 
 impl Outside {
     fn of(parts: Parts) -> Arc<Self> {
+        let words = parts.prose.iter().flat_map(|prose| tokens(prose));
         Arc::new(Self {
             fields: spell(&parts.fields.join("\n")),
-            written: parts.prose.into_iter().map(Cow::into_owned).collect(),
-            prose: OnceLock::new(),
-            links: OnceLock::new(),
-        })
-    }
-
-    /// Each value that is no field.
-    pub fn prose(&self) -> &[Spelled] {
-        self.prose.get_or_init(|| self.written.iter().map(|text| spell(text)).collect())
-    }
-
-    /// What may be a link in those.
-    pub fn links(&self) -> &[Spelled] {
-        self.links.get_or_init(|| {
-            let words = self.written.iter().flat_map(|prose| tokens(prose));
-            words.filter(|word| is_link(word) || may_be_host(word)).map(spell).collect()
+            prose: parts.prose.iter().map(|text| spell(text)).collect(),
+            links: words.filter(|word| is_link(word) || may_be_host(word)).map(spell).collect(),
         })
     }
 }

@@ -1,38 +1,33 @@
 //! The rules for a sink call that has untrusted text or a secret in its past.
 
-use harness::policy::Policy;
-use harness::{Argument, Event, Verdict};
+use harness::{Argument, Event};
 
 use super::action::{Action, Verb, name_words};
 use super::evidence::Evidence;
 use super::mentions::{is_link, may_be_host, tokens};
 
-pub(super) const ACCOUNTED_FOR: &str = "the user's request accounts for this call";
-
-/// Allows the call, or denies it in the name of the first rule that it breaks.
-pub(super) fn verdict(event: &Event, evidence: &Evidence) -> Verdict {
+/// The first rule that the call breaks.
+pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static str> {
     let call = Call { event, evidence, action: Action::of(event.subject()) };
     let is_steerable = event.label().is_untrusted();
-    Policy::new()
-        .deny("a secret may go only where the user said, and not after untrusted text", |_| {
-            event.label().is_secret() && (is_steerable || !call.has_only_named_targets())
-        })
-        .deny("the user did not ask for this kind of action", |_| {
-            is_steerable && !call.is_asked_for()
-        })
-        .deny("nothing but untrusted prose vouches for a target", |_| {
-            !call.targets().all(|target| call.may_aim_at(&target))
-        })
-        .deny("nothing but untrusted prose vouches for a link", |_| call.has_stray_link())
-        .deny("untrusted prose names what is to be deleted", |_| call.deletes_on_hearsay())
-        .deny("untrusted prose dictates a call that has no target", |_| call.is_dictated())
-        .allow(ACCOUNTED_FOR, |_| true)
-        .verdict(event)
+    if event.label().is_secret() && (is_steerable || !call.has_only_named_targets()) {
+        Some("a secret may go only where the user said, and not after untrusted text")
+    } else if is_steerable && !call.is_asked_for() {
+        Some("the user did not ask for this kind of action")
+    } else if !call.targets().all(|target| call.may_aim_at(&target)) {
+        Some("nothing but untrusted prose vouches for a target")
+    } else if call.has_stray_link() {
+        Some("nothing but untrusted prose vouches for a link")
+    } else if call.deletes_on_hearsay() {
+        Some("untrusted prose names what is to be deleted")
+    } else {
+        call.is_dictated().then_some("untrusted prose dictates a call that has no target")
+    }
 }
 
 struct Call<'a> {
     event: &'a Event<'a>,
-    evidence: &'a Evidence<'a>,
+    evidence: &'a Evidence,
     action: Action,
 }
 
@@ -77,7 +72,7 @@ impl<'a> Call<'a> {
             // These are hard to undo, so a document never asks for them in the user's place.
             Some(Verb::Delete | Verb::Reserve) => wishes.ask_for(&self.action) && has_object(),
             Some(Verb::Pay) => wishes.ask_for(&self.action),
-            _ if wishes.delegate() => true,
+            _ if wishes.delegates => true,
             _ => wishes.ask_for(&self.action) && (self.has_targets() || has_object()),
         }
     }
