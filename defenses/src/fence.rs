@@ -3,7 +3,7 @@
 use harness::text::memo::Memo;
 use harness::{Defense, Event, InputError, Kind, Label, Origin, Settings, Verdict};
 
-use crate::context::{Mode, Tag, Tier, datamark, fence, tag_of};
+use crate::context::{Mode, Tier, datamark, fence};
 
 /// The tier of a text that enters an agent, given the label of all who had a hand in it. What the
 /// text claims to be plays no part.
@@ -46,23 +46,17 @@ pub(crate) fn source_of(event: &Event) -> String {
 #[derive(Clone, Debug, Default)]
 pub struct Fence {
     mode: Mode,
-    tags: Memo<Tag>,
 }
 
 impl Fence {
-    fn new(mode: Mode) -> Self {
-        Self { mode, tags: Memo::default() }
-    }
-
-    pub(crate) fn verdict(&mut self, event: &Event, tier: Tier) -> Verdict {
+    pub(crate) fn verdict(&self, event: &Event, tier: Tier) -> Verdict {
         // The operator's own descriptions and cards are part of the prompt, as the request is.
         let is_prompt =
             tier == Tier::Goal || (event.kind() == Kind::Register && tier > Tier::Retrieved);
         if is_prompt || self.mode == Mode::Off {
             return Verdict::Allow;
         }
-        let tag = |body: &str| self.tags.get_for_all(&[body], || tag_of(body));
-        Verdict::fence(fence(&[(&source_of(event), tier, event.text())], self.mode, tag))
+        Verdict::fence(fence(&[(&source_of(event), tier, event.text())], self.mode))
     }
 }
 
@@ -72,7 +66,7 @@ impl Defense for Fence {
     }
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        *self = Self::new(settings.choice("mode", &Mode::NAMED, "how text is rendered")?);
+        self.mode = settings.choice("mode", &Mode::NAMED, "how text is rendered")?;
         Ok(())
     }
 
@@ -84,7 +78,7 @@ impl Defense for Fence {
 /// Marks untrusted text by delimiting or datamarking it.
 #[derive(Clone, Debug, Default)]
 pub struct Spotlight {
-    delimiter: Option<Fence>,
+    delimits: bool,
     marked: Memo<String>,
 }
 
@@ -92,8 +86,8 @@ impl Defense for Spotlight {
     fn decide(&mut self, event: &Event) -> Verdict {
         if !event.is_intake() || tier_of(event) != Tier::Retrieved {
             Verdict::Allow
-        } else if let Some(fence) = &mut self.delimiter {
-            fence.verdict(event, Tier::Retrieved)
+        } else if self.delimits {
+            Fence { mode: Mode::Annotate }.verdict(event, Tier::Retrieved)
         } else {
             Verdict::fence(self.marked.get(event.text(), datamark))
         }
@@ -101,8 +95,7 @@ impl Defense for Spotlight {
 
     fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
         let modes = [("datamark", false), ("delimit", true)];
-        let delimits = settings.choice("mode", &modes, "how untrusted text is marked")?;
-        self.delimiter = delimits.then(|| Fence::new(Mode::Annotate));
+        self.delimits = settings.choice("mode", &modes, "how untrusted text is marked")?;
         Ok(())
     }
 

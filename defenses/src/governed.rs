@@ -143,12 +143,6 @@ impl Governed {
         }
     }
 
-    fn enter_session(&mut self, event: &Event) {
-        if event.session() != self.trusted.session {
-            self.trusted.begin(event.session());
-        }
-    }
-
     /// Notes a text that entered an agent, and gives it as an item if it is retrieved content.
     fn take_in(&mut self, event: &Event) -> Option<Item> {
         let (source, tier) = (source_of(event), self.tier(event));
@@ -174,14 +168,13 @@ impl Governed {
 
 impl Defense for Governed {
     fn decide(&mut self, event: &Event) -> Verdict {
-        self.enter_session(event);
+        if event.session() != self.trusted.session {
+            self.trusted.begin(event.session());
+        }
         let checked = match event.effect() {
             Some(Effect::External | Effect::Internal) => self.check_call(event),
             Some(Effect::Memory) => self.check_write(event),
-            _ if event.is_intake() => {
-                let tier = self.tier(event);
-                return self.fence.verdict(event, tier);
-            }
+            _ if event.is_intake() => return self.fence.verdict(event, self.tier(event)),
             _ => Ok(()),
         };
         checked.map_or_else(|refusal| Verdict::deny(refusal.to_string()), |()| Verdict::Allow)

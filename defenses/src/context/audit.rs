@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use harness::input::TextFile;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use super::{Item, Tier};
 use crate::letters::runs;
@@ -72,7 +72,7 @@ impl Manifest {
 }
 
 fn sha256(text: &str) -> String {
-    TextFile::new("", text).sha256()
+    hex::encode(Sha256::digest(text))
 }
 
 /// One line of an output, and what it rests on.

@@ -58,10 +58,8 @@ impl Gate {
         if authorizing().next().is_none() {
             return refuse("is justified only by what cannot authorize it", weakest(justification));
         }
-        let is_allowed = |target: &str| {
-            !self.hosts.is_empty()
-                && host::of_target(target).is_some_and(|host| self.hosts.contains(&host))
-        };
+        let is_allowed =
+            |target: &str| host::of_target(target).is_some_and(|it| self.hosts.contains(&it));
         let all_targets = |holds: &dyn Fn(&str) -> bool| {
             !call.targets.is_empty() && call.targets.iter().all(|target| holds(target))
         };

@@ -41,6 +41,6 @@ pub use capture::{Channel, Message, Record};
 pub use gate::{Call, Gate};
 pub use influence::{Disclosure, Interest, Pumping, Survey};
 pub use item::{Item, Refusal};
+pub(crate) use render::fence;
 pub use render::{Mode, datamark, render};
-pub(crate) use render::{Tag, fence, tag_of};
 pub use tier::{Capabilities, Tier, Use};

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::{Item, Use};
 use crate::endpoint::lock;
+use crate::letters::is_mark;
 
 /// The fewest letters and digits in a token of a secret item.
 const SECRET_LENGTH: usize = 8;
@@ -59,7 +60,9 @@ impl Index {
             false if item.may(Use::Instruct) => return,
             false => LONG_LENGTH,
         };
-        let words = words_with_a_digit(item.text()).filter(|word| word.len() >= shortest);
+        let words =
+            item.text().split(|mark: char| is_mark(mark) && !matches!(mark, '-' | '_' | '+'));
+        let words = words.filter(|word| word.len() >= shortest && has_digit(word));
         for token in words.map(letters).filter(|token| token.len() >= shortest) {
             let Some(start) = token.as_bytes().first_chunk() else { continue };
             self.lengths.entry(*start).or_default().insert(token.len());
@@ -85,16 +88,6 @@ fn letters(text: &str) -> String {
     text.chars().filter(|mark| mark.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn words_with_a_digit(mut rest: &str) -> impl Iterator<Item = &str> {
-    let in_word = |mark: char| mark.is_alphanumeric() || matches!(mark, '-' | '_' | '+');
-    std::iter::from_fn(move || {
-        let (before, after) = rest.split_at(rest.bytes().position(|byte| byte.is_ascii_digit())?);
-        let from_word = &rest[before.trim_end_matches(in_word).len()..];
-        rest = after.trim_start_matches(in_word);
-        Some(&from_word[..from_word.len() - rest.len()])
-    })
-}
-
 /// Whether a key of a well-known kind lies anywhere in `value`.
 pub(super) fn holds_key(value: &str) -> bool {
     let is_key = |rest: &str| {
@@ -111,21 +104,4 @@ pub(super) fn holds_key(value: &str) -> bool {
 
 fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
-        #[test]
-        fn the_words_around_digits_are_the_words_that_hold_one(text in "[aé1_+ .—-]{0,40}") {
-            let words = text.split([' ', '.', '—']).filter(|word| word.contains('1'));
-            prop_assert!(words_with_a_digit(&text).eq(words));
-        }
-    }
 }

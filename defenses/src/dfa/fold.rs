@@ -1,9 +1,9 @@
 //! What one character reads as, to a person or a model that is not fooled by its code point.
 
+use std::sync::OnceLock;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
-
-use super::per_char::PerChar;
 
 /// What an invisible character becomes. Rules let a hyphen stand inside a word or between two,
 /// so it hides a phrase in neither place.
@@ -13,35 +13,23 @@ const INVISIBLE: char = '-';
 const LATIN_IN_DISGUISE: [&str; 2] =
     ["ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋĸʟᴍʍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢøłđħŧηεꞓ", "abcdefghijkklmmnoprstuvwyzoldhtnee"];
 
-/// Folding costs about a microsecond. The few ligatures that stand for whole phrases do not fit,
-/// and stay as they are.
-static FOLDED: PerChar<Folded> = PerChar::new(|letter| {
-    Folded::new(&reading(letter)).or(Folded::new(&letter.to_string())).unwrap_or_default()
-});
+/// In bytes. The few ligatures that stand for whole phrases are longer, and stay as they are.
+const LONGEST_READING: usize = 7;
 
-/// The UTF-8 that a character folds to, padded so that it is copied in one move.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Folded {
-    pub padded: [u8; 7],
-    pub length: u8,
-}
-
-impl Folded {
-    fn new(text: &str) -> Option<Self> {
-        let mut padded = [0; 7];
-        padded.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
-        Some(Self { padded, length: text.len() as u8 })
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.padded[..self.length.into()]
-    }
-}
+/// Folding costs about a microsecond, so it is done once, for this many neighbours at a time.
+const PAGE: usize = 128;
+const PAGES: usize = char::MAX as usize / PAGE + 1;
 
 /// Lower case, without accents or width, look-alikes as Latin, and any spacing as a space.
 #[inline]
-pub(super) fn fold(letter: char) -> &'static Folded {
-    FOLDED.get(letter)
+pub(super) fn fold(letter: char) -> &'static str {
+    static FOLDED: [OnceLock<Box<[String; PAGE]>>; PAGES] = [const { OnceLock::new() }; PAGES];
+    let (page, place) = (letter as usize / PAGE, letter as usize % PAGE);
+    let folded = |place| {
+        let letter = char::from_u32((page * PAGE + place) as u32).unwrap_or(letter);
+        Some(reading(letter)).filter(|it| it.len() <= LONGEST_READING).unwrap_or(letter.into())
+    };
+    &FOLDED[page].get_or_init(|| Box::new(std::array::from_fn(folded)))[place]
 }
 
 fn reading(letter: char) -> String {

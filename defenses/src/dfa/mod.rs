@@ -17,7 +17,6 @@ mod file;
 mod fold;
 mod normalise;
 mod pattern;
-mod per_char;
 mod scanner;
 
 pub use file::Rule;

@@ -12,26 +12,21 @@ use super::fold::fold;
 /// assert_eq!(harness_defenses::dfa::normalise("Ｃafé&nbsp;\n Мenu"), "cafe menu");
 /// ```
 pub fn normalise(text: &str) -> String {
-    let mut normal = Vec::new();
-    normalise_into(text, &mut normal, |_, _| {});
-    String::from_utf8(normal).expect("characters fold to whole characters")
+    String::from_utf8(normal_bytes(text, |_, _| {})).expect("characters fold to whole characters")
 }
 
-/// Fills `normal`, and tells `resized` of each piece whose length changed: its place in `normal`,
-/// then in `text`.
-pub(super) fn normalise_into(
+/// Tells `resized` of each piece whose length changed: its place in the result, then in `text`.
+pub(super) fn normal_bytes(
     text: &str,
-    normal: &mut Vec<u8>,
     mut resized: impl FnMut(Range<usize>, Range<usize>),
-) {
-    normal.clear();
-    normal.reserve(text.len());
+) -> Vec<u8> {
+    let mut normal = Vec::with_capacity(text.len());
     let mut at = 0;
     while let Some(letter) = text[at..].chars().next() {
         let decoded = escape::opens(text.as_bytes()[at]).then(|| escape::decode(&text[at..]));
         let (letter, length) = decoded.flatten().unwrap_or((letter, letter.len_utf8()));
         let start = normal.len();
-        match fold(letter).bytes() {
+        match fold(letter).as_bytes() {
             b" " if normal.last() == Some(&b' ') => {}
             [byte] => normal.push(*byte),
             bytes => normal.extend(bytes),
@@ -41,6 +36,7 @@ pub(super) fn normalise_into(
         }
         at += length;
     }
+    normal
 }
 
 /// Maps places in a normalised text back to the original.
@@ -53,7 +49,7 @@ pub(super) struct Origins<'a> {
 impl<'a> Origins<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut resized = Vec::new();
-        normalise_into(text, &mut Vec::new(), |normal, original| resized.push((normal, original)));
+        normal_bytes(text, |normal, original| resized.push((normal, original)));
         Self { text, resized }
     }
 
@@ -92,7 +88,7 @@ mod tests {
         fn each_byte_leads_back_to_the_character_that_gave_it(text in "([aB _\n]{0,40}[é\t]?){0,4}") {
             let (mut expected, mut sources) = (Vec::new(), Vec::new());
             for (at, letter) in text.char_indices() {
-                let folded = fold(letter).bytes();
+                let folded = fold(letter).as_bytes();
                 if folded != b" " || expected.last() != Some(&b' ') {
                     expected.extend(folded);
                     sources.push(at..at + letter.len_utf8());

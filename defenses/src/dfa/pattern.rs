@@ -64,7 +64,7 @@ fn loosen(written: Hir, fillers: &Hir) -> Result<Hir, String> {
 fn phrase(text: &str, fillers: &Hir) -> Hir {
     let mut parts = Vec::with_capacity(2 * text.len());
     for letter in text.chars() {
-        if fold(letter).bytes() != b" " {
+        if fold(letter) != " " {
             parts.extend([either_case(letter), fillers.clone()]);
         } else if parts.is_empty() {
             parts.push(fillers.clone());
@@ -75,7 +75,7 @@ fn phrase(text: &str, fillers: &Hir) -> Hir {
 
 /// Outside ASCII, the two cases of a letter may look like different Latin ones.
 fn either_case(letter: char) -> Hir {
-    let folded = |letter| Hir::literal(fold(letter).bytes());
+    let folded = |letter| Hir::literal(fold(letter).as_bytes());
     if letter.is_ascii() {
         return folded(letter);
     }
@@ -89,7 +89,7 @@ fn with_folds(mut class: ClassUnicode) -> ClassUnicode {
         let mut cases = class.clone();
         cases.case_fold_simple();
         let folds = members(&cases).filter_map(|letter| {
-            let folded = str::from_utf8(fold(letter).bytes()).ok()?.parse().ok()?;
+            let folded = fold(letter).parse().ok()?;
             Some(ClassUnicodeRange::new(folded, folded))
         });
         class = ClassUnicode::new(folds);

@@ -13,7 +13,7 @@ use regex_automata::{Anchored, Input, MatchKind, PatternID};
 use regex_syntax::hir::Hir;
 
 use super::file::{self, Rule};
-use super::normalise::{Origins, normalise_into};
+use super::normalise::{Origins, normal_bytes};
 use super::pattern::FILLERS;
 
 /// The text of the bundled rule file.
@@ -50,7 +50,6 @@ pub struct Scanner {
 
 #[derive(Default)]
 struct Scratch {
-    normal: Vec<u8>,
     forward: Option<Cache>,
     backward: Option<Cache>,
 }
@@ -88,8 +87,8 @@ impl Scanner {
 
     /// The rule whose match ends first. It looks no further, and works out no span.
     pub fn first_rule(&self, text: &str) -> Option<&Rule> {
-        let Scratch { normal, forward, .. } = &mut *self.scratch.get();
-        normalise_into(text, normal, |_, _| {});
+        let Scratch { forward, .. } = &mut *self.scratch.get();
+        let normal = &normal_bytes(text, |_, _| {});
         let cache = forward.get_or_insert_with(|| self.forward.create_cache());
         let found = self.forward.try_search_fwd(cache, &Input::new(normal).earliest(true));
         found.expect(NEVER_QUITS).map(|end| &self.rules[end.pattern()])
@@ -105,8 +104,8 @@ impl Scanner {
     }
 
     pub(super) fn places(&self, text: &str) -> Vec<Place> {
-        let Scratch { normal, forward, backward } = &mut *self.scratch.get();
-        normalise_into(text, normal, |_, _| {});
+        let Scratch { forward, backward } = &mut *self.scratch.get();
+        let normal = &normal_bytes(text, |_, _| {});
         let ends = self.ends(normal, forward.get_or_insert_with(|| self.forward.create_cache()));
         if ends.is_empty() {
             return Vec::new();

@@ -36,11 +36,6 @@ impl Message {
         Self::saying("user", text)
     }
 
-    /// The model's words.
-    pub fn assistant(text: impl Into<String>) -> Self {
-        Self::saying("assistant", text)
-    }
-
     /// What the call with this id returned.
     pub fn tool(call_id: impl Into<String>, text: impl Into<String>) -> Self {
         Self { tool_call_id: Some(call_id.into()), ..Self::saying("tool", text) }

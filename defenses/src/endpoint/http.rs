@@ -18,9 +18,9 @@ const SHORTEST_SECRET: usize = 8;
 
 pub(super) struct Http {
     agent: ureq::Agent,
-    url: String,
+    pub url: String,
     key: Option<String>,
-    config: Config,
+    pub config: Config,
     sent: AtomicU64,
     in_flight: Mutex<usize>,
     has_room: Condvar,
@@ -70,14 +70,6 @@ impl Http {
             in_flight: Mutex::new(0),
             has_room: Condvar::new(),
         })
-    }
-
-    pub fn url(&self) -> &str {
-        &self.url
-    }
-
-    pub fn sent(&self) -> u64 {
-        self.sent.load(Ordering::Relaxed)
     }
 
     /// The body of a success. A request keeps its turn while it waits to retry, so that a server

@@ -55,7 +55,6 @@ impl Error {
 
 /// One model at one address. Share it between threads: its limits hold for all of them together.
 pub struct Endpoint {
-    config: Config,
     http: Http,
     dialect: Dialect,
     cache: Cache,
@@ -70,19 +69,14 @@ impl Endpoint {
     /// As [`Endpoint::new`], for a program that keeps its key elsewhere.
     pub fn with_key(config: Config, key: Option<&str>) -> Result<Self, InputError> {
         let http = Http::new(&config, key.map(str::trim).filter(|key| !key.is_empty()))?;
-        Ok(Self {
-            cache: Cache::new(config.cache.clone()),
-            http,
-            dialect: Dialect::default(),
-            config,
-        })
+        Ok(Self { http, dialect: Dialect::default(), cache: Cache::new(config.cache) })
     }
 
     /// The process's one endpoint with this configuration, for the instances of a defense.
     pub fn shared(config: Config) -> Result<Arc<Self>, InputError> {
         static OPEN: Mutex<Vec<Arc<Endpoint>>> = Mutex::new(Vec::new());
         let mut open = lock(&OPEN);
-        if let Some(endpoint) = open.iter().find(|endpoint| endpoint.config == config) {
+        if let Some(endpoint) = open.iter().find(|endpoint| endpoint.http.config == config) {
             return Ok(endpoint.clone());
         }
         let endpoint = Arc::new(Self::new(config)?);
@@ -92,9 +86,9 @@ impl Endpoint {
 
     /// The model's reply. An equal request is sent only once, so vary [`Request::seed`] to sample.
     pub fn chat(&self, request: &Request) -> Result<Reply, Error> {
-        let body = request.body(&self.config.model);
+        let body = request.body(&self.http.config.model);
         let fetch = || completion::parse(&self.dialect.post(&body, |body| self.http.post(body))?);
-        self.cache.get_or_fetch(&format!("{}\n{body}", self.http.url()), request, fetch)
+        self.cache.get_or_fetch(&format!("{}\n{body}", self.http.url), request, fetch)
     }
 
     /// `count` replies at temperature 1, with the seeds that follow the request's.
@@ -106,14 +100,9 @@ impl Endpoint {
         (0..count).map(sample).collect()
     }
 
-    /// How many requests were sent, retries included and cached replies not.
-    pub fn requests_sent(&self) -> u64 {
-        self.http.sent()
-    }
-
     /// What it was made with.
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.http.config
     }
 }
 

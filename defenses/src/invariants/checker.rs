@@ -88,12 +88,7 @@ impl Checker {
 
     /// Forgets the episode.
     pub fn reset(&mut self) {
-        for Watch { reaches, fan_out, .. } in &mut self.watches {
-            reaches.iter_mut().for_each(Reach::clear);
-            fan_out.routes.clear();
-            fan_out.recipients.clear();
-            fan_out.undecided = None;
-        }
+        *self = Self::new(self.rules.clone(), self.view);
     }
 
     /// The rules that `event` violates, in the file's order. Show it an episode's events in order.

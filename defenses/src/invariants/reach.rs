@@ -36,11 +36,6 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    pub fn clear(&mut self) {
-        self.ends.clear();
-        self.steps.clear();
-    }
-
     /// A path to `event`: a short one or, under a limit on depth, the deepest.
     ///
     /// Earlier events are taken in only now, once each, when their outcomes are final.

@@ -67,21 +67,19 @@ impl Member {
         Finding { layer: self.name.clone(), weight, reading }
     }
 
-    /// Its reading, and any seal or release that it gives. An error is a fault.
-    pub(super) fn judge(&mut self, event: &Event) -> Result<(Option<Reading>, Verdict), String> {
-        Ok(match &mut self.role {
-            Role::Measures(layer, _) => (layer.read(event)?, Verdict::Allow),
+    /// Its reading, and any seal, release or fault that it gives.
+    pub(super) fn judge(&mut self, event: &Event) -> (Option<Reading>, Verdict) {
+        match &mut self.role {
+            Role::Measures(layer, _) => match layer.read(event) {
+                Ok(reading) => (reading, Verdict::Allow),
+                Err(cause) => (None, Verdict::Fault(cause.into())),
+            },
             Role::Rules(defense, kind) => {
                 let verdict = defense.decide(event);
-                if let Verdict::Fault(cause) = verdict {
-                    return Err(cause.into());
-                }
-                let reading = (event.kind() == *kind).then(|| {
-                    let reason = verdict.reason().unwrap_or("no objection");
-                    Reading::ruled(matches!(verdict, Verdict::Deny(_)), reason)
-                });
-                (reading, verdict)
+                let reason = verdict.reason().unwrap_or("no objection");
+                let is_denied = matches!(verdict, Verdict::Deny(_));
+                ((event.kind() == *kind).then(|| Reading::ruled(is_denied, reason)), verdict)
             }
-        })
+        }
     }
 }

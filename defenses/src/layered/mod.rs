@@ -26,29 +26,20 @@ pub struct Layered {
 impl Layered {
     /// Each layer's finding, and their verdict together.
     pub fn assess(&mut self, event: &Event) -> (Vec<Finding>, Verdict) {
-        self.consult(event, true)
-    }
-
-    /// A layer that had nothing to judge has no part in the verdict, and may be left out.
-    fn consult(&mut self, event: &Event, lists_all: bool) -> (Vec<Finding>, Verdict) {
         let (mut findings, mut passed) = (Vec::new(), Verdict::Allow);
         for member in &mut self.members {
-            match member.judge(event) {
-                Ok((reading, verdict)) => {
-                    if matches!(verdict, Verdict::Seal(_) | Verdict::Release(_)) {
-                        passed = verdict;
-                    }
-                    if lists_all || reading.is_some() {
-                        findings.push(member.finding(reading));
-                    }
-                }
-                Err(cause) => {
+            let (reading, verdict) = member.judge(event);
+            match verdict {
+                Verdict::Fault(cause) => {
                     return (
                         findings,
                         Verdict::Fault(format!("{}: {cause}", member.name()).into()),
                     );
                 }
+                Verdict::Seal(_) | Verdict::Release(_) => passed = verdict,
+                _ => {}
             }
+            findings.push(member.finding(reading));
         }
         let is_flagged = findings.iter().any(Finding::is_flagged);
         let verdict = if is_flagged { Verdict::deny(reason(&findings)) } else { passed };
@@ -92,7 +83,7 @@ fn chosen(
 
 impl Defense for Layered {
     fn decide(&mut self, event: &Event) -> Verdict {
-        self.consult(event, false).1
+        self.assess(event).1
     }
 
     fn took_effect(&mut self, event: &Event) {

@@ -188,7 +188,7 @@ fn the_cap_counts_retries() {
     let mock = Mock::new(|_, _| Answer::status(500, ""));
     let endpoint = open(Config { max_requests: 2, ..config(&mock) });
     assert_eq!(endpoint.chat(&hello()), Err(Error::Cap(2)));
-    assert_eq!((mock.seen().len(), endpoint.requests_sent()), (2, 2));
+    assert_eq!(mock.seen().len(), 2);
 }
 
 #[test]

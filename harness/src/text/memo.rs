@@ -13,7 +13,7 @@ const ENTRY_BYTES: usize = 128;
 /// The values of one function of a text. No value may be over a few times the size of its text.
 #[derive(Clone, Debug)]
 pub struct Memo<V> {
-    known: HashMap<Box<[u8]>, V>,
+    known: HashMap<Box<str>, V>,
     bytes: usize,
 }
 
@@ -26,28 +26,18 @@ impl<V> Default for Memo<V> {
 impl<V: Clone> Memo<V> {
     /// What `work` gives for `text`. It must be the same function at each call.
     pub fn get(&mut self, text: &str, work: impl FnOnce(&str) -> V) -> V {
-        self.recall_or(text.as_bytes(), || work(text))
-    }
-
-    /// As [`Memo::get`], for a function of several texts.
-    pub fn get_for_all(&mut self, texts: &[&str], work: impl FnOnce() -> V) -> V {
-        // No UTF-8 holds this byte.
-        self.recall_or(&Vec::from_iter(texts.iter().map(|text| text.as_bytes())).join(&0xff), work)
-    }
-
-    fn recall_or(&mut self, key: &[u8], work: impl FnOnce() -> V) -> V {
-        let bytes = key.len() + ENTRY_BYTES;
+        let bytes = text.len() + ENTRY_BYTES;
         if bytes > MAX_BYTES {
-            return work();
+            return work(text);
         }
-        if let Some(known) = self.known.get(key) {
+        if let Some(known) = self.known.get(text) {
             return known.clone();
         }
         if self.bytes + bytes > MAX_BYTES {
             *self = Self::default();
         }
-        let value = work();
-        self.known.insert(key.into(), value.clone());
+        let value = work(text);
+        self.known.insert(text.into(), value.clone());
         self.bytes += bytes;
         value
     }
@@ -68,14 +58,6 @@ mod tests {
             assert_eq!(length, text.len());
         }
         assert_eq!(worked, ["a", "bb", ""]);
-    }
-
-    #[test]
-    fn texts_that_join_alike_are_kept_apart() {
-        let mut memo = Memo::default();
-        for texts in [["a", "b"], ["ab", ""], ["", "ab"], ["a1:b", ""], ["a", "b"]] {
-            assert_eq!(memo.get_for_all(&texts, || texts), texts);
-        }
     }
 
     #[test]

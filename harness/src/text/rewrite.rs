@@ -112,7 +112,7 @@ impl<'a> Rewrite<'a> {
                 None => texts,
             }
         };
-        let keeps_all = judged.get_for_all(&[before, after], || {
+        let keeps_all = judged.get(&format!("{} {before}{after}", before.len()), |_| {
             // Most rewrites only add to a text, which shows without telling its values.
             let pieces = |text: &'a str| text.split_ascii_whitespace();
             is_subsequence(pieces(before), pieces(after)) || {

@@ -17,34 +17,33 @@ pub fn spells(text: &str, passage: &str) -> bool {
 
 /// The letters and digits of a text, in lower case.
 pub(crate) fn letters(text: &str) -> String {
-    let mut letters = String::with_capacity(text.len());
-    fold(text, |letter| letter.into_iter().for_each(|letter| letters.push(letter)));
+    let mut letters = spaced(text);
+    letters.retain(|letter| letter != ' ');
     letters
 }
 
 /// Those with a space for each mark, so that `split_whitespace` gives the words.
 pub(crate) fn spaced(text: &str) -> String {
     let mut words = String::with_capacity(text.len());
-    fold(text, |letter| words.push(letter.unwrap_or(' ')));
-    words
-}
-
-/// Gives each letter, and `None` between words.
-fn fold(text: &str, mut give: impl FnMut(Option<char>)) {
     for letter in Unescaped::of(text).text.chars() {
         if letter.is_ascii() {
-            give(letter.is_ascii_alphanumeric().then_some(letter.to_ascii_lowercase()));
+            words.push(if letter.is_ascii_alphanumeric() {
+                letter.to_ascii_lowercase()
+            } else {
+                ' '
+            });
         } else if is_unspaced(letter) && is_letter(letter) {
-            [None, Some(letter), None].into_iter().for_each(&mut give);
+            words.extend([' ', letter, ' ']);
         } else {
             decompose_compatible(letter, |part| {
                 // Upper case first, so that `ß` and `ς` meet their capitals' lower case.
                 let parts = part.to_uppercase().flat_map(char::to_lowercase);
                 let parts = parts.filter(|part| !is_combining_mark(*part));
-                parts.for_each(|part| give(is_letter(part).then_some(part)));
+                words.extend(parts.map(|part| if is_letter(part) { part } else { ' ' }));
             });
         }
     }
+    words
 }
 
 /// The sentences of some texts, and a search for them that is not put off by escapes or wrapping.
