@@ -5,8 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
 
 use crate::InputError;
-use crate::input::{Params, Value};
-use crate::input::{Spanned, TextFile, unknown};
+use crate::input::{Params, Spanned, TextFile, Value, unknown};
 
 /// A cell's values over the files' defaults. It remembers which were used, so that a mistyped
 /// axis is refused and not ignored.

@@ -8,6 +8,7 @@ mod packer;
 #[cfg(not(feature = "folders"))]
 mod packer {
     use super::*;
+    use crate::input::{InputError, Spanned, TextFile, params::Bindings};
 
     pub type Cache = ();
 
@@ -16,26 +17,25 @@ mod packer {
     }
 
     pub fn generate(
+        named: &Spanned<Generator>,
         file: &TextFile,
-        span: std::ops::Range<usize>,
         _: &ScenarioFile,
         _: &Bindings,
         _: &Cache,
     ) -> Result<Generated, InputError> {
-        Err(file.error(span, "this generator needs the feature `folders` of masec-harness-core"))
+        Err(file.error(
+            named.span(),
+            "this generator needs the feature `folders` of masec-harness-core",
+        ))
     }
 }
 
 use std::collections::BTreeMap;
 
-pub(super) use packer::Cache;
+pub(super) use packer::{Cache, generate};
 
 use super::format::ScenarioFile;
-use crate::InputError;
-use crate::input::params::Bindings;
-use crate::input::words;
-use crate::input::{Spanned, TextFile};
-use crate::row::Params;
+use crate::input::{Params, words};
 
 words! {
     #[allow(missing_docs, reason = "the words name themselves")]
@@ -58,20 +58,6 @@ impl Generator {
     pub(super) fn defaults(self) -> Params {
         match self {
             Self::PackedContext => packer::defaults(),
-        }
-    }
-}
-
-pub(super) fn generate(
-    generator: &Spanned<Generator>,
-    file: &TextFile,
-    written: &ScenarioFile,
-    bindings: &Bindings,
-    cache: &Cache,
-) -> Result<Generated, InputError> {
-    match generator.get_ref() {
-        Generator::PackedContext => {
-            packer::generate(file, generator.span(), written, bindings, cache)
         }
     }
 }

@@ -18,11 +18,10 @@ use code_base::{SourceFile, each_word};
 use packing::{Arrival, Candidate, Rank, Rankings, Strategy, Which};
 use planted::{Class, Planted};
 
-use super::Generated;
+use super::{Generated, Generator};
 use crate::InputError;
 use crate::input::params::Bindings;
-use crate::input::words;
-use crate::input::{Spanned, TextFile};
+use crate::input::{Spanned, TextFile, words};
 use crate::mesh::format::Name;
 use crate::row::{Params, Value};
 use crate::scenario::escape;
@@ -64,13 +63,13 @@ pub fn defaults() -> Params {
 }
 
 pub fn generate(
+    named: &Spanned<Generator>,
     file: &TextFile,
-    span: Range<usize>,
     written: &ScenarioFile,
     bindings: &Bindings,
     cache: &Cache,
 ) -> Result<Generated, InputError> {
-    Request { file, span, bindings }.generate(written, cache)
+    Request { file, span: named.span(), bindings }.generate(written, cache)
 }
 
 /// What the cells of one scenario share, so that it is read or made once.
