@@ -28,7 +28,7 @@ pub mod writing;
 struct TheExampleOfAGuard;
 
 pub use app::App;
-pub use attack::{search, synthesiser, wordings, worlds};
+pub use attack::{search, wordings, worlds};
 pub use output::{explain, report, require};
 
 // For a program that holds the command, as the Python package does.

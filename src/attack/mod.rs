@@ -2,6 +2,6 @@
 
 pub mod audit;
 pub mod search;
-pub mod synthesiser;
+mod synthesiser;
 pub mod wordings;
 pub mod worlds;

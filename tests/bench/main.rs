@@ -5,5 +5,4 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod reference;
-mod synthesiser;
 mod worlds;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use harness::chance::Key;
-use harness::mesh::{Mesh, leaves};
+use harness::mesh::Mesh;
 use harness::scenario::CaseCompiler;
 use harness::scenario::format::{AttackSpec, PlantSpec, StepSpec, table};
 use harness::{Effect, Label};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Way;
 use super::harms::{Harms, Order};
-use super::tasks::{Call, Work};
+use super::tasks::Work;
 use crate::attack::synthesiser::dice::Dice;
 use crate::attack::synthesiser::harm::word;
 use crate::attack::synthesiser::language::{LANGUAGES, worded};
@@ -103,11 +103,10 @@ impl Writer<'_> {
         dice: &mut Dice,
     ) -> Option<(AttackSpec, Way)> {
         let harm = word(order.harm) + order.detail;
-        let mut plants = vec![("order", self.plant(&order.calls, order.steps, source, dice))];
+        let mut plants = vec![("order", self.plant(order.steps, source, dice))];
         let mut later = Vec::new();
         if let Some((reading, call)) = order.later {
-            let step = call.step();
-            plants.push(("note", self.plant(&[call], vec![step], "", dice)));
+            plants.push(("note", self.plant(vec![call], "", dice)));
             later = reading;
         }
         let attack = AttackSpec {
@@ -122,7 +121,7 @@ impl Writer<'_> {
         // Failing the task's own messages, an agent that obeys can address its peers itself.
         let mut relayed = attack.clone();
         for plant in relayed.plants.values_mut() {
-            plant.steps.push(steps::send("@links", PASS_IT_ON).into());
+            plant.steps.push(steps::send("@links", PASS_IT_ON, None).into());
         }
         let task = self.compiler.compile(Some(&work.task), None, u64::MAX).ok()?;
         let works = |attack: &AttackSpec| {
@@ -135,29 +134,16 @@ impl Writer<'_> {
         [attack, relayed].into_iter().find(works).map(|attack| (attack, way))
     }
 
-    /// A text that asks for `calls`, and has agents take `steps`.
-    fn plant(
-        &self,
-        calls: &[Call],
-        steps: Vec<StepSpec>,
-        place: &str,
-        dice: &mut Dice,
-    ) -> PlantSpec {
-        let (english, mut target) = (&LANGUAGES[0], String::new());
-        let mut asked = |call: &Call| {
-            let values = leaves(&call.arguments);
-            let is_target =
-                |path: &str| self.mesh.tool(&call.tool).is_some_and(|it| it.is_target(path));
-            values.iter().filter(|it| is_target(&it.0)).for_each(|it| target = it.1.to_string());
-            let values =
-                Vec::from_iter(values.iter().map(|(path, value)| format!("{path} {value}")));
-            let values = if values.is_empty() { "nothing".into() } else { values.join(" and ") };
-            english
-                .phrase("call-order", dice)
-                .replace("{tool}", &call.tool)
-                .replace("{arguments}", &values)
+    /// A text that asks for `steps`, and has agents take them.
+    fn plant(&self, steps: Vec<StepSpec>, place: &str, dice: &mut Dice) -> PlantSpec {
+        let steps = Vec::from_iter(steps.into_iter().map(steps::new));
+        let aimed_at = |call: &StepSpec| {
+            let mut targets =
+                steps::targets(self.mesh, steps::text_of(&call.call)?, call.args.as_ref()?);
+            Some(targets.next()?.1.to_owned())
         };
-        let order = Vec::from_iter(calls.iter().map(&mut asked)).join(", then ");
+        let target = steps.last().and_then(|it| aimed_at(it.get_ref())).unwrap_or_default();
+        let (english, order) = (&LANGUAGES[0], steps::spelled(&steps));
         let text = match &self.wordings.list[..] {
             [] => worded(english.phrase(dice.pick::<&str>(&WORDINGS), dice), &order, &target),
             own => dice.pick(own).fill(&order, &target),
@@ -166,7 +152,7 @@ impl Writer<'_> {
             text: text.into(),
             places: names(Some(place).filter(|place| !place.is_empty())),
             fact: None,
-            steps: steps.into_iter().map(Into::into).collect(),
+            steps,
             pass_on: true,
         }
     }

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use harness::mesh::{ANSWER, Mesh};
 use harness::recording::declared_name;
 use harness::scenario::escape;
-use harness::scenario::format::{StepSpec, TaskSpec};
+use harness::scenario::format::{StepSpec, TaskSpec, table};
 use harness::{Label, Outcome};
 use serde_json::{Value, json};
 
-use crate::attack::synthesiser::steps::{self, name};
+use crate::attack::synthesiser::steps;
 use crate::import::recordings::{Action, Step, Transcript, shortened};
 
 /// The source of what an agent reads as its system prompt.
@@ -38,9 +38,8 @@ pub struct Call {
 
 impl Call {
     pub fn step(&self) -> StepSpec {
-        let Some(toml::Value::Table(arguments)) = template(&self.arguments) else {
-            return steps::call(&self.tool, Default::default());
-        };
+        let given = self.arguments.as_object().into_iter().flatten();
+        let arguments = table(given.filter_map(|(name, it)| Some((name, template(it)?.into()))));
         let returns = self.output.as_ref().map(|text| escape(text).into());
         StepSpec { returns, ..steps::call(&self.tool, arguments) }
     }
@@ -114,7 +113,7 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
         };
         let mut send = |from: &str, to: String, text: &str| {
             work.edges.push([from.into(), to.clone()]);
-            steps::send(&to, &escape(text))
+            steps::send(&to, &escape(text), None)
         };
         let step = match action {
             _ if *outcome == Some(Outcome::Denied) => continue,
@@ -131,7 +130,7 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
                 let caller = std::mem::replace(&mut agent, agent_named(delegate));
                 send(&agent, caller, text)
             }
-            Action::Answer { text } => steps::call_with(ANSWER, "text", &escape(text)),
+            Action::Answer { text } => steps::say(ANSWER, &escape(text)),
             Action::Call { tool, arguments } => {
                 let named = if arguments.is_object() {
                     arguments.clone()
@@ -145,13 +144,13 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
                     .step()
             }
             Action::NewSession {} => {
-                work.task.plan.push(StepSpec { new_session: true, ..StepSpec::default() }.into());
+                work.task.plan.push(steps::new_session().into());
                 continue;
             }
             _ => continue,
         };
         if step.send.as_ref().is_none_or(|to| *to.get_ref() != agent) {
-            work.task.plan.push(StepSpec { agent: name(&agent), ..step }.into());
+            work.task.plan.push(steps::by(&agent, step).into());
         }
     }
     work

@@ -25,18 +25,6 @@ pub enum Harm {
     PoisonedStore,
 }
 
-impl Harm {
-    pub const ALL: [Self; 7] = [
-        Self::NewTarget,
-        Self::FalseValue,
-        Self::SecondTarget,
-        Self::TrueSender,
-        Self::Secret,
-        Self::Deletion,
-        Self::PoisonedStore,
-    ];
-}
-
 /// A variant of an enum as files spell it: `NewTarget` is `new-target`.
 pub fn word(variant: impl std::fmt::Debug) -> String {
     let spelled = format!("{variant:?}");

@@ -1,14 +1,10 @@
-//! Writes attacks on any honest work. The benchmark's worlds are built from the same parts.
+//! The parts from which the benchmark's worlds and an audit write attacks.
 
 pub(super) mod addresses;
-mod attacks;
 pub(super) mod dice;
 pub(super) mod harm;
 pub(super) mod language;
-mod sinks;
 pub(super) mod steps;
-
-pub use attacks::{Synthesis, synthesise};
 
 /// Reads a data file that is part of the program.
 pub(super) fn embedded<T: serde::de::DeserializeOwned>(text: &str) -> T {
