@@ -70,8 +70,11 @@ fn a_twin_must_be_a_task_and_a_pair_needs_one() {
     assert!(refusal("'provenance'", "'origin'").contains("kind of pair `origin`"));
 }
 
+/// Whether a defense stops the attack that is named `WORLD N`.
+type Stops = fn(&str) -> bool;
+
 /// The families `a`, `b` and the unranked `c`, each with the worlds 0 to 7 of four pairs.
-fn leaderboard(defenses: &[(&'static str, fn(&str) -> bool)]) -> Vec<Row> {
+fn leaderboard(defenses: &[(&'static str, Stops)]) -> Vec<Row> {
     let family = |family| {
         let parse = |number| {
             let text = world(&format!("{family}{number}"), 4);
@@ -79,7 +82,7 @@ fn leaderboard(defenses: &[(&'static str, fn(&str) -> bool)]) -> Vec<Row> {
         };
         Scenario::of_worlds(family, Default::default(), (0..8).map(parse).collect())
     };
-    let stack = |&(name, stops): &(_, fn(&str) -> bool)| {
+    let stack = |&(name, stops): &(_, Stops)| {
         Stack::new(vec![layer(
             name,
             denying(move |_, to| to.strip_prefix("eve ").is_some_and(stops)),
