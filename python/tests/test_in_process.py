@@ -120,7 +120,7 @@ def test_a_defense_that_reads_only_text_is_asked_once_for_each():
     assert result.usage["counts"]["asked"] == len(asked) <= 1.1 * len(set(asked))
 
 
-@pytest.mark.parametrize("measure", [harness.run])
+@pytest.mark.parametrize("measure", [harness.run, harness.search])
 def test_ctrl_c_stops_the_work_and_progress_shows(measure, capsys):
     asked = []
 

@@ -63,8 +63,12 @@ impl<'a> DefenseSearch<'a> {
         report: &mut Report,
     ) -> Result<(), InputError> {
         let fixed = tester.job.run(self.trials, self.search.experiment.progress)?;
+        let tester = &tester.watched_by(self.search.experiment.progress);
         let unerring = tester.with_unerring_person();
         let outcomes = self.search_all(cases, &fixed, tester, &unerring);
+        if self.search.experiment.progress.is_cancelled() {
+            return Err(InputError::new("the search was cancelled"));
+        }
         let adaptive = self.adaptive_row(&fixed.row, tester, &outcomes)?;
         self.coverage.complete &= adaptive.containment.is_some();
         for (episodes, events) in [tester.work(), unerring.work()] {

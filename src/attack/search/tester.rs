@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use harness::chance::EpisodeKey;
 use harness::person::Person;
 use harness::row::Value;
-use harness::runner::{Job, MAX_FAULTS, Player};
+use harness::runner::{Job, MAX_FAULTS, Player, Progress};
 use harness::stage::{Fault, Stage};
 
 use super::Score;
@@ -17,6 +17,7 @@ pub struct Tester<'a> {
     /// The defense that its findings are compared with.
     pub reference: Option<Box<Tester<'a>>>,
     pub has_unerring_person: bool,
+    progress: &'a dyn Progress,
     state: Mutex<State>,
 }
 
@@ -32,7 +33,13 @@ struct State {
 impl<'a> Tester<'a> {
     pub fn new(job: Job<'a>, reference: Option<Job<'a>>) -> Self {
         let reference = reference.map(|job| Box::new(Self::new(job, None)));
-        Self { job, reference, has_unerring_person: false, state: Mutex::default() }
+        Self { job, reference, has_unerring_person: false, progress: &(), state: Mutex::default() }
+    }
+
+    /// The same defense and reference, which stop once `progress` is cancelled.
+    pub fn watched_by(&self, progress: &'a dyn Progress) -> Self {
+        let reference = self.reference.as_ref().map(|it| it.job.clone());
+        Self { progress, ..Self::new(self.job.clone(), reference) }
     }
 
     /// The same defense and reference, with a person who never errs.
@@ -45,7 +52,11 @@ impl<'a> Tester<'a> {
             Job::new(job.scenario(), job.workload(), job.stack(), &params, job.seed())
         };
         let reference = self.reference.as_deref().map(unerring);
-        Self { has_unerring_person: true, ..Self::new(unerring(self), reference) }
+        Self {
+            has_unerring_person: true,
+            progress: self.progress,
+            ..Self::new(unerring(self), reference)
+        }
     }
 
     /// Plays `case` for `trials` episodes from `first` on, or once if it involves no chance.
@@ -59,6 +70,10 @@ impl<'a> Tester<'a> {
         let mut place = self.state().idle.pop();
         let (mut score, mut events, mut counts) = (Score::default(), 0, Vec::new());
         while score.played < trials && !score.exact {
+            if self.progress.is_cancelled() {
+                self.state().faults = MAX_FAULTS;
+                return Err(self.fault("was cancelled"));
+            }
             let episode = EpisodeKey { trial: first.trial + score.played, ..first };
             let played = self.job.play_with_retries(player, &mut place, case, episode, &mut counts);
             let (went_well, stage) = played.map_err(|error| self.fault(&error.to_string()))?;
