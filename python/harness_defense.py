@@ -289,6 +289,9 @@ def serve(make: Callable[[], Defense]) -> None:
     _Server(make).run()
 
 
+_new = object.__new__
+
+
 class _Session:
     """One side of the protocol, whatever carries its messages."""
 
@@ -323,10 +326,10 @@ class _Session:
         defense, history = self.defense, self.history
         if "last" in request:
             last = self.shown
-            last.outcome = request["last"]
+            outcome = last.outcome = request["last"]
             if "changed" in request:
                 last.__dict__.update(request["changed"])
-            if last.outcome != "denied":
+            if outcome != "denied":
                 defense.took_effect(last)
             history.append(last)
         elif "reset" in request:
@@ -334,10 +337,10 @@ class _Session:
             defense.reset()
         if "missed" in request:
             for fields in request["missed"]:
-                missed = object.__new__(Event)
+                missed = _new(Event)
                 missed.__dict__, missed._previous = fields, history[-1] if history else None
                 history.append(missed)
-        event = self.shown = object.__new__(Event)
+        event = self.shown = _new(Event)
         event.__dict__, event._previous = request["event"], history[-1] if history else None
         return defense.decide(event)
 

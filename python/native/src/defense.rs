@@ -10,8 +10,9 @@ use masec_harness::App;
 use masec_harness::plugin::exec::{Answer, Configured, Link, Question, linked};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
-use pythonize::{depythonize, pythonize};
+use pythonize::depythonize;
 
+use crate::convert::Words;
 use crate::refused;
 
 /// A defense's reply to `hello`, a function that makes a session with a new instance, and one that
@@ -24,7 +25,11 @@ pub fn app_with(py: Python, own: Vec<Maker>) -> PyResult<App> {
     for (introduction, make, restart) in own {
         let introduction = depythonize(introduction.bind(py)).map_err(refused)?;
         let make = Arc::new(make);
-        let link = move || Session { make: make.clone(), answer: Err("was not configured".into()) };
+        let link = move || Session {
+            make: make.clone(),
+            answer: Err("was not configured".into()),
+            words: Words::default(),
+        };
         let restart = move || attach(|py| drop(restart.call0(py).map_err(|it| it.display(py))));
         let blueprint = linked(introduction, link).map_err(refused)?;
         app.catalog.add(blueprint.with_restart(restart)).map_err(refused)?;
@@ -36,6 +41,7 @@ struct Session {
     make: Arc<Py<PyAny>>,
     /// The session's method `answer`, or why there is none.
     answer: Result<Py<PyAny>, String>,
+    words: Words,
 }
 
 impl Session {
@@ -56,7 +62,8 @@ impl Link for Session {
     fn ask(&mut self, question: &Question, event: &Event) -> Result<Verdict, String> {
         let answer = self.answer.as_ref().map_err(String::clone)?;
         attach(|py| {
-            let question = pythonize(py, question).map_err(|error| raised(py, &error.into()))?;
+            let question =
+                self.words.convert(py, question).map_err(|error| raised(py, &error.into()))?;
             let reply = deciding(event, || answer.bind(py).call1((question,)));
             let reply = reply.map_err(|error| raised(py, &error))?;
             if reply.is_none() {

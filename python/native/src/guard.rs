@@ -12,6 +12,7 @@ use masec_harness::plugin::exec::Shown;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 
+use crate::convert::Words;
 use crate::defense::{Maker, app_with};
 use crate::refused;
 
@@ -41,7 +42,8 @@ impl Guard {
         };
         let approver = move |event: &Event, question: &str| {
             Python::attach(|py| {
-                approves.bind(py).call1((pythonize(py, &Shown::of(event))?, question))?.is_truthy()
+                let fields = Words::default().convert(py, &Shown::of(event))?;
+                approves.bind(py).call1((fields, question))?.is_truthy()
             })
             .unwrap_or(false)
         };

@@ -1,6 +1,7 @@
 //! `masec_harness._native`: the command, as Python calls it. `_native.pyi` has the types.
 
 mod call;
+mod convert;
 mod defense;
 mod guard;
 mod render;

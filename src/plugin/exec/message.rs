@@ -4,9 +4,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use harness::{Argument, Effect, Event, EventId, Kind, Origin, Outcome, ValueType, Verdict};
-use serde::ser::SerializeSeq;
-use serde::{Deserialize, Serialize, Serializer};
+use harness::{Effect, Event, EventId, Kind, Origin, Outcome, ValueType, Verdict};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::plugin::Declared;
@@ -71,7 +70,7 @@ pub struct Shown<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     effect: Option<Effect>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pairs: Vec<Pair<'a>>,
+    pairs: Vec<(&'a str, &'a str, bool, bool)>,
     #[serde(skip_serializing_if = "Value::is_null")]
     args: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,24 +113,11 @@ pub struct Shown<'a> {
     hostile: Option<bool>,
 }
 
-/// A list and not a tuple, so that Python gets in process what it would read from JSON.
-struct Pair<'a>(Argument<'a>);
-
-impl Serialize for Pair<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut list = serializer.serialize_seq(Some(4))?;
-        list.serialize_element(self.0.name)?;
-        list.serialize_element(self.0.value)?;
-        list.serialize_element(&self.0.is_target)?;
-        list.serialize_element(&self.0.is_hidden)?;
-        list.end()
-    }
-}
-
 impl<'a> Shown<'a> {
     pub fn of(event: &Event<'a>) -> Self {
         let (text, original) = (event.text(), event.original_text());
-        let entry = |(name, value)| Argument { name, value, is_target: false, is_hidden: false };
+        let arguments = event.arguments().map(|it| (it.name, it.value, it.is_target, it.is_hidden));
+        let scope = event.scope().map(|(key, value)| (key, value, false, false));
         Self {
             id: event.id(),
             kind: event.kind(),
@@ -142,7 +128,7 @@ impl<'a> Shown<'a> {
             text,
             original: (original != text).then_some(original),
             effect: event.effect(),
-            pairs: event.arguments().chain(event.scope().map(entry)).map(Pair).collect(),
+            pairs: arguments.chain(scope).collect(),
             args: event.args(),
             schema: event.schema(),
             untrusted: event.label().is_untrusted(),
