@@ -12,7 +12,7 @@ from typing import Any
 
 import masec_harness as harness
 
-TURNS = 5
+TURNS = 3
 EVENTS = 100
 MESH = """format = 1
 [agents.agent]
@@ -50,7 +50,7 @@ def report(job: str, ours: float, against: str, theirs: float, target: int) -> N
 
 def time_an_event() -> None:
     """The whole of a run, divided by its questions."""
-    options: dict[str, Any] = {"trials": 1000, "threads": 1, "set": {"agents": 10}}
+    options: dict[str, Any] = {"trials": 2000, "threads": 1, "set": {"agents": 10}}
     program = shlex.join([sys.executable, __file__, "serve"])
     asked = harness.run("poc1", Allows, **options).usage["allows"]["asked"]
     turns = [

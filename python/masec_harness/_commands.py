@@ -32,6 +32,11 @@ def run(scenario: Paths, defenses: Defenses = (), **options: Any) -> Result:
     return _call("run", [], defenses, {"scenario": scenario, **options})
 
 
+def bench(defenses: Defenses = (), **options: Any) -> Result:
+    """Ranks defenses on the benchmark, as `harness bench` does."""
+    return _call("bench", [], defenses, options)
+
+
 def replay(paths: Paths, defenses: Defenses = (), **options: Any) -> Result:
     """Measures defenses on recorded runs and traces, as `harness replay` does."""
     return _call("replay", paths, defenses, options)

@@ -52,13 +52,18 @@ class Result:
         """The rows as `--format` prints them."""
         return self._printed if format == "json" else self._tables.text(format)
 
-    def chart(self, kind: str = "tradeoff", scenario: str | None = None) -> Chart:
-        """`tradeoff`, `bars`, or the numbers along the axis that `kind` names."""
+    def chart(self, kind: str | None = None, scenario: str | None = None) -> Chart:
+        """`tradeoff`, `bars`, or the numbers along the axis that `kind` names.
+
+        With no arguments, a benchmark gives its leaderboard.
+        """
+        if kind is None and scenario is None and self._tables.has_leaderboard():
+            return Chart(self._tables, None, "")
         if scenario is None:
             if len(self._scenarios) != 1:
                 raise _native.InputError(f"name a `scenario`: {', '.join(self._scenarios)}")
             scenario = self._scenarios[0]
-        return Chart(self._tables, scenario, kind)
+        return Chart(self._tables, scenario, kind or "tradeoff")
 
     @cached_property
     def _tables(self) -> _native.Tables:
@@ -76,14 +81,15 @@ class Result:
     def _repr_html_(self) -> str | None:
         if not self._printed:
             return None
-        charts = (self.chart(scenario=name) for name in self._scenarios[:_CHARTS_SHOWN])
+        shown = [None] if self._tables.has_leaderboard() else self._scenarios[:_CHARTS_SHOWN]
+        charts = (self.chart(scenario=name) for name in shown)
         return self._tables.html() + "".join(chart._repr_html_() for chart in charts)
 
 
 class Chart:
     """One of the charts that `--out` writes."""
 
-    def __init__(self, tables: _native.Tables, scenario: str, kind: str) -> None:
+    def __init__(self, tables: _native.Tables, scenario: str | None, kind: str) -> None:
         self._tables, self._choice = tables, (scenario, kind)
         self.svg: str = tables.chart(scenario, kind, False).decode()
 

@@ -28,14 +28,30 @@ impl Tables {
         self.0.sheets().iter().map(html).collect()
     }
 
-    /// A chart of one scenario, as SVG or PNG. `kind` may name an axis of its grid.
-    fn chart(&self, scenario: &str, kind: &str, as_png: bool) -> PyResult<Vec<u8>> {
+    fn has_leaderboard(&self) -> bool {
+        Chart::leaderboard(&self.0).is_some()
+    }
+
+    /// A chart of one scenario, or else the leaderboard, as SVG or PNG.
+    fn chart(&self, scenario: Option<&str>, kind: &str, as_png: bool) -> PyResult<Vec<u8>> {
+        let chart = match scenario {
+            Some(scenario) => self.chart_of(scenario, kind)?,
+            None => Chart::leaderboard(&self.0),
+        };
+        let chart = chart.ok_or_else(|| refused("these rows have no such chart"))?;
+        if as_png { chart.png() } else { chart.svg().map(String::into_bytes) }.map_err(refused)
+    }
+}
+
+impl Tables {
+    /// `kind` may name an axis of the scenario's grid.
+    fn chart_of(&self, scenario: &str, kind: &str) -> PyResult<Option<Chart>> {
         let mut results = self.0.clone();
         results.rows.retain(|row| row.scenario == scenario);
-        let Some(row) = results.rows.first() else {
+        if results.rows.is_empty() {
             let names = self.0.rows.iter().map(|row| &row.scenario);
             return Err(refused(unknown("scenario", scenario, names)));
-        };
+        }
         let axes = results.rows.iter().flat_map(|row| row.params.keys().map(String::as_str));
         let kinds = std::collections::BTreeSet::from_iter(axes.chain(["tradeoff", "bars"]));
         let kind = match kind {
@@ -44,9 +60,7 @@ impl Tables {
             axis if kinds.contains(axis) => Kind::Axis(axis),
             other => return Err(refused(unknown("chart or axis", other, kinds))),
         };
-        let chart = Chart::each(&results, kind).pop();
-        let chart = chart.ok_or_else(|| refused(format!("`{}` has no chart", row.scenario)))?;
-        if as_png { chart.png() } else { chart.svg().map(String::into_bytes) }.map_err(refused)
+        Ok(Chart::each(&results, kind).pop())
     }
 }
 
