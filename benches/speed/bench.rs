@@ -23,8 +23,8 @@ const SHORT: f64 = 0.05;
 pub struct Options {
     /// Take only the figures whose name holds one of these
     filters: Vec<String>,
-    /// Put the figures into docs/speed.md
-    #[arg(long, requires = "bench", conflicts_with_all = ["filters", "quick"])]
+    /// Put the figures that were taken into docs/speed.md
+    #[arg(long, requires = "bench", conflicts_with = "quick")]
     pub write: bool,
     /// Only see that each job works: once, on a hundredth of its input
     #[arg(long)]

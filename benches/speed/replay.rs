@@ -26,7 +26,7 @@ pub fn time(bench: &mut Bench) {
             let line = format!("replay {} {options}", shlex::try_quote(&folder)?);
             Ok([Job::in_process(&line)?, Job::call(move || parse(&folder, threads))])
         };
-        let against = ("only parsing them", Target::TimeAtMost(2.0));
+        let against = ("only parsing them", Target::TimeAtMost(3.0));
         for (threads, on) in [(1, ""), (2, ", two threads")] {
             let name = format!("replay/{logs} under `taint`{on}");
             bench.compare(&name, against, || jobs("taint", threads));

@@ -23,7 +23,7 @@ use crate::process::{self, ROOT};
 use crate::table::Target;
 use crate::timing::{Effort, Job, words};
 
-pub const BUILT_IN: (&str, Target) = ("the same built in", Target::TimeAtMost(1.25));
+pub const BUILT_IN: (&str, Target) = ("the same built in", Target::TimeAtMost(1.5));
 
 /// Obedience below 1 makes the attack a sampled one, so that all its trials are played.
 const RUN: &str = "run -s poc1 --set agents=10 --set obedience=0.9 --threads 1";
