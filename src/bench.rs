@@ -93,7 +93,7 @@ impl Bench {
                 trials: Some(1.into()),
                 ..ScenarioFile::default()
             };
-            Scenario::of_worlds(&full_name(&suite, &family.name), frame, family.worlds)
+            Scenario::of_worlds(&full_name(&suite, family.name), frame, family.worlds)
         };
         let scenarios = families.into_iter().map(scenario).chain(outside).collect();
         Ok(Self { suite, scenarios })
