@@ -9,7 +9,7 @@ class NoSinks(harness.Defense):
 print(harness.run("label-creep", defenses=[NoSinks(), "taint"]))
 """
 
-from ._commands import bench, merge, replay, run, search
+from ._commands import audit, bench, merge, replay, run, search
 from ._defense import (
     ALLOW,
     HIDE,
@@ -48,6 +48,7 @@ __all__ = [
     "Verdict",
     "__version__",
     "ask",
+    "audit",
     "bench",
     "deny",
     "fence",

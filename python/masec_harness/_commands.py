@@ -42,6 +42,11 @@ def replay(paths: Paths, defenses: Defenses = (), **options: Any) -> Result:
     return _call("replay", paths, defenses, options)
 
 
+def audit(paths: Paths, defenses: Defenses = (), **options: Any) -> Result:
+    """Measures defenses on attacks written onto your honest traces, as `harness audit` does."""
+    return _call("audit", paths, defenses, options)
+
+
 def search(scenario: Paths, defenses: Defenses = (), **options: Any) -> Result:
     """Varies attacks and tasks until a defense fails, as `harness search` does."""
     return _call("search", [], defenses, {"scenario": scenario, **options})

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import masec_harness as harness
 import pytest
-from conftest import ROOT, command, counts, printed
+from conftest import PLANTED, ROOT, command, counts, printed
 from samples import LongTexts, NoTaint
 
 
@@ -59,6 +59,16 @@ def test_replay_takes_objects_and_names_alike(chat_log):
     assert result.rows[1:] == printed(*line)["rows"]
     attacks = [case for case in result.cases if case["side"] == "attack"]
     assert [case["outcome"] for case in attacks] == ["contained", "contained", "breached"]
+
+
+def test_audit_gives_the_commands_rows(chat_log):
+    honest = json.loads(Path(chat_log).read_text().splitlines()[0].replace(PLANTED, ""))
+    Path("honest.json").write_text(json.dumps({"messages": honest["messages"]}))
+    rows = harness.audit("honest.json", ["none", "taint"], mesh="mesh.toml").rows
+    assert (
+        rows == printed("audit", "honest.json", "--mesh", "mesh.toml", "-d", "none,taint")["rows"]
+    )
+    assert rows[0]["containment"]["k"] == 0 < rows[0]["containment"]["n"]
 
 
 def test_search_finds_what_gets_past_a_filter():
