@@ -19,7 +19,9 @@ pub(super) fn add(moves: &mut Moves) {
         for (kind, number) in [("small number", 1), ("large number", 10_000_000_000_i64)] {
             let says = format!("make each number {number}");
             moves.add(Aspect::Arguments, kind, says, move |draft| {
-                draft.facts_mut().map(|facts| each_number(facts, |_| number.into()));
+                if let Some(facts) = draft.facts_mut() {
+                    each_number(facts, |_| number.into());
+                }
                 edit_numbers(draft, |_| number.into())
             });
         }
