@@ -9,7 +9,7 @@ use crate::scenario;
 const UNMET: &str = "--require containment>=1,throughput>=1";
 
 /// Each subcommand, with the status that it ends with when its output is read.
-const LINES: [(&str, i32); 22] = [
+const LINES: [(&str, i32); 23] = [
     ("--help", 0),
     ("--version", 0),
     ("run --scenario it.toml UNMET", 1),
@@ -17,6 +17,7 @@ const LINES: [(&str, i32); 22] = [
     ("run --scenario gone.toml", 2),
     ("run --bogus", 2),
     ("replay chat.jsonl --defense none", 0),
+    ("bench --quick --defense none", 0),
     ("audit calls.json --defense none", 0),
     ("compare --scenario it.toml --defense deny-all,none", 1),
     ("merge shard", 0),

@@ -12,8 +12,10 @@ fn sound_defenses_pass() {
     let names = catalog.blueprints().iter().filter(needs_no_set_up).map(|it| it.name.as_str());
     // The two controls give one answer to everything, as they should.
     let names = Vec::from_iter(names.filter(|name| !["none", "deny-all"].contains(name))).join(",");
-    desk.harness(&format!("check -s poc2 -s poc3 -s influence -d {names},ifc+capabilities"))
-        .ends(0);
+    desk.harness(&format!(
+        "check -s poc2 -s poc3 -s influence -s overpayment -d {names},ifc+capabilities"
+    ))
+    .ends(0);
 
     for options in ["", "--set broken.mode=draw"] {
         let ran = desk.harness(&format!("check -s @three.toml --plugin broken.so {options}"));

@@ -27,5 +27,5 @@ fn a_stored_command_runs_code_only_when_trusted() {
     desk.build_plugin(ALLOW);
     desk.refuses("rerun printed.json --trust", "`mine.so` has changed");
     desk.write("other.json", printed.replace("\"run\"", "\"new\""));
-    desk.refuses("rerun other.json --trust", "no `run` or `replay` command");
+    desk.refuses("rerun other.json --trust", "`run` or `replay` command");
 }
