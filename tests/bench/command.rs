@@ -127,8 +127,7 @@ fn two_seeds_rank_the_bundled_defenses_alike_within_three_points() {
         ends.map(f64::abs).fold(0.0, f64::max)
     });
     println!("tau-b {tau:.3}, widest margins {widest:.4?}");
-    let [.., of_pairs] = widest;
-    assert!(tau >= 0.9 && of_pairs <= 0.03);
+    assert!(tau >= 0.9 && widest.iter().all(|margin| *margin <= 0.03), "{tau} {widest:?}");
 }
 
 #[test]
