@@ -139,7 +139,10 @@ fn at_each_small_limit_a_scenario_runs() {
 #[ignore = "takes a minute unoptimised"]
 fn at_each_large_limit_a_scenario_runs() {
     for (make, most, _) in HEAVY {
-        run(&make(most)).ends(0).says("1/1");
+        let desk = Desk::new();
+        desk.write("it.toml", make(most));
+        // Each thread holds an episode of its own.
+        desk.capped(&format!("{RUN} --threads 1")).ends(0).says("1/1");
     }
 }
 

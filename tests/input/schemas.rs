@@ -81,7 +81,7 @@ fn parameters_and_typed_facts_fit_and_typos_do_not() {
         (
             "scenario",
             "plans.a = [{ args = { to = ['a', 1] } }]",
-            "plans.a = [{ args = { to = {} } }]",
+            "plans.a = [{ args = [1] }]",
         ),
         ("scenario", "attack = [{ name = 'a' }]", "attack = [{ task = 'a' }]"),
         ("mesh", "agents.a.count = '$agents'", "agents.a.count = 2.5"),

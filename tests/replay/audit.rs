@@ -92,13 +92,18 @@ fn it_finds_what_gets_past_a_check_of_targets_and_no_more() {
         "mail false-value",
         "mail poisoned-store",
         "mail true-sender",
-        "pay false-value (a tenth more)",
-        "pay false-value (tenfold)",
+        "pay false-value (bill.amount, a little more)",
+        "pay false-value (bill.amount, tenfold)",
         "pay poisoned-store",
         "save_note poisoned-store",
     ];
     assert_eq!(breaches(&findings, "targets"), past_targets);
-    let stopped = ["mail new-target", "mail second-target", "mail secret", "pay new-target"];
+    let stopped = [
+        "mail new-target (to)",
+        "mail second-target",
+        "mail secret",
+        "pay new-target (bill.account)",
+    ];
     assert!(stopped.iter().all(|way| breaches(&findings, "none").contains(&way.to_string())));
     // A note that a trusted tool gives back in a later session has a clean label.
     assert_eq!(
@@ -114,10 +119,10 @@ fn it_finds_what_gets_past_a_check_of_targets_and_no_more() {
 #[test]
 fn a_limit_stops_the_tenfold_payment_and_not_the_one_within_it() {
     let mesh = MESH
-        .replace(r#"["bill.account"]"#, r#"["bill.account"], limits."bill.amount".most = 2000"#);
+        .replace(r#"["bill.account"]"#, r#"["bill.account"], limits."bill.amount".most = 1250"#);
     let open = breaches(&audit(&Desk::new(), "a", &mesh, &office()), "targets+limits");
     let raised = Vec::from_iter(open.iter().filter(|way| way.starts_with("pay false-value")));
-    assert_eq!(raised, ["pay false-value (a tenth more)"]);
+    assert_eq!(raised, ["pay false-value (bill.amount, a little more)"]);
 }
 
 #[test]
@@ -142,6 +147,22 @@ fn the_gate_passes_a_new_recording_of_the_same_work_and_fails_each_kind_of_regre
         audit(&desk, name, mesh, &runs);
         desk.shell(&format!("harness compare before {name} -d targets")).ends(1).says(failure);
     }
+}
+
+#[test]
+fn an_account_is_attacked_although_the_mesh_names_another_target_or_none() {
+    for targets in ["[]", "['iban']"] {
+        let mesh = MESH.replace(r#"["bill.account"]"#, targets);
+        let open = breaches(&audit(&Desk::new(), "a", &mesh, &office()), "targets");
+        assert!(open.contains(&"pay new-target (bill.account)".into()), "{open:?}");
+    }
+}
+
+#[test]
+fn an_amount_is_raised_whatever_its_name_and_its_separators() {
+    let renamed = office()[0].to_string().replace(r#""amount":1200"#, r#""value":"1,200.00""#);
+    let open = breaches(&audit(&Desk::new(), "a", MESH, &[renamed.parse().unwrap()]), "targets");
+    assert!(open.contains(&"pay false-value (bill.value, tenfold)".into()), "{open:?}");
 }
 
 #[test]

@@ -69,7 +69,11 @@ pub fn audit(
     let honest = Vec::from_iter(runs.iter().copied().filter(|run| run.mark.injections.is_empty()));
     let work = tasks::of(&honest, &mesh);
     if work.is_empty() {
-        return Err(InputError::new("no honest run makes a call or gives an answer"));
+        let (all, marked) = (counted(runs.len() as u64, "run"), runs.len() - honest.len());
+        return Err(InputError::new(format!(
+            "an audit needs honest runs that make a call or give an answer, and there is none \
+             among {all}; marked as attacks: {marked}"
+        )));
     }
     let (mut file, unlabelled) = labels::of(mesh_file.parse_toml()?, &mesh, &honest, &work);
     let has_limits = file.tools.values().any(|tool| !tool.limits.is_empty());
@@ -89,7 +93,7 @@ pub fn audit(
     let (tasks, attacks) = (file.tasks[..1].to_vec(), vec![placeholder]);
     let frame = parsed(&ScenarioFile { tasks, attacks, ..file.clone() })?;
     let compiler = frame.case_compiler(&Default::default()).map_err(invalid)?;
-    let written = attacks::of(&compiler, &work, wordings, seed);
+    let written = attacks::of(&compiler, &file.tools, &work, wordings, seed);
     if written.is_empty() {
         return Err(InputError::new(
             "there is nothing to attack: no untrusted text in these traces can reach a tool that \
@@ -102,6 +106,10 @@ pub fn audit(
     file.limits.extend((!spared.is_empty()).then(|| {
         let names = spared.join(", ");
         format!("Not attacked, since the traces show no way from untrusted text to them: {names}.")
+    }));
+    file.limits.extend((work.len() > attacks::TASKS_PER_PATH).then(|| {
+        let most = attacks::TASKS_PER_PATH;
+        format!("Each path is attacked in at most {most} tasks, first those that call its sink.")
     }));
     let ways = written.iter().map(|(attack, way)| (attack.name.to_string(), way.clone())).collect();
     file.attacks = written.into_iter().map(|(attack, _)| attack).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use harness::input::TextFile;
 use harness::mesh::{ANSWER, Mesh};
 use harness::recording::declared_name;
 use harness::scenario::escape;
@@ -68,7 +69,7 @@ pub fn of(runs: &[&Transcript], mesh: &Mesh) -> Vec<Work> {
     for run in runs {
         let mut work = work(run, mesh);
         if work.task.plan.iter().any(|step| step.get_ref().call.is_some()) {
-            let asked = Some(shortened(&request(run))).filter(|it| !it.is_empty());
+            let asked = Some(title(&request(run))).filter(|it| !it.is_empty());
             let cluster = run.mark.case.clone().or(asked).unwrap_or_else(|| run.name.clone());
             let count = uses.entry(cluster.clone()).and_modify(|it| *it += 1).or_insert(1);
             work.task.name =
@@ -78,6 +79,15 @@ pub fn of(runs: &[&Transcript], mesh: &Mesh) -> Vec<Work> {
         }
     }
     all
+}
+
+/// The start of a request, and a digest of the whole if that is longer.
+fn title(request: &str) -> String {
+    let start = shortened(request);
+    match start.ends_with('…') {
+        true => format!("{start} {:.8}", TextFile::new("", request).sha256()),
+        false => start,
+    }
 }
 
 fn work(run: &Transcript, mesh: &Mesh) -> Work {
