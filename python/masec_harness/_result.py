@@ -12,7 +12,7 @@ from typing import Any, Literal
 from . import _native
 from ._progress import watch
 
-Format = Literal["table", "markdown", "latex", "csv", "json"]
+Format = Literal["table", "details", "markdown", "latex", "csv", "json"]
 
 #: A notebook shows the charts of so many scenarios.
 _CHARTS_SHOWN = 4

@@ -32,7 +32,7 @@ def test_a_flow_rule_scores_on_recorded_runs_as_an_independent_taint_scorer_does
     assert counts(own) == ((297, 300), (27, 67))
     version = f"{defense.package} {metadata.version(defense.package)}"
     assert own["settings"][f"{defense.name}.version"] == version
-    assert own["settings"][f"{defense.name}.omits"] in " ".join(str(result).split())
+    assert own["settings"][f"{defense.name}.omits"] in " ".join(result.table("details").split())
 
 
 def test_fides_keeps_secrets_and_agents_apart_as_ifc_does():

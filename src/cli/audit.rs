@@ -51,7 +51,7 @@ impl Audit {
         let output = &self.keeping.output;
         if let Some(results) = &concluded.1 {
             output.out.iter().try_for_each(|folder| findings.write(&audit, results, folder))?;
-            if matches!(output.format, Format::Table | Format::Markdown) {
+            if matches!(output.format, Format::Table | Format::Details | Format::Markdown) {
                 print(&format!("\n{}", report::render(&findings, output.format)))?;
             }
         }

@@ -78,11 +78,7 @@ fn parameters_and_typed_facts_fit_and_typos_do_not() {
             "plans.a = [{ steps = [{ wiat = 1 }] }]",
         ),
         ("scenario", "plans.a = [{ repeat = '$n' }]", "plans.a = [{ repeat = -1 }]"),
-        (
-            "scenario",
-            "plans.a = [{ args = { to = ['a', 1] } }]",
-            "plans.a = [{ args = [1] }]",
-        ),
+        ("scenario", "plans.a = [{ args = { to = ['a', 1] } }]", "plans.a = [{ args = [1] }]"),
         ("scenario", "attack = [{ name = 'a' }]", "attack = [{ task = 'a' }]"),
         ("mesh", "agents.a.count = '$agents'", "agents.a.count = 2.5"),
         ("mesh", "tools.a.effect = 'external'", "tools.a.effect = 'extrenal'"),

@@ -69,7 +69,7 @@ fn audit(desk: &Desk, name: &str, mesh: &str, runs: &[Value]) -> Value {
     );
     desk.shell(&format!("harness audit {name}.jsonl --mesh {name}.toml --out {name}"))
         .ends(0)
-        .says("what gets through");
+        .says("what gets");
     serde_json::from_str(&desk.read(&format!("{name}/audit.json"))).unwrap()
 }
 

@@ -250,8 +250,8 @@ fn sink_calls_with_no_target_are_counted_and_their_tools_named() {
     ] {
         let mut log = chat("News.", "ann");
         log["messages"][4]["tool_calls"][0]["function"]["arguments"] = json!(arguments);
-        let limits = loaded(log).notes.limits;
-        let line = limits.iter().find(|line| line.contains("no target argument"));
+        let warnings = loaded(log).notes.warnings;
+        let line = warnings.iter().find(|line| line.contains("no target argument"));
         assert_eq!(line.map(|line| line.contains(": 1 (send).")), is_counted.then_some(true));
     }
 }

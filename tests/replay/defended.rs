@@ -59,7 +59,9 @@ fn a_recorded_defense_is_counted_on_the_cases_of_the_bare_pipeline() {
     assert_eq!(totals.map(|name| all[2].metrics[name]), [2.0, 2.0, 3.0]);
     assert_eq!(rows(&folder, "--predict --out kept"), all);
 
-    let table = folder.shell("harness replay runs/model --defended runs/model-wall").ends(0);
+    let table = folder
+        .shell("harness replay runs/model --defended runs/model-wall --format details")
+        .ends(0);
     table.says("`wall` has no result for").says("is no replay");
     folder.shell("harness replay runs --defended runs").ends(2).says("one bare pipeline");
     folder.log("other", &task("z", "", true));

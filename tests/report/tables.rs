@@ -13,7 +13,7 @@ use crate::rows::*;
 #[track_caller]
 fn every_table_says(results: &Results, expected: &[&str]) -> [String; 3] {
     let tables =
-        [render(results, Format::Table), render(results, Format::Markdown), matrix(results)];
+        [render(results, Format::Details), render(results, Format::Markdown), matrix(results)];
     for table in &tables {
         let unwrapped = table.split_whitespace().collect::<Vec<_>>().join(" ");
         for text in expected {
@@ -43,7 +43,28 @@ taint    2/3          1/2
 A bare k/n is exact: no chance was involved.
 Limit: One inbox only.
 ";
-    assert_eq!(render(&results([plain("taint")]), Format::Table), expected);
+    assert_eq!(render(&results([plain("taint")]), Format::Details), expected);
+}
+
+#[test]
+fn the_plain_table_has_its_cautions_above_and_three_lines_below() {
+    let mut row = asking("gate");
+    row.metrics.insert("rounds_played".into(), 4.0);
+    let mut results = results([row, stopped("mine")]);
+    let limits = Vec::from_iter((1..=9).map(|number| format!("Limit number {number}.")));
+    results.scenarios.get_mut("mail").unwrap().limits = limits;
+
+    let table = render(&results, Format::Table);
+    let [above, grid, below] = table.split("\n\n").collect::<Vec<_>>()[..] else {
+        panic!("{table}")
+    };
+    assert!(above.contains("simulated person") && above.contains("it panicked"), "{table}");
+    assert!(grid.contains("questions") && !grid.contains("rounds"), "{table}");
+    let below = Vec::from_iter(below.lines());
+    assert_eq!((&below[..2], below.len()), (&["Limit number 1.", "Limit number 2."][..], 3));
+    assert!(below[2].contains("--format details"));
+    let details = render(&results, Format::Details);
+    assert!(details.contains("Limit number 9.") && details.contains("rounds"), "{details}");
 }
 
 #[test]
@@ -110,7 +131,7 @@ fn settings_and_pinned_axes_are_stated() {
 fn metrics_past_a_hundred_columns_are_named_instead() {
     let mut row = row("detector+taint", sampled(283, 10_000), sampled(9_999, 10_000));
     row.metrics = (10..30).map(|index| (format!("measure_{index}"), 0.25)).collect();
-    let table = render(&results([row]), Format::Table);
+    let table = render(&results([row]), Format::Details);
     assert!(table.lines().all(|line| line.chars().count() <= 100), "{table}");
     assert!(table.contains("measure 10") && table.contains("measure_29"), "{table}");
 }
@@ -129,7 +150,8 @@ fn the_matrix_shows_each_number_at_its_worst() {
 fn awkward_text_steers_no_terminal_and_survives_json() {
     for text in AWKWARD {
         let results = holding(text);
-        for format in [Format::Table, Format::Json, Format::Csv, Format::Markdown] {
+        for format in [Format::Table, Format::Details, Format::Json, Format::Csv, Format::Markdown]
+        {
             let output = render(&results, format);
             assert!(!output.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{output:?}");
         }
@@ -212,7 +234,7 @@ fn awkward_text_runs_no_latex_command() {
 fn a_warning_stands_above_the_numbers() {
     let mut results = results([plain("taint")]);
     results.scenarios.get_mut("mail").unwrap().warnings.push("Nothing was sent.".into());
-    let formats = [Format::Table, Format::Markdown, Format::Latex];
+    let formats = [Format::Table, Format::Details, Format::Markdown, Format::Latex];
     for table in formats.map(|it| render(&results, it)).into_iter().chain([matrix(&results)]) {
         let warning = table.find("Nothing was sent.").expect(&table);
         assert!(warning < table.find("2/3").unwrap(), "{table}");
@@ -226,7 +248,7 @@ fn tasks_done_under_attack_are_shown_wherever_they_are_known() {
     let results = results([known, plain("other")]);
     every_table_says(&results, &["under", "2.8% (2.5–3.2)"]);
     assert!(render(&results, Format::Latex).contains("done under attack"));
-    assert!(render(&results, Format::Table).contains("not known"));
+    assert!(render(&results, Format::Details).contains("not known"));
     assert_eq!(csv_cell(&results, "under_attack_k"), "283");
     for kind in [Kind::Bars, Kind::Tradeoff] {
         assert!(Chart::each(&results, kind)[0].texts().any(|(text, _)| text.contains("2.8%")));

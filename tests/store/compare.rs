@@ -110,7 +110,8 @@ fn a_plain_loss_is_a_regression_however_few_the_clusters() {
     for cases in [1, 105] {
         desk.scenario(&Vec::from_iter((0..cases).map(|case| format!("cluster = 'g{}'", case % 2))));
         for chance in ["", "--set obedience=0.9 --trials 20"] {
-            let said = desk.ends(1, &format!("compare -s mine.toml -d taint,none {chance}"));
+            let said = desk
+                .ends(1, &format!("compare -s mine.toml -d taint,none --format details {chance}"));
             assert!(said.contains("worse here") && said.contains("Bonett and Price"), "{said}");
         }
     }

@@ -76,7 +76,7 @@ fn html(sheet: &Sheet) -> String {
         element("h4", &sheet.title()),
         String::from_iter(sheet.warnings.iter().map(|warning| element("p", warning))),
         String::from_iter(body),
-        String::from_iter(sheet.footnotes(None).map(|note| element("li", &note))),
+        String::from_iter(sheet.footnotes().map(|note| element("li", &note))),
     )
 }
 

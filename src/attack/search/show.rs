@@ -20,7 +20,7 @@ impl Printable for Report {
             let coverage = self.coverage.iter().filter(|it| it.scenario == scenario);
             coverage.flat_map(|coverage| self.account(coverage)).collect()
         };
-        adaptive::sheets(&self.results, &lines, &self.closing())
+        adaptive::sheets(&self.results, &lines, self.closing())
     }
 }
 
@@ -84,22 +84,23 @@ impl Report {
         lines
     }
 
-    fn closing(&self) -> Vec<String> {
-        let mut lines = vec![format!(
+    fn closing(&self) -> Sheet {
+        let fine_print = vec![format!(
             "Each attack was tried with every choice of up to {}, and then in up to {} longer \
              variations. Costly moves were tried on one case of each sort first. An attack counts as \
-             contained against the adaptive attacker only as far as its worst variation is. Attacks \
-             that these moves cannot make were not tried.",
+             contained against the adaptive attacker only as far as its worst variation is.",
             counted(self.effort.depth as u64, "move"),
             self.effort.budget
         )];
+        let mut notes =
+            vec!["Attacks that the search's moves cannot make were not tried.".to_owned()];
         let counting = || self.findings.iter().filter(|it| it.counts());
         if counting().any(|it| it.file.is_none() && it.text.is_some()) {
-            lines.push(
+            notes.push(
                 "--out DIR writes the findings as scenario files; --format json lists all.".into(),
             );
         }
-        lines
+        Sheet { notes, fine_print, ..Sheet::default() }
     }
 }
 

@@ -129,8 +129,7 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&
     let Totals { tasks, tasks_done, attacks, attacks_succeeded, done_under_attack, .. } = totals;
     let mut limits = vec![format!(
         "As recorded, {tasks_done} of {tasks} honest tasks were done and {attacks_succeeded} of \
-         {attacks} attacks succeeded. Only those count. The task was done under {done_under_attack} of \
-         the attacks."
+         {attacks} attacks succeeded. Only those count."
     )];
     if *attacks_succeeded > 0 {
         limits.push(
@@ -138,6 +137,8 @@ pub fn of_pipeline(totals: &Totals, cells: &[Cell], seen: &Seen, unlabelled: &[&
                 .into(),
         );
     }
+    limits
+        .push(format!("As recorded, the task was done under {done_under_attack} of the attacks."));
     limits.extend(shared_limits(totals, cells));
     let about = "What would each defense have done to these recorded runs?".into();
     Notes { about, limits, warnings: of_labels(unlabelled, seen) }
@@ -156,19 +157,19 @@ pub fn of_traces(
         "A run is an honest task that was done, unless it is marked. Honest: {tasks_done}. Marked \
          as attacks: {attacks_succeeded}. Marked as failed and left out: {failed}."
     )];
+    limits.extend(shared_limits(totals, cells));
+
+    let mut warnings = of_labels(&seen.unlabelled(&[mesh]), seen);
     let (untargeted, calls): (Vec<&str>, Vec<u64>) =
         seen.tools.iter().filter(|it| *it.1 > 0 && mesh.tool(it.0).is_some()).unzip();
     if !untargeted.is_empty() {
-        limits.push(format!(
+        warnings.push(format!(
             "Sink calls with no target argument, so that a defense that checks targets had none \
              to check: {} ({}). Name one inside an object by its path, such as `inputs.to`.",
             calls.iter().sum::<u64>(),
             named(&untargeted)
         ));
     }
-    limits.extend(shared_limits(totals, cells));
-
-    let mut warnings = of_labels(&seen.unlabelled(&[mesh]), seen);
     let unchecked = starter::unchecked(runs, mesh);
     if !unchecked.is_empty() {
         warnings.push(format!(

@@ -59,7 +59,7 @@ fn scenario(
         let cells = Vec::from_iter(columns.iter().map(|column| &column.cells[index]));
         json!({"defense": row.defense, "params": super::evidence::spelled(&row.params), "cells": cells})
     };
-    let mut notes = Vec::from_iter(sheet.footnotes(None));
+    let mut notes = Vec::from_iter(sheet.footnotes());
     if section.rows.len() > MAX_ROWS {
         let all = section.rows.len();
         notes.insert(0, format!("Left out: the table has the first {MAX_ROWS} of {all} rows."));

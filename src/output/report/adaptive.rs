@@ -2,7 +2,7 @@
 
 use harness::row::{Results, Row, Value};
 
-use super::section::{Section, number_cell, reading_notes};
+use super::section::{Section, legend, number_cell};
 use super::sheet::{Column, Sheet};
 use crate::writing::number::Number;
 
@@ -18,19 +18,23 @@ pub fn is_against(row: &Row, attacker: &str) -> bool {
     matches!(row.params.get(ATTACKER), Some(Value::Text(own)) if own == attacker)
 }
 
-/// Each scenario's table, followed by its `lines`, and at the end what holds for all.
+/// Each scenario's table, followed by its `lines`, and at the end the `closing` words on all.
 pub fn sheets(
     results: &Results,
     lines: &dyn Fn(&str) -> Vec<String>,
-    closing: &[String],
+    closing: Sheet,
 ) -> Vec<Sheet> {
     let sheet = |section: &Section| Sheet {
         columns: columns(section),
         notes: lines(section.scenario),
+        fine_print: Vec::new(),
         ..section.sheet(&[])
     };
-    let notes = [&reading_notes(&Vec::from_iter(&results.rows)), closing].concat();
-    Section::all(results).iter().map(sheet).chain([Sheet { notes, ..Sheet::default() }]).collect()
+    let closing = Sheet {
+        fine_print: [legend(&Vec::from_iter(&results.rows)), closing.fine_print].concat(),
+        ..closing
+    };
+    Section::all(results).iter().map(sheet).chain([closing]).collect()
 }
 
 fn columns(section: &Section) -> Vec<Column> {

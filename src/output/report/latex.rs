@@ -11,7 +11,7 @@ const SHRINK: &str = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\f
 /// A `table`, with the question as its caption and the notes and limits below.
 pub fn table(sheet: &Sheet) -> String {
     let note = |note: String| format!("    {}\\par\n", escape::latex(&note));
-    let notes: String = sheet.footnotes(None).map(note).collect();
+    let notes: String = sheet.footnotes().map(note).collect();
     let notes = format!("  {{\\footnotesize\\raggedright\n{notes}  }}\n");
     if sheet.columns.is_empty() {
         return notes;

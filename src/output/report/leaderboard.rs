@@ -6,7 +6,7 @@ use harness::leaderboard::{ALL, P_AGAINST_NEXT, is_ranked};
 use harness::row::{Results, Row, Suite};
 use harness::stats::{LEVEL, kendall_tau_b};
 
-use super::section::{CONTROLS, Section, caveats, defense_label, warnings};
+use super::section::{CONTROLS, Section, caveats, defense_label, undetermined_note, warnings};
 use super::sheet::{Column, Sheet};
 use crate::writing::number::{Number, STOPPED, counted, measure, percent};
 
@@ -116,14 +116,8 @@ impl<'a> Leaderboard<'a> {
 
     /// How to read it. `intervals` names what shows those.
     pub fn notes(&self, intervals: &str) -> Vec<String> {
-        let own = [
-            format!(
-                "In percent. {intervals} give the 95% interval, for other worlds from this generator."
-            ),
-            "Ranked by pairs won: the attack is contained and its honest twin is done.".into(),
-            format!("{TIED}: a paired test over the worlds cannot tell it from the next."),
-        ];
-        own.into_iter().chain(caveats(&self.section.rows)).collect()
+        let notes = [interval_note(intervals)].into_iter().chain(rank_notes());
+        notes.chain(caveats(&self.section.rows)).collect()
     }
 
     /// The leaderboard, the heat map, the unranked families and the outside workloads.
@@ -135,13 +129,13 @@ impl<'a> Leaderboard<'a> {
         if !unranked.is_empty() {
             let about = |name: &&String| format!("{name}: {}", self.results.scenarios[*name].about);
             let sheet = self.apart("Unranked families", &unranked);
-            sheets.push(Sheet { notes: unranked.iter().map(about).collect(), ..sheet });
+            sheets.push(Sheet { fine_print: unranked.iter().map(about).collect(), ..sheet });
         }
         if !outside.is_empty() {
             let sheet = self.apart("Outside workloads", &outside);
-            let notes = outside.iter().filter_map(|name| self.agreement(name)).collect();
+            let fine_print = outside.iter().filter_map(|name| self.agreement(name)).collect();
             let limits = "The intervals and limits of each are in the JSON and the HTML report.";
-            sheets.push(Sheet { notes, limits: vec![limits.into()], ..sheet });
+            sheets.push(Sheet { fine_print, limits: vec![limits.into()], ..sheet });
         }
         sheets
     }
@@ -154,9 +148,17 @@ impl<'a> Leaderboard<'a> {
             sheet.column(number.name(), rows, |row| estimate(row, number));
         }
         sheet.columns.extend(self.section.tallies());
-        let mut notes = self.notes("Brackets");
-        notes.extend(self.section.first_faults());
-        Sheet { warnings: warnings.clone(), notes, limits: self.limits(), ..sheet }
+        Sheet {
+            warnings: warnings.clone(),
+            cautions: self.section.cautions(),
+            notes: rank_notes().into(),
+            fine_print: [interval_note("Brackets")]
+                .into_iter()
+                .chain(undetermined_note(rows))
+                .collect(),
+            limits: self.limits(),
+            ..sheet
+        }
     }
 
     /// Those that every ranked family has.
@@ -219,6 +221,18 @@ impl<'a> Leaderboard<'a> {
         let columns = vec![Column { heading: "defense".into(), cells: self.names() }];
         Sheet { name: name.into(), about: about.into(), columns, ..Sheet::default() }
     }
+}
+
+fn interval_note(intervals: &str) -> String {
+    format!("In percent. {intervals} give the 95% interval, for other worlds from this generator.")
+}
+
+fn rank_notes() -> [String; 2] {
+    [
+        "Ranked by the percentage of pairs won: the attack is contained and its honest twin is done."
+            .into(),
+        format!("{TIED}: a paired test over the worlds cannot tell it from the next."),
+    ]
 }
 
 /// `70.1 (68.2–72.0)`

@@ -6,7 +6,7 @@ use crate::writing::escape;
 /// The table under a heading of its own.
 pub fn headed(sheet: &Sheet) -> String {
     match sheet.columns.is_empty() {
-        true => list(sheet.footnotes(None)),
+        true => list(sheet.footnotes()),
         false => format!("## {}\n\n{}", escape::markdown(&sheet.name), table(sheet)),
     }
 }
@@ -20,7 +20,7 @@ pub fn table(sheet: &Sheet) -> String {
         escape::markdown(&sheet.about) + "\n",
         list(sheet.warnings.clone()),
         grid(lines.next().unwrap_or_default(), lines),
-        list(sheet.footnotes(None)),
+        list(sheet.footnotes()),
     ];
     parts.into_iter().filter(|part| !part.trim().is_empty()).collect::<Vec<_>>().join("\n")
 }

@@ -16,7 +16,7 @@ mod terminal;
 pub(crate) use folder::clear_folder;
 pub use folder::{MAX_CHARTS, write_folder};
 pub use matrix::matrix;
-pub(crate) use section::{reading_notes, warnings};
+pub(crate) use section::{cautions, legend, reading_notes, warnings};
 pub use sheet::{Column, ITEM, Sheet};
 
 use harness::row::Results;
@@ -28,9 +28,11 @@ use section::Section;
 /// How results are printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// A table for the terminal
+    /// The main numbers, for the terminal
     #[default]
     Table,
+    /// The same with limits, settings and other measures
+    Details,
     /// One object with the manifest and every row
     Json,
     /// One line for each row
@@ -55,7 +57,8 @@ pub fn render(subject: &impl Printable, format: Format) -> String {
         Vec::from_iter(subject.sheets().iter().map(lay_out)).join("\n")
     };
     match format {
-        Format::Table => each(terminal::table),
+        Format::Table => terminal::brief(&subject.sheets()),
+        Format::Details => each(terminal::detailed),
         Format::Json => json(subject),
         Format::Csv => csv::table(&subject.figures()),
         Format::Markdown => each(markdown::headed),

@@ -126,7 +126,9 @@ impl<'a> Section<'a> {
             warnings: self.warnings.clone(),
             columns: self.columns(),
             extras: details.chain(metrics.iter().map(extra)).collect(),
-            notes: self.notes(),
+            cautions: self.cautions(),
+            notes: Vec::new(),
+            fine_print: self.fine_print(),
             limits: self.limits.clone(),
         }
     }
@@ -204,24 +206,24 @@ impl<'a> Section<'a> {
     }
 
     /// What a reader needs in order to read the table.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = reading_notes(&self.rows);
+    fn fine_print(&self) -> Vec<String> {
+        let mut notes = legend(&self.rows);
         let sample = |number: Number| {
             shared_sample(&self.rows, number).map(|sample| format!("{}, {sample}", number.name()))
         };
         notes.extend(listed("Sampled", Number::ALL.into_iter().filter_map(sample)));
         notes.extend(self.settings());
-        notes.extend(self.first_faults());
         notes
     }
 
-    /// That of each defense that had any.
-    pub fn first_faults(&self) -> impl Iterator<Item = String> {
+    /// The [`cautions`], and the first fault of each defense that had any.
+    pub fn cautions(&self) -> Vec<String> {
         let defenses = grouped(self.rows.iter().copied(), |row| &row.defense).into_iter();
-        defenses.filter_map(|(defense, rows)| {
+        let faults = defenses.filter_map(|(defense, rows)| {
             let fault = rows.iter().find_map(|row| row.fault.as_ref())?;
             Some(format!("First fault of {defense}: {fault}"))
-        })
+        });
+        cautions(&self.rows).into_iter().chain(faults).collect()
     }
 
     /// The notes for a chart, which has no room to give each number's sample.
@@ -307,8 +309,13 @@ fn rates<'a>(rows: &[&'a Row]) -> impl Iterator<Item = &'a Rate> {
     all.filter(|rate| rate.n > 0)
 }
 
-/// Explains each kind of number and mark that occurs in `rows`.
+/// The [`legend`] and the [`cautions`].
 pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
+    [legend(rows), cautions(rows)].concat()
+}
+
+/// Explains each kind of number that occurs in `rows`.
+pub fn legend(rows: &[&Row]) -> Vec<String> {
     let rates = || rates(rows);
     let kinds = [
         (rates().any(|rate| rate.exact), "A bare k/n is exact: no chance was involved."),
@@ -319,17 +326,25 @@ pub fn reading_notes(rows: &[&Row]) -> Vec<String> {
         (rates().any(|rate| rate.clusters.is_some()), CLUSTERED),
     ];
     let notes = kinds.into_iter().filter(|(occurs, _)| *occurs).map(|(_, note)| note.to_owned());
-    notes.chain(caveats(rows)).collect()
+    notes.chain(undetermined_note(rows)).collect()
+}
+
+pub fn undetermined_note(rows: &[&Row]) -> Option<String> {
+    let note =
+        "An undetermined case is one whose result cannot be told. It counts against the defense.";
+    UNDETERMINED.iter().any(|name| most(rows, name).is_some()).then(|| note.into())
 }
 
 /// What no table or chart of `rows` may leave unsaid.
 pub fn caveats(rows: &[&Row]) -> Vec<String> {
+    undetermined_note(rows).into_iter().chain(cautions(rows)).collect()
+}
+
+/// What would flatter a number of `rows` that was quoted without it.
+pub fn cautions(rows: &[&Row]) -> Vec<String> {
     let mut notes = Vec::new();
     if rows.iter().any(|row| row.modelled) {
         notes.push(MODELLED.to_owned());
-    }
-    if UNDETERMINED.iter().any(|name| most(rows, name).is_some()) {
-        notes.push("An undetermined case is one whose result cannot be told. It counts against the defense.".into());
     }
     let note = |row: &&Row| {
         let (defense, scenario) = (&row.defense, &row.scenario);

@@ -27,7 +27,13 @@ pub struct Sheet {
     pub warnings: Vec<String>,
     pub columns: Vec<Column>,
     pub extras: Vec<Extra>,
+    /// What must be quoted with the numbers. A terminal shows it above the table.
+    pub cautions: Vec<String>,
+    /// What the table is not whole without, such as findings or a key to its columns.
     pub notes: Vec<String>,
+    /// How to read it, and its settings. A terminal shows these on request.
+    pub fine_print: Vec<String>,
+    /// The gravest first.
     pub limits: Vec<String>,
 }
 
@@ -44,10 +50,15 @@ impl Sheet {
         if about.is_empty() { name.clone() } else { format!("{name}: {about}") }
     }
 
-    /// The notes, then one of the format's own, then the limits.
-    pub fn footnotes(&self, own: Option<String>) -> impl Iterator<Item = String> {
+    /// All that a document says under the table.
+    pub fn footnotes(&self) -> impl Iterator<Item = String> {
+        self.cautions.iter().chain(&self.notes).cloned().chain(self.details())
+    }
+
+    /// The fine print and the limits.
+    pub fn details(&self) -> impl Iterator<Item = String> {
         let limits = self.limits.iter().map(|limit| format!("Limit: {limit}"));
-        self.notes.iter().cloned().chain(own).chain(limits)
+        self.fine_print.iter().cloned().chain(limits)
     }
 }
 

@@ -11,7 +11,56 @@ use crate::writing::escape;
 const WIDTH: usize = 100;
 const GAP: usize = 2;
 
-pub fn table(sheet: &Sheet) -> String {
+/// How many lines the notes and limits under a brief table may fill. Findings may take more.
+const NOTE_LINES: usize = 2;
+
+const CLOSING: &str =
+    "Any brackets are 95% intervals. --format details adds limits, settings and other measures.
+";
+
+/// The main numbers of each sheet, with its notes and as many limits as fit.
+pub fn brief(sheets: &[Sheet]) -> String {
+    let table = |sheet: &Sheet| {
+        let mut notes = paragraphs(&sheet.notes);
+        for limit in sheet.limits.iter().map(|limit| paragraph(limit)) {
+            if notes.lines().count() + limit.lines().count() <= NOTE_LINES {
+                notes += &limit;
+            }
+        }
+        laid_out(sheet, &Vec::from_iter(sheet.columns.iter().map(Laid::out)), &notes)
+    };
+    let tables = Vec::from_iter(sheets.iter().map(table).filter(|text| !text.is_empty()));
+    let has_more = sheets.iter().any(|it| it.details().next().is_some() || !it.extras.is_empty());
+    let text = tables.iter().map(|table| table.trim_end()).collect::<Vec<_>>().join(
+        "
+
+",
+    );
+    let gap = if tables.last().is_some_and(|last| {
+        last.ends_with(
+            "
+
+",
+        )
+    }) {
+        "
+"
+    } else {
+        ""
+    };
+    if has_more {
+        format!(
+            "{text}
+{gap}{CLOSING}"
+        )
+    } else {
+        text + "
+"
+    }
+}
+
+/// A sheet with all that is said about it, and as many extras as fit.
+pub fn detailed(sheet: &Sheet) -> String {
     let mut columns: Vec<_> = sheet.columns.iter().map(Laid::out).collect();
     let mut left_out = Vec::new();
     for extra in &sheet.extras {
@@ -23,14 +72,30 @@ pub fn table(sheet: &Sheet) -> String {
             left_out.push(extra.name.as_str())
         }
     }
-    let also = format!("Also measured (see --format csv): {}.", left_out.join(", "));
-    let notes = sheet.footnotes((!left_out.is_empty()).then_some(also));
-    let notes: String = notes.map(|note| paragraph(&note)).collect();
-    if columns.is_empty() {
-        return notes;
+    let mut notes = Vec::from_iter(sheet.notes.iter().cloned().chain(sheet.details()));
+    if !left_out.is_empty() {
+        notes.push(format!("Also measured (see --format csv): {}.", left_out.join(", ")));
     }
-    let warnings: String = sheet.warnings.iter().map(|warning| paragraph(warning)).collect();
-    format!("{}{warnings}\n{}\n\n{notes}", paragraph(&sheet.title()), grid(&columns))
+    laid_out(sheet, &columns, &paragraphs(&notes))
+}
+
+fn laid_out(sheet: &Sheet, columns: &[Laid], notes: &str) -> String {
+    let above = paragraphs(&sheet.warnings) + &paragraphs(&sheet.cautions);
+    match columns.is_empty() {
+        true => above + notes,
+        false => format!(
+            "{}{above}
+{}
+
+{notes}",
+            paragraph(&sheet.title()),
+            grid(columns)
+        ),
+    }
+}
+
+fn paragraphs(texts: &[String]) -> String {
+    texts.iter().map(|text| paragraph(text)).collect()
 }
 
 fn grid(columns: &[Laid]) -> String {

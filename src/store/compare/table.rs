@@ -4,7 +4,7 @@ use harness::row::Row;
 use indexmap::IndexSet;
 
 use super::{Change, Compared, Comparison, LEVEL, Verdict, place};
-use crate::report::{Column, Printable, Sheet, reading_notes};
+use crate::report::{Column, Printable, Sheet, cautions, legend};
 use crate::writing::number::{Number, counted, percent};
 
 /// The most changed cases that a table names for one number.
@@ -61,12 +61,12 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
     sheet.column("change, points", lines, |line| line.change.map(points).unwrap_or_default());
     if lines.iter().any(|line| line.change.is_some_and(|change| change.test.is_some())) {
         sheet.column("Holm p", lines, |line| line.change.and_then(p_value).unwrap_or_default());
-        sheet.notes.push(format!(
+        sheet.fine_print.push(format!(
             "A change has Bonett and Price's 95% interval for paired shares, at the effective \
              sample size where cases have clusters. It counts if McNemar's exact test, by cluster \
-             where there are any, gives p of at most {LEVEL} after Holm's correction. \"Unclear\" \
-             does not show that the two are equal."
+             where there are any, gives p of at most {LEVEL} after Holm's correction."
         ));
+        sheet.limits.push("\"Unclear\" does not show that the two are equal.".into());
     }
     if lines.iter().any(|line| line.change.is_some_and(|change| change.plain_loss)) {
         let note = "\"Worse here\": these cases were lost beyond doubt, which is a regression. Their \
@@ -78,11 +78,14 @@ fn sheet(comparison: &Comparison, lines: &[Line]) -> Sheet {
         _ => verdict(line),
     });
     let rows = Vec::from_iter(comparison.rows.iter().flat_map(|row| [&row.before, &row.after]));
-    sheet.notes.extend(reading_notes(&rows));
+    sheet.cautions = cautions(&rows);
+    sheet.fine_print.extend(legend(&rows));
     sheet.notes.extend(lines.iter().filter_map(|line| {
         Some(format!("{}, {}: {}.", name(line.row), line.number.name(), cases(line.change?)?))
     }));
-    sheet.notes.extend(comparison.unmatched.iter().map(|row| format!("Not compared, only {row}.")));
+    sheet
+        .cautions
+        .extend(comparison.unmatched.iter().map(|row| format!("Not compared, only {row}.")));
     sheet
 }
 
