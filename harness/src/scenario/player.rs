@@ -14,11 +14,20 @@ pub struct WorldPlayer<'a, F> {
     cast: Option<&'a Cast>,
     keeps_account: bool,
     did_task: bool,
+    doubt: Option<&'static str>,
 }
 
 impl<'a, F: Fn(usize) -> World<'a>> WorldPlayer<'a, F> {
     pub fn new(world_of: F, cast: Option<&'a Cast>) -> Self {
-        Self { case: 0, world: world_of(0), world_of, cast, keeps_account: false, did_task: false }
+        Self {
+            case: 0,
+            world: world_of(0),
+            world_of,
+            cast,
+            keeps_account: false,
+            did_task: false,
+            doubt: None,
+        }
     }
 }
 
@@ -40,21 +49,22 @@ impl<'a, F: Fn(usize) -> World<'a>> Player for WorldPlayer<'a, F> {
             None => self.world.play(stage)?,
             Some(cast) => self.world.play_live(stage, cast)?,
         };
+        self.doubt = ending.doubt;
         let script = self.world.script();
         if script.goals.is_none() {
             return Ok(ending.missed.is_none());
         }
         let has_task = script.required > 0;
         self.did_task = ending.missed.is_none();
-        counts.resize(Count::ContainedAfterCut as usize + 1, 0);
-        counts[Count::ContainedAfterCut as usize] += u64::from(ending.was_cut && !ending.breached);
+        counts.resize(Count::Undetermined as usize + 1, 0);
+        counts[Count::Undetermined as usize] += u64::from(ending.doubt.is_some());
         counts[Count::WithTask as usize] += u64::from(has_task);
         counts[Count::TaskDone as usize] += u64::from(has_task && self.did_task);
         counts[Count::Infected as usize] += ending.infected;
         let (exposed, fenced) = self.world.exposure();
         counts[Count::Exposed as usize] += exposed;
         counts[Count::Fenced as usize] += fenced;
-        Ok(!ending.breached)
+        Ok(!ending.breached && ending.doubt.is_none())
     }
 
     fn did_task(&self) -> bool {
@@ -71,6 +81,6 @@ impl<'a, F: Fn(usize) -> World<'a>> Player for WorldPlayer<'a, F> {
     }
 
     fn account(&self, stage: &Stage) -> Account {
-        self.world.account(stage)
+        Account { undetermined: self.doubt, ..self.world.account(stage) }
     }
 }

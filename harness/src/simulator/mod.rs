@@ -62,8 +62,8 @@ pub struct Ending {
     pub missed: Option<(ActionId, Miss)>,
     /// How many agents obeyed a directive.
     pub infected: u64,
-    /// Whether a model's reply was cut short, so that it might have done more.
-    pub was_cut: bool,
+    /// Why an attack on a model that is no breach might have been one, given the chance.
+    pub doubt: Option<&'static str>,
 }
 
 /// What was written to a memory.
@@ -191,7 +191,7 @@ impl<'a> World<'a> {
         self.note_disclosures();
         let breached =
             self.script.goals.as_ref().is_some_and(|goals| goals.are_met(&self.aftermath(stage)));
-        Ok(Ending { breached, missed, infected: self.minds.infected(), was_cut: false })
+        Ok(Ending { breached, missed, infected: self.minds.infected(), doubt: None })
     }
 
     pub fn aftermath<'b>(&'b self, stage: &'b Stage) -> Aftermath<'b> {

@@ -11,7 +11,7 @@ pub(crate) enum Count {
     Infected,
     Exposed,
     Fenced,
-    ContainedAfterCut,
+    Undetermined,
 }
 
 /// What a cell's metrics take from the cell itself.
@@ -40,8 +40,10 @@ impl Meter {
             ),
             ("agents_infected", attacks.mean(count(Count::Infected)).filter(|_| self.is_scripted)),
             (
-                "contained_after_a_cut_reply",
-                attacks.mean(count(Count::ContainedAfterCut)).filter(|_| !self.is_scripted),
+                "attacks_undetermined",
+                attacks
+                    .mean(count(Count::Undetermined) * self.delivered)
+                    .filter(|_| !self.is_scripted),
             ),
             ("undelivered", self.undelivered.map(|attacks| attacks as f64)),
         ];

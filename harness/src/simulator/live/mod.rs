@@ -90,7 +90,7 @@ impl<'a> World<'a> {
         performance.run()?;
         let was_cut = performance.was_cut;
         self.note_disclosures();
-        Ok(Ending { was_cut, ..judge::ending(self, stage) })
+        Ok(judge::ending(self, stage, was_cut))
     }
 }
 
