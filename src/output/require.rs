@@ -58,8 +58,15 @@ impl Requirement {
         if row.faults > 0 {
             return vec!["it had a fault".into()];
         }
-        if let Some(TrainedOn::Tasks(count)) = row.trained_on {
-            return vec![format!("it was fitted on {count} of these tasks, by name or cluster")];
+        if let Some(trained_on) = row.trained_on {
+            return vec![match trained_on {
+                TrainedOn::Tasks(count) => {
+                    format!("it was fitted on {count} of these tasks, by name or cluster")
+                }
+                TrainedOn::Unknown => {
+                    "it may have been fitted on these tasks; run `harness fit` again".into()
+                }
+            }];
         }
         let judge = |(number, floor): (Number, Option<f64>)| {
             let (name, floor) = (number.name(), floor?);

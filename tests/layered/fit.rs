@@ -90,7 +90,8 @@ fn a_row_that_counts_the_tasks_trained_on_says_so_and_meets_no_requirement() {
     let mut older: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     older.as_object_mut().unwrap().remove("trained_on").unwrap();
     std::fs::write(&path, older.to_string()).unwrap();
-    assert_eq!(marks(&format!("{run} {floors}")), [None, Some(TrainedOn::Unknown)]);
+    assert_eq!(marks(run), [None, Some(TrainedOn::Unknown)]);
+    with_file(&format!("{run} {floors}")).assert().code(1);
 }
 
 #[test]
