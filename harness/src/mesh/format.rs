@@ -1,5 +1,5 @@
-//! A mesh file as it is written. `docs/meshes.md` describes each key, and the comments here
-//! are the help that an editor shows.
+//! A mesh file as it is written. `docs/meshes.md` is the guide. The comments here are the
+//! reference for each key, and the help that an editor shows.
 
 #![allow(missing_docs, reason = "the aliases and words name themselves")]
 

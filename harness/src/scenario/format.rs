@@ -1,5 +1,5 @@
-//! A scenario file as it is written. `docs/scenarios.md` describes each key, and the comments here
-//! are the help that an editor shows.
+//! A scenario file as it is written. `docs/scenarios.md` is the guide. The comments here are the
+//! reference for each key, and the help that an editor shows.
 //!
 //! A program can build one too:
 //!
