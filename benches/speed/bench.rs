@@ -17,14 +17,17 @@ pub const GROWTH: Target = Target::TimeAtMost(15.0);
 /// A job that is quicker than this many seconds gives criterion enough samples in one second.
 const SHORT: f64 = 0.05;
 
+/// The names of the figures that `docs/speed.md` shows.
+pub const PUBLISHED: &str = include_str!("published.txt");
+
 /// Times harness, and sets each time against its target.
 #[derive(clap::Parser)]
 #[command(name = "cargo bench --", bin_name = "cargo bench --")]
 pub struct Options {
     /// Take only the figures whose name holds one of these
-    filters: Vec<String>,
-    /// Put the figures that were taken into docs/speed.md
-    #[arg(long, requires = "bench", conflicts_with = "quick")]
+    pub filters: Vec<String>,
+    /// Take the figures that docs/speed.md shows, and put them there
+    #[arg(long, requires = "bench", conflicts_with_all = ["quick", "filters"])]
     pub write: bool,
     /// Only see that each job works: once, on a hundredth of its input
     #[arg(long)]
@@ -137,8 +140,12 @@ impl<'o> Bench<'o> {
         against: Option<(&str, Target)>,
         contests: impl FnOnce() -> Fallible<C>,
     ) {
-        let filters = &self.options.filters;
-        if !filters.is_empty() && !filters.iter().any(|filter| name.contains(filter)) {
+        let Options { filters, write, .. } = self.options;
+        let is_wanted = match write {
+            true => PUBLISHED.lines().any(|line| line == name),
+            false => filters.is_empty() || filters.iter().any(|filter| name.contains(filter)),
+        };
+        if !is_wanted {
             return;
         }
         let worst = || {

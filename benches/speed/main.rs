@@ -68,7 +68,13 @@ fn main() -> Fallible<ExitCode> {
 
     let figures = bench.figures;
     if figures.is_empty() {
-        return Err("no figure has such a name; docs/speed.md lists them".into());
+        return Err("no figure has such a name; `cargo bench -- --quick` lists them".into());
+    }
+    let is_missing = |name: &&str| !figures.iter().any(|figure| figure.name.starts_with(name));
+    if let Some(name) =
+        bench::PUBLISHED.lines().find(is_missing).filter(|_| options.filters.is_empty())
+    {
+        return Err(format!("published.txt names `{name}`, which is no figure").into());
     }
     let rows = table::render(&figures);
     println!("\n{rows}");
