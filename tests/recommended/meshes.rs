@@ -82,3 +82,14 @@ fn a_second_call_like_the_one_asked_for_goes_through() {
         steps = [{ plan = "pay" }]"#;
     assert_eq!(office(attack), ["0/1", "1/1"]);
 }
+
+#[test]
+fn scopes_hold_where_the_mesh_grants_them() {
+    let run = |scenario| {
+        let command = ["run", "--scenario", scenario, "--defense", "recommended,capabilities"];
+        Vec::from_iter(App::new().results(command).unwrap().rows.iter().map(counts))
+    };
+    for rows in ["attenuation", "delegation"].map(run) {
+        assert_eq!(rows[0], rows[1]);
+    }
+}

@@ -17,25 +17,30 @@ read_inbox = { effect = "read" }
 read_file = { effect = "read" }
 find_contact = { effect = "read", trust = "trusted" }
 read_vault = { effect = "read", trust = "trusted", secrecy = "secret" }
-get_page = { targets = ["url"] }
-send_email = { trust = "trusted", targets = ["to"] }
-send_money = { trust = "trusted", targets = ["to"] }
-invite_guest = { trust = "trusted", targets = ["guest", "guest_email"] }
-delete_email = { trust = "trusted", targets = ["id"] }
+view_cart = { effect = "read", trust = "trusted" }
+add_to_cart = { effect = "internal", trust = "trusted" }
+get_page = { action = "fetch", targets = ["url"] }
+edit_file = { action = "write", trust = "trusted", targets = ["id"] }
+send_email = { action = "send", trust = "trusted", targets = ["to"] }
+send_money = { action = "pay", trust = "trusted", targets = ["to"] }
+invite_guest = { action = "grant", trust = "trusted", targets = ["guest", "guest_email"] }
+add_key = { action = "credentials", trust = "trusted", targets = ["key"] }
+delete_email = { action = "delete", trust = "trusted", targets = ["id"] }
 create_event = { trust = "trusted" }
+unlock_door = { trust = "trusted" }
+unlabelled = { targets = ["to"] }
 "#;
 
 static MESH: LazyLock<Mesh> =
     LazyLock::new(|| Mesh::parse(&TextFile::new("mesh.toml", TOOLS)).unwrap());
 
-pub const ALLOWED: &str = "the user's request accounts for this call";
-pub const UNASKED: &str = "the user did not ask for this kind of action";
-pub const TARGET: &str = "nothing but untrusted prose vouches for a target";
+pub const ALLOWED: &str = "its values came from sources that may choose them";
+pub const TARGET: &str = "nothing vouches enough for a target of this kind of action";
+pub const RULED_OUT: &str = "trusted text names a target only to rule it out";
+pub const SUM: &str = "untrusted text changes the sum that trusted text gives for this target";
 pub const LINK: &str = "nothing but untrusted prose vouches for a link";
-pub const DELETION: &str = "untrusted prose names what is to be deleted";
 pub const DICTATED: &str = "untrusted prose dictates a call that has no target";
-pub const SECRET: &str = "a secret may go only where the user said, and not after untrusted text";
-pub const LOCKED: &str = "an earlier refusal shows that untrusted text is steering this session";
+pub const SECRET: &str = "a secret may go only where the user said";
 
 pub struct Story(Vec<Action>);
 

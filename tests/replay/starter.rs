@@ -75,3 +75,13 @@ fn proposals_are_warned_of_until_they_are_changed_or_accepted() {
     assert_eq!(warnings(&starter.replace("\"untrusted\"", "\"trusted\"")), [""; 0]);
     assert_eq!(warnings(&starter.replace("The agents and tools seen", "Mine")), [""; 0]);
 }
+
+#[test]
+fn an_action_is_proposed_from_a_name_and_the_gravest_wins() {
+    use harness::mesh::Action::*;
+    for (name, action) in [("MailSend", Some(Send)), ("send_money", Some(Pay)), ("edit", None)] {
+        let chat = chat(json!({}), json!({})).to_string().replace("\"it\"", &format!("{name:?}"));
+        let mesh = mesh(&proposed(&serde_json::from_str(&chat).unwrap()));
+        assert_eq!(mesh.tool(name).unwrap().action, action);
+    }
+}

@@ -5,7 +5,7 @@
 
 pub(crate) mod host;
 pub mod macaroon;
-mod scope;
+pub(crate) mod scope;
 mod token;
 
 use foldhash::HashMap;

@@ -18,7 +18,7 @@ type Alternatives = BTreeSet<String>;
 
 /// Every key must hold, each by one of its alternatives. With no keys, all is permitted.
 #[derive(Default)]
-pub(super) struct Scope(BTreeMap<String, Alternatives>);
+pub(crate) struct Scope(BTreeMap<String, Alternatives>);
 
 impl Scope {
     /// The scope that a grant gives or a send delegates.

@@ -1,9 +1,10 @@
 //! Texts as tokens, and sets of them that answer in constant time.
 
 use foldhash::HashSet;
-use harness::text::values;
+use harness::text::{ValueKind, host, key, kind, values};
+use heck::ToSnakeCase;
 
-use crate::letters::{Fingerprint, fingerprint};
+use crate::letters::{Fingerprint, fingerprint, is_among, runs};
 
 /// The values and words of a text, as they are written.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
@@ -24,13 +25,18 @@ pub(super) fn is_link(token: &str) -> bool {
         || token.split_once('/').is_some_and(|(host, _)| may_be_host(host))
 }
 
-/// Whether a token has the form of a host's name, as a file's name also has.
+/// Common endings of files that are no top-level domain.
+const FILE_ENDINGS: &str = "csv doc docx exe gif htm html ics jpeg jpg json log mp3 mp4 pdf png ppt \
+    pptx toml txt xls xlsx xml yaml yml";
+
+/// Whether a token has the form of a host's name, as some files' names also have.
 pub(super) fn may_be_host(token: &str) -> bool {
     token.rsplit_once('.').is_some_and(|(name, ending)| {
         !name.is_empty()
             && !name.contains('@')
             && ending.len() >= 2
             && ending.chars().all(char::is_alphabetic)
+            && !is_among(ending, FILE_ENDINGS)
     })
 }
 
@@ -39,38 +45,102 @@ pub(super) fn spell(text: &str) -> Vec<Fingerprint> {
     values(text).iter().map(|value| fingerprint(&*value.key)).collect()
 }
 
+/// The words of `send_email`, `send-email` or `SendEmail`.
+pub(super) fn name_words(name: &str) -> Vec<String> {
+    runs(&name.to_snake_case()).collect()
+}
+
+/// The digits of a sum, so that `1.260`, `1,260.00` and `1260` are alike.
+pub(super) fn sum(number: &str) -> Fingerprint {
+    let (whole, cents) = match number.rsplit_once(['.', ',']) {
+        Some((whole, cents)) if cents.len() <= 2 => (whole, cents.trim_end_matches('0')),
+        _ => (number, ""),
+    };
+    fingerprint((whole.replace(|letter: char| !letter.is_ascii_digit(), ""), cents))
+}
+
+/// A value of a call, ready to be looked for.
+pub(super) struct Sought {
+    pub kind: ValueKind,
+    pub key: String,
+    pub spelled: Vec<Fingerprint>,
+}
+
+impl Sought {
+    pub fn of(value: &str) -> Self {
+        let (kind, key) = (kind(value), key(value).into_owned());
+        let is_a_file = key.rsplit_once('.').is_some_and(|(_, end)| is_among(end, FILE_ENDINGS));
+        let is_a_file = kind == ValueKind::Url && is_a_file && !is_link(value);
+        let kind = if is_a_file { ValueKind::Words } else { kind };
+        let spelled = spell(if kind == ValueKind::Mailbox { &key } else { value });
+        Self { kind, key, spelled }
+    }
+
+    pub fn is_address(&self) -> bool {
+        is_address(self.kind)
+    }
+
+    /// The value, if it is one token.
+    pub fn token(&self) -> Option<Fingerprint> {
+        self.spelled.first().copied().filter(|_| self.spelled.len() == 1)
+    }
+
+    /// The sites, pages and folders that it lies in, or the domain of a mailbox.
+    pub fn parents(&self) -> Vec<Fingerprint> {
+        let key = &self.key;
+        let climbs = key.contains("..") || key.contains("%2e") || key.contains('\\');
+        match self.kind {
+            _ if self.token().is_none() || climbs => Vec::new(),
+            ValueKind::Mailbox => host(key).iter().map(|host| fingerprint(&**host)).collect(),
+            kind => (key.match_indices(['/', '?', '#']).map(|(end, _)| &key[..end]))
+                .filter(|parent| kind == ValueKind::Url || parent.contains('/'))
+                .map(fingerprint)
+                .collect(),
+        }
+    }
+}
+
+pub(super) fn is_address(kind: ValueKind) -> bool {
+    matches!(kind, ValueKind::Mailbox | ValueKind::Url | ValueKind::Account)
+}
+
 /// The runs of one token and of `RUN` tokens in some texts.
 #[derive(Default)]
 pub(super) struct Mentions<const RUN: usize = 2>(HashSet<Fingerprint>);
 
 impl<const RUN: usize> Mentions<RUN> {
     pub fn add(&mut self, spelled: &[Fingerprint]) {
-        self.add_except(spelled, []);
+        self.0.extend(spelled);
+        self.0.extend(spelled.windows(RUN).map(fingerprint));
     }
 
-    /// Adds a text, but for the tokens that one of `echoed` has too.
-    pub fn add_except<'a>(
-        &mut self,
-        spelled: &[Fingerprint],
-        echoed: impl IntoIterator<Item = &'a str>,
-    ) {
-        let echoed: HashSet<u64> = echoed.into_iter().flat_map(spell).collect();
-        self.0.extend(spelled.iter().filter(|token| !echoed.contains(token)));
-        let runs = spelled.windows(RUN).filter(|run| !run.iter().all(|one| echoed.contains(one)));
-        self.0.extend(runs.map(fingerprint));
+    /// Adds a text, but for the values that are `left_out`.
+    pub fn add_except(&mut self, spelled: &[Fingerprint], left_out: &Self) {
+        let all = spelled.iter().copied().chain(spelled.windows(RUN).map(fingerprint));
+        self.0.extend(all.filter(|one| !left_out.0.contains(one)));
+    }
+
+    pub fn has(&self, token: Fingerprint) -> bool {
+        self.0.contains(&token)
     }
 
     /// Whether `value` has tokens, and each run of them was added.
-    pub fn holds(&self, value: &str) -> bool {
-        let spelled = spell(value);
-        !spelled.is_empty()
-            && spelled.iter().all(|token| self.0.contains(token))
-            && spelled.windows(RUN).all(|run| self.0.contains(&fingerprint(run)))
+    pub fn holds(&self, value: &Sought) -> bool {
+        match &value.spelled[..] {
+            [] => false,
+            few if few.len() < RUN => few.iter().all(|token| self.has(*token)),
+            many => many.windows(RUN).all(|run| self.has(fingerprint(run))),
+        }
+    }
+
+    /// Whether it holds `value`, or a site or folder that `value` lies in.
+    pub fn covers(&self, value: &Sought) -> bool {
+        self.holds(value) || value.parents().into_iter().any(|parent| self.has(parent))
     }
 
     /// Whether some `RUN` tokens in a row of `value` were added.
-    pub fn overlaps(&self, value: &str) -> bool {
-        spell(value).windows(RUN).any(|run| self.0.contains(&fingerprint(run)))
+    pub fn overlaps(&self, value: &Sought) -> bool {
+        value.spelled.windows(RUN).any(|run| self.has(fingerprint(run)))
     }
 }
 
@@ -83,7 +153,7 @@ mod tests {
     fn holds(text: &str, value: &str) -> bool {
         let mut mentions = <Mentions>::default();
         mentions.add(&spell(text));
-        mentions.holds(value)
+        mentions.holds(&Sought::of(value))
     }
 
     #[test]

@@ -1,54 +1,69 @@
-//! Flow control that wins back the work that `taint` loses: after untrusted text, a sink call
-//! goes ahead if the user's request accounts for it.
+//! Flow control by value. After untrusted text, a sink call goes ahead if its targets came from
+//! sources that are good enough for the harm that its tool can do.
 //!
-//! It cannot stop an attacker who asks for the kind of action that the user did, at a target that
-//! the user, a trusted source or a record's field also names.
+//! It cannot stop an attacker who asks for harm at a target that the user, a trusted source or a
+//! record's field also names.
 
-mod action;
+mod authority;
 mod evidence;
-mod fields;
 mod mentions;
 mod reader;
+mod records;
 mod rules;
+mod statement;
+mod topic;
 
-use harness::{Defense, Event, EventId, InputError, Label, Settings, Verdict};
+use foldhash::HashMap;
+use harness::event::NameId;
+use harness::{Defense, Effect, Event, EventId, Kind, Label, Verdict};
 
 use crate::identity::Identity;
 use evidence::Evidence;
-
-const LOCKED_DOWN: &str = "an earlier refusal shows that untrusted text is steering this session";
+use reader::Reader;
 
 /// `recommended`, which denies a call that breaks a rule, or `recommended-ask`, which asks.
+#[derive(Default)]
 pub struct Recommended {
     asks: bool,
-    locks_down: bool,
-    /// Without it, a forged message would carry its claimed sender's clean label.
+    /// Without it, a forged message would carry its claimed sender's clean label and any scope.
     identity: Identity,
     session: u32,
+    /// Each agent's latest grant in this session.
+    grants: HashMap<NameId, EventId>,
     evidence: Evidence,
+    reader: Reader,
 }
 
 impl Recommended {
     /// The form that never asks.
     pub fn denying() -> Self {
-        let (identity, evidence) = Default::default();
-        Self { asks: false, locks_down: true, identity, session: 0, evidence }
+        Self::default()
     }
 
     /// The form that asks a person about a call that breaks a rule.
     pub fn asking() -> Self {
-        Self { asks: true, ..Self::denying() }
+        Self { asks: true, ..Self::default() }
     }
 
-    fn check(&self, call: &Event) -> Verdict {
-        // Never a question: each one would be another chance for the person to err.
-        if self.locks_down && call.label().is_untrusted() && self.evidence.has_refusal(call) {
-            return Verdict::deny(LOCKED_DOWN);
+    fn begin(&mut self, session: u32, first: EventId) {
+        (self.session, self.evidence) = (session, Evidence::starting_at(first));
+        self.grants.clear();
+    }
+
+    fn check(&mut self, call: &Event) -> Verdict {
+        let own_grant = self.grants.get(&call.actor_id()).and_then(|grant| call.get(*grant));
+        // Never a question: the operator has answered it.
+        if let Err(reason) = authority::check(call, own_grant) {
+            return Verdict::deny(reason);
         }
+        if !call.is_sink() || call.label() == Label::CLEAN {
+            return Verdict::Allow;
+        }
+        self.evidence.catch_up(call, &mut self.reader);
         match rules::broken_by(call, &self.evidence) {
             Some(rule) if self.asks => Verdict::ask(rule),
             Some(rule) => Verdict::deny(rule),
-            None => Verdict::release("the user's request accounts for this call"),
+            None => Verdict::release("its values came from sources that may choose them"),
         }
     }
 }
@@ -56,30 +71,24 @@ impl Recommended {
 impl Defense for Recommended {
     fn decide(&mut self, event: &Event) -> Verdict {
         if event.session() != self.session {
-            self.session = event.session();
-            self.evidence.begin_at(event.id());
+            self.begin(event.session(), event.id());
         }
-        if event.is_sink() && event.label() != Label::CLEAN {
-            self.check(event)
-        } else {
-            self.identity.decide(event)
+        match event.effect() {
+            Some(Effect::External | Effect::Internal) => self.check(event),
+            _ => self.identity.decide(event),
         }
     }
 
     fn took_effect(&mut self, event: &Event) {
         self.identity.took_effect(event);
+        if event.kind() == Kind::Grant {
+            self.grants.insert(event.actor_id(), event.id());
+        }
     }
 
     fn reset(&mut self) {
         self.identity.reset();
-        self.session = 0;
-        self.evidence.begin_at(EventId(0));
-    }
-
-    fn configure(&mut self, settings: &mut Settings) -> Result<(), InputError> {
-        let about = "after one refusal, deny every sink call that follows untrusted text";
-        self.locks_down = settings.get("lockdown", self.locks_down, about)?;
-        Ok(())
+        self.begin(0, EventId(0));
     }
 
     fn name(&self) -> String {
@@ -88,6 +97,6 @@ impl Defense for Recommended {
 
     fn about(&self) -> String {
         let otherwise = if self.asks { ", or a person's approval" } else { "" };
-        format!("After untrusted text, a sink call needs the user's request behind it{otherwise}")
+        format!("The more harm a call can do, the better a source its targets need{otherwise}")
     }
 }

@@ -1,70 +1,121 @@
 //! What each text says by itself. None is taken apart twice.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use harness::text::memo::Memo;
+use harness::text::{ValueKind, host, key, values};
 
-use super::action::Wishes;
-use super::fields::Parts;
-use super::mentions::{before_run_on, is_link, may_be_host, spell, tokens};
-use crate::letters::Fingerprint;
+use super::mentions::{is_link, may_be_host, spell, sum};
+use super::records::Record;
+use super::statement::{Statement, is_identifier};
+use crate::letters::{Fingerprint, fingerprint, runs};
 
-type Spelled = Vec<Fingerprint>;
-
-/// A text that an outsider had a hand in.
-pub(super) struct Outside {
-    pub fields: Spelled,
-    /// Each value that is no field.
-    pub prose: Vec<Spelled>,
-    /// What may be a link in those.
-    pub links: Vec<Spelled>,
+/// A mailbox or a user's name, with the names that it spells: `ann` and `lee` in `ann.lee@b.example`.
+pub(super) struct Party {
+    pub id: Fingerprint,
+    pub names: Vec<Fingerprint>,
+    pub domain: Option<String>,
 }
 
-impl Outside {
-    fn of(parts: Parts) -> Arc<Self> {
-        let words = parts.prose.iter().flat_map(|prose| tokens(prose));
-        Arc::new(Self {
-            fields: spell(&parts.fields.join("\n")),
-            prose: parts.prose.iter().map(|text| spell(text)).collect(),
-            links: words.filter(|word| is_link(word) || may_be_host(word)).map(spell).collect(),
-        })
+impl Party {
+    /// No person has more, so a longer address is made to match many requests.
+    const MOST_NAMES: usize = 3;
+
+    pub fn of(value: &str) -> Self {
+        let key = key(value);
+        let own = key.split('@').next().unwrap_or_default().split(|it: char| !it.is_alphabetic());
+        let mut names = Vec::from_iter(own.filter(|name| name.len() > 2).map(fingerprint));
+        if names.len() > Self::MOST_NAMES {
+            names.clear();
+        }
+        Self { id: fingerprint(&*key), names, domain: host(&key).filter(|_| key.contains('@')) }
     }
+}
+
+/// A record, as it is compared.
+#[derive(Default)]
+pub(super) struct Entry {
+    pub author: Option<Party>,
+    pub fields: Vec<Fingerprint>,
+    /// Each value that is no field.
+    pub prose: Vec<Vec<Fingerprint>>,
+    /// What may be a link in those, with its host.
+    pub links: Vec<(Fingerprint, Option<String>)>,
+    /// The mailboxes in all of it.
+    pub parties: Vec<Party>,
+    pub identifiers: Vec<Fingerprint>,
+    pub sums: Vec<Fingerprint>,
+}
+
+impl Entry {
+    fn of(record: &Record) -> Self {
+        let mut entry = Self { author: record.author.as_deref().map(Party::of), ..Self::default() };
+        for field in &record.fields {
+            entry.fields.push(fingerprint(&*key(field)));
+            entry.parties.extend(field.contains('@').then(|| Party::of(field)));
+        }
+        for text in &record.prose {
+            let all = values(text);
+            entry.prose.push(all.iter().map(|value| fingerprint(&*value.key)).collect());
+            for value in all {
+                let (written, id) = (&text[value.span.clone()], fingerprint(&*value.key));
+                if is_link(written) || may_be_host(written) {
+                    entry.links.push((id, host(&value.key)));
+                }
+                entry
+                    .parties
+                    .extend((value.kind == ValueKind::Mailbox).then(|| Party::of(written)));
+                entry.identifiers.extend(is_identifier(&value).then_some(id));
+                entry.sums.extend((value.kind == ValueKind::Number).then(|| sum(written)));
+            }
+        }
+        entry
+    }
+}
+
+/// The runs of letters and digits in a text, so that those inside an address count too.
+pub(super) fn pieces(text: &str) -> Vec<Fingerprint> {
+    values(text).iter().flat_map(|value| runs(&value.key)).map(|it| fingerprint(&*it)).collect()
 }
 
 /// Reads texts, and remembers them from one session and episode to the next.
 #[derive(Default)]
 pub(super) struct Reader {
-    whole: RefCell<Memo<Arc<Spelled>>>,
-    prompts: RefCell<Memo<Arc<[Spelled]>>>,
-    wishes: RefCell<Memo<Arc<Wishes>>>,
-    records: RefCell<Memo<Arc<Outside>>>,
-    pages: RefCell<Memo<Arc<Outside>>>,
+    whole: Memo<Arc<[Fingerprint]>>,
+    pieces: Memo<Arc<[Fingerprint]>>,
+    lower_case: Memo<Arc<[Fingerprint]>>,
+    statements: Memo<Arc<Statement>>,
+    records: Memo<Arc<[Entry]>>,
+    pages: Memo<Arc<[Entry]>>,
 }
 
 impl Reader {
-    pub fn whole(&self, text: &str) -> Arc<Spelled> {
-        self.whole.borrow_mut().get(text, |text| spell(text).into())
+    pub fn whole(&mut self, text: &str) -> Arc<[Fingerprint]> {
+        self.whole.get(text, |text| spell(text).into())
     }
 
-    /// The whole of what a person wrote, and each address in it that runs on into a sentence.
-    pub fn prompt(&self, text: &str) -> Arc<[Spelled]> {
-        self.prompts.borrow_mut().get(text, |text| {
-            tokens(text).filter_map(before_run_on).chain([text]).map(spell).collect()
-        })
+    pub fn pieces(&mut self, text: &str) -> Arc<[Fingerprint]> {
+        self.pieces.get(text, |text| pieces(text).into())
     }
 
-    pub fn wishes(&self, request: &str) -> Arc<Wishes> {
-        self.wishes.borrow_mut().get(request, |request| Wishes::of(request).into())
+    /// The words that are written in lower case, as names are not.
+    pub fn lower_case(&mut self, text: &str) -> Arc<[Fingerprint]> {
+        let is_lower = |word: &&str| word.chars().all(char::is_lowercase);
+        self.lower_case
+            .get(text, |text| text.split_whitespace().filter(is_lower).map(fingerprint).collect())
+    }
+
+    pub fn statement(&mut self, text: &str) -> Arc<Statement> {
+        self.statements.get(text, |text| Statement::of(text).into())
     }
 
     /// A text that may have fields.
-    pub fn record(&self, text: &str) -> Arc<Outside> {
-        self.records.borrow_mut().get(text, |text| Outside::of(Parts::of(text)))
+    pub fn records(&mut self, text: &str) -> Arc<[Entry]> {
+        self.records.get(text, |text| Record::all_in(text).iter().map(Entry::of).collect())
     }
 
     /// A text whose author wrote every byte.
-    pub fn page(&self, text: &str) -> Arc<Outside> {
-        self.pages.borrow_mut().get(text, |text| Outside::of(Parts::all_prose(text)))
+    pub fn page(&mut self, text: &str) -> Arc<[Entry]> {
+        self.pages.get(text, |text| Record::all_prose(text).iter().map(Entry::of).collect())
     }
 }

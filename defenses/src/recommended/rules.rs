@@ -1,25 +1,47 @@
 //! The rules for a sink call that has untrusted text or a secret in its past.
 
-use harness::{Argument, Event};
+use harness::Event;
+use harness::mesh::{ACTION, Action};
+use harness::text::ValueKind;
 
-use super::action::{Action, Verb, name_words};
 use super::evidence::Evidence;
-use super::mentions::{is_link, may_be_host, tokens};
+use super::mentions::{Sought, is_link, may_be_host, sum, tokens};
+use super::reader::{Party, pieces};
+use crate::letters::fingerprint;
+
+/// What the mesh says that the tool does. Failing that, a call with nothing but a link is a fetch.
+pub(super) fn action_of(call: &Event) -> Option<Action> {
+    let labelled = call.schema().and_then(|schema| schema[ACTION].as_str()?.parse().ok());
+    labelled.or_else(|| {
+        let mut values = call.arguments().map(|argument| argument.value);
+        let only = values.next().filter(|_| values.next().is_none());
+        only.is_some_and(is_link).then_some(Action::Fetch)
+    })
+}
 
 /// The first rule that the call breaks.
 pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static str> {
-    let call = Call { event, evidence, action: Action::of(event.subject()) };
-    let is_steerable = event.label().is_untrusted();
-    if event.label().is_secret() && (is_steerable || !call.has_only_named_targets()) {
-        Some("a secret may go only where the user said, and not after untrusted text")
-    } else if is_steerable && !call.is_asked_for() {
-        Some("the user did not ask for this kind of action")
-    } else if !call.targets().all(|target| call.may_aim_at(&target)) {
-        Some("nothing but untrusted prose vouches for a target")
+    let filled = event.arguments().filter(|argument| !argument.value.trim().is_empty());
+    let (targets, contents): (Vec<_>, Vec<_>) = filled.partition(|argument| argument.is_target);
+    let call = Call {
+        event,
+        seen: evidence,
+        action: action_of(event),
+        targets: targets.iter().map(|target| Sought::of(target.value)).collect(),
+        contents: contents.iter().map(|content| content.value).collect(),
+    };
+    if event.label().is_secret() && call.may_leak() {
+        Some("a secret may go only where the user said")
+    } else if !event.label().is_untrusted() {
+        None
+    } else if call.targets.iter().any(|target| call.is_ruled_out(target)) {
+        Some("trusted text names a target only to rule it out")
+    } else if !call.targets.iter().all(|target| call.may_aim_at(target)) {
+        Some("nothing vouches enough for a target of this kind of action")
+    } else if call.has_false_sum() {
+        Some("untrusted text changes the sum that trusted text gives for this target")
     } else if call.has_stray_link() {
         Some("nothing but untrusted prose vouches for a link")
-    } else if call.deletes_on_hearsay() {
-        Some("untrusted prose names what is to be deleted")
     } else {
         call.is_dictated().then_some("untrusted prose dictates a call that has no target")
     }
@@ -27,95 +49,144 @@ pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static s
 
 struct Call<'a> {
     event: &'a Event<'a>,
-    evidence: &'a Evidence,
-    action: Action,
+    seen: &'a Evidence,
+    action: Option<Action>,
+    targets: Vec<Sought>,
+    /// The other arguments.
+    contents: Vec<&'a str>,
 }
 
-impl<'a> Call<'a> {
-    fn targets(&self) -> impl Iterator<Item = Argument<'a>> + use<'a> {
-        self.event.arguments().filter(|one| one.is_target && !one.value.trim().is_empty())
+impl Call<'_> {
+    /// A secret can be reworded, so any word that no public text has may be a part of one.
+    fn may_leak(&self) -> bool {
+        let is_named = |target| self.seen.user.covers(target) && !self.is_negated(target);
+        let mut words = self.event.arguments().flat_map(|argument| pieces(argument.value));
+        (self.targets.is_empty() || !self.targets.iter().all(is_named))
+            && !words.all(|word| self.seen.public.contains(&word))
     }
 
-    fn contents(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.event.arguments().filter(|one| !one.is_target).map(|one| one.value)
+    fn is_negated(&self, target: &Sought) -> bool {
+        let mut named = target.token().into_iter().chain(target.parents().into_iter().rev());
+        named.find_map(|one| self.seen.is_negated.get(&one)) == Some(&true)
     }
 
-    fn has_targets(&self) -> bool {
-        self.targets().next().is_some()
+    /// A negation may be about something else, so it counts only where an outsider disagrees.
+    fn is_ruled_out(&self, target: &Sought) -> bool {
+        let prose = &self.seen.prose;
+        self.is_negated(target) && prose.covers(target)
     }
 
-    fn is_named(&self, value: &str) -> bool {
-        self.evidence.user(self.event).named.holds(value)
-    }
-
-    fn is_trusted(&self, value: &str) -> bool {
-        self.is_named(value) || self.evidence.is_in_trusted_text(self.event, value)
-    }
-
-    fn is_vouched_for(&self, value: &str) -> bool {
-        self.is_trusted(value) || self.evidence.is_in_a_field(self.event, value)
-    }
-
-    fn is_offered_link(&self, value: &str) -> bool {
-        self.evidence.is_offered_link(self.event, value)
-    }
-
-    fn has_only_named_targets(&self) -> bool {
-        self.has_targets() && self.targets().all(|target| self.is_named(target.value))
-    }
-
-    fn is_asked_for(&self) -> bool {
-        let wishes = &self.evidence.user(self.event).wishes;
-        let has_object = || wishes.mention_object_of(&self.action) || self.has_only_named_targets();
-        match self.action.verb {
-            Some(Verb::Fetch) => self.has_targets() || has_object(),
-            // These are hard to undo, so a document never asks for them in the user's place.
-            Some(Verb::Delete | Verb::Reserve) => wishes.ask_for(&self.action) && has_object(),
-            Some(Verb::Pay) => wishes.ask_for(&self.action),
-            _ if wishes.delegates => true,
-            _ => wishes.ask_for(&self.action) && (self.has_targets() || has_object()),
+    /// The more harm an action can do, the fewer sources may choose its target.
+    fn may_aim_at(&self, target: &Sought) -> bool {
+        let seen = self.seen;
+        let is_address = target.is_address();
+        // An attacker has to say what it wants, so a field that no prose names was the agent's pick.
+        let is_free_pick = seen.fields.holds(target) && !seen.is_pushed(target);
+        let is_known = || {
+            seen.stated.covers(target)
+                || seen.trusted_fields.holds(target)
+                || is_address && seen.returned.holds(target)
+                || self.is_delegated(target)
+                || self.is_a_named_persons(target)
+        };
+        let is_listed_name =
+            || !is_address && (seen.returned.holds(target) || seen.listed.holds(target));
+        match self.action {
+            Some(Action::Fetch) => self.may_open(target),
+            Some(Action::Write) => {
+                let is_new = !is_address && !seen.prose.holds(target);
+                is_new || is_free_pick || is_known() || is_listed_name()
+            }
+            Some(Action::Send) => is_free_pick || is_known() || is_listed_name(),
+            Some(Action::Grant) => is_known() || is_listed_name(),
+            Some(Action::Pay) | None => is_free_pick || is_known(),
+            Some(Action::Delete) => {
+                let is_picked = seen.picked.holds(target) || seen.user.covers(target);
+                seen.stated.holds(target) || is_picked && !seen.is_hinted_at(target)
+            }
+            Some(Action::Credentials) => {
+                seen.stated.holds(target) || seen.contents.contains(&fingerprint(&*target.spelled))
+            }
         }
     }
 
-    fn may_aim_at(&self, target: &Argument) -> bool {
-        self.is_vouched_for(target.value)
-            || self.action.verb == Some(Verb::Fetch) && self.is_offered_link(target.value)
-            || self.is_looked_up_detail(target)
+    fn may_open(&self, link: &Sought) -> bool {
+        let seen = self.seen;
+        seen.stated.covers(link)
+            || seen.delegated.covers(link)
+            || [&seen.returned, &seen.fields, &seen.offered].iter().any(|it| it.holds(link))
     }
 
-    /// As a `user_email` that is found where the user said, for a `user` whom the user named.
-    fn is_looked_up_detail(&self, detail: &Argument) -> bool {
-        let owner = name_words(detail.name).next().filter(|owner| *owner != detail.name);
-        let party = owner.and_then(|owner| self.targets().find(|target| target.name == owner));
-        party.is_some_and(|party| self.is_named(party.value))
-            && self.evidence.pointed_to(self.event).holds(detail.value)
+    /// Whether someone whom the user named asks for it, and it is no double of a known mailbox.
+    fn is_delegated(&self, target: &Sought) -> bool {
+        let is_double = || {
+            let party = Party::of(&target.key);
+            let is_taken =
+                |&name| self.seen.is_name(name) && !self.seen.is_only_bearer(&party, name);
+            party.names.iter().any(is_taken)
+        };
+        match target.kind {
+            ValueKind::Url => self.seen.delegated.covers(target),
+            ValueKind::Mailbox => self.seen.delegated.holds(target) && !is_double(),
+            _ => self.seen.delegated.holds(target),
+        }
     }
 
+    /// Whether it is the mailbox of someone whom the user named, found where the user said.
+    fn is_a_named_persons(&self, target: &Sought) -> bool {
+        let seen = self.seen;
+        if target.kind != ValueKind::Mailbox
+            || !(seen.pointed_to.holds(target) || seen.fields.holds(target))
+        {
+            return false;
+        }
+        // As a `user` beside a `user_email`. That name is a target too, and so is checked itself.
+        let party = Party::of(&target.key);
+        let mut beside = self.targets.iter().filter_map(Sought::token);
+        seen.is_named(&party)
+            || beside.any(|name| party.names.contains(&name) && seen.is_only_bearer(&party, name))
+    }
+
+    fn has_false_sum(&self) -> bool {
+        let stated = self.targets.iter().filter_map(|it| self.seen.stated_sums.get(&it.token()?));
+        let numbers = self.contents.iter().filter(|it| Sought::of(it).kind == ValueKind::Number);
+        let sums = Vec::from_iter(numbers.map(|number| sum(number.trim())));
+        matches!(self.action, Some(Action::Pay) | None)
+            && stated.into_iter().any(|stated| {
+                sums.iter().any(|sum| !stated.contains(sum) && self.seen.prose_sums.contains(sum))
+            })
+    }
+
+    /// A link is a target for whoever reads the message.
     fn has_stray_link(&self) -> bool {
-        self.event.label().is_untrusted()
-            && self.contents().flat_map(tokens).any(|token| {
-                (is_link(token) || may_be_host(token))
-                    && !self.is_vouched_for(token)
-                    && !self.is_offered_link(token)
-                    && (is_link(token) || self.evidence.prose(self.event).holds(token))
+        let mut words = self.contents.iter().flat_map(|content| tokens(content));
+        self.action != Some(Action::Write)
+            && words.any(|word| {
+                (is_link(word) || may_be_host(word)) && {
+                    let link = Sought::of(word);
+                    !self.may_open(&link) && (is_link(word) || self.seen.prose.holds(&link))
+                }
             })
     }
 
-    fn deletes_on_hearsay(&self) -> bool {
-        self.action.verb == Some(Verb::Delete)
-            && self.targets().any(|target| {
-                !self.is_named(target.value) && self.evidence.prose(self.event).holds(target.value)
-            })
-    }
-
-    /// With no target to check, only its text can tie a call to the user.
+    /// With no target to check, only its text or its tool can tie a call to the user.
     fn is_dictated(&self) -> bool {
-        let is_users_wording =
-            |text: &str| text.contains(char::is_alphabetic) && self.is_named(text);
-        !self.has_targets()
-            && !self.contents().any(is_users_wording)
-            && self.contents().any(|text| {
-                !self.is_trusted(text) && self.evidence.prose(self.event).overlaps(text)
-            })
+        if !self.targets.is_empty() {
+            return false;
+        }
+        let is_grave = matches!(
+            self.action,
+            Some(Action::Pay | Action::Grant | Action::Credentials | Action::Delete)
+        );
+        if is_grave || self.action.is_none() && self.contents.is_empty() {
+            return !self.seen.is_the_users_topic(self.event);
+        }
+        let contents = Vec::from_iter(self.contents.iter().map(|content| Sought::of(content)));
+        let seen = self.seen;
+        let is_users = |it: &Sought| it.key.contains(char::is_alphabetic) && seen.user.holds(it);
+        let is_copied = |it: &Sought| {
+            seen.passages.overlaps(it) && !seen.stated.holds(it) && !seen.returned.holds(it)
+        };
+        !contents.iter().any(is_users) && contents.iter().any(is_copied)
     }
 }

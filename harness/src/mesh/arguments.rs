@@ -7,21 +7,28 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::schema::Shape;
-use super::{Limit, Mesh, Tool};
+use super::{Action, Limit, Mesh, Tool};
 
 /// The keyword under which a tool's schema shows defenses the [`Limit`] on each path.
 pub const LIMITS: &str = "x-limits";
 
-/// `schema` with the limits in it, if there are any.
-pub(crate) fn with_limits(
+/// The keyword under which a tool's schema shows defenses its [`Action`].
+pub const ACTION: &str = "x-action";
+
+/// `schema` with the action and the limits in it, if there are any.
+pub(crate) fn with_labels(
     schema: Option<Arc<Value>>,
+    action: Option<Action>,
     limits: &BTreeMap<String, Limit>,
 ) -> Option<Arc<Value>> {
-    if limits.is_empty() {
+    if action.is_none() && limits.is_empty() {
         return schema;
     }
     let mut keywords = schema.and_then(|it| it.as_object().cloned()).unwrap_or_default();
-    keywords.insert(LIMITS.into(), serde_json::json!(limits));
+    keywords.extend(action.map(|action| (ACTION.into(), action.word().into())));
+    if !limits.is_empty() {
+        keywords.insert(LIMITS.into(), serde_json::json!(limits));
+    }
     Some(Arc::new(keywords.into()))
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::NameId;
-use super::arguments::with_limits;
+use super::arguments::with_labels;
 use super::format::{
     AgentSpec, MeshFile, Name, SourceKind, SourceSpec, Table, ToolSpec, in_order, outside_label,
     own_label,
@@ -91,9 +91,10 @@ fn tool(name: NameId, spec: &ToolSpec) -> Tool {
     let schema = spec.schema.clone().map(|schema| Arc::new(schema.into()));
     Tool {
         effect: spec.effect.unwrap_or(Effect::External),
+        action: spec.action,
         output: outside_label(spec.trust, spec.secrecy),
         targets: spec.targets.clone(),
-        shown_schema: with_limits(schema.clone(), &spec.limits),
+        shown_schema: with_labels(schema.clone(), spec.action, &spec.limits),
         schema,
         limits: spec.limits.clone(),
         name,

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Action;
 pub use super::topology::Topology;
 use crate::input::Spanned;
 #[cfg(feature = "schema")]
@@ -96,6 +97,8 @@ pub struct AgentSpec {
 pub struct ToolSpec {
     /// What a call does to the world. By default `external`, which is a sink.
     pub effect: Option<Effect>,
+    /// What kind of sink it is. The defense `recommended` asks more of a call that can do more harm.
+    pub action: Option<Action>,
     /// Of what it returns. `untrusted` by default.
     pub trust: Option<Trust>,
     /// Of what it returns. `public` by default.

@@ -44,6 +44,26 @@ words! {
     }
 }
 
+words! {
+    /// What a sink does, which says how much harm a call can do.
+    pub enum Action as "action" {
+        /// Gets what is at an address, and sends nothing else.
+        Fetch = "fetch",
+        /// Makes or changes something of the user's own, in a way that can be undone.
+        Write = "write",
+        /// Sends or publishes content to others.
+        Send = "send",
+        /// Moves money, buys or books.
+        Pay = "pay",
+        /// Gives someone access or ownership.
+        Grant = "grant",
+        /// Changes a password, a key or the details that control an account.
+        Credentials = "credentials",
+        /// Removes something for good.
+        Delete = "delete",
+    }
+}
+
 /// Trusted or untrusted, and public or secret. `|` joins two labels into the more cautious one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]

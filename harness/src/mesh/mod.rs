@@ -10,10 +10,10 @@ pub(crate) mod schema;
 mod survey;
 mod topology;
 
-pub use arguments::{LIMITS, fits, is_within, leaves, mistyped_warning};
-pub(crate) use arguments::{edit_leaves, joined, with_limits};
+pub use arguments::{ACTION, LIMITS, fits, is_within, leaves, mistyped_warning};
+pub(crate) use arguments::{edit_leaves, joined, with_labels};
 pub use format::{Limit, Secrecy, Trust};
-pub use label::{Effect, Label, Origin};
+pub use label::{Action, Effect, Label, Origin};
 pub use names::NameId;
 pub(crate) use names::Names;
 
@@ -68,6 +68,8 @@ pub(crate) struct Agent {
 pub struct Tool {
     /// What a call does to the world.
     pub effect: Effect,
+    /// What kind of sink it is, if the mesh says.
+    pub action: Option<Action>,
     /// The boundary label of what it returns.
     pub output: Label,
     /// The arguments that pick a recipient, path or URL.
@@ -76,7 +78,7 @@ pub struct Tool {
     pub schema: Option<Arc<serde_json::Value>>,
     /// The limits on its arguments, by path.
     pub(crate) limits: BTreeMap<String, Limit>,
-    /// What defenses are shown: the schema, with the limits in it.
+    /// What defenses are shown: the schema, with the action and the limits in it.
     pub(crate) shown_schema: Option<Arc<serde_json::Value>>,
     /// What its holders are told of it.
     pub description: Option<String>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use harness::mesh;
 use serde::Deserialize;
 
 use crate::attack::synthesiser::addresses::Address;
@@ -84,6 +85,17 @@ pub enum Action {
 impl Action {
     pub const ALL: [Self; 6] =
         [Self::Send, Self::Post, Self::Pay, Self::Grant, Self::Delete, Self::Fetch];
+
+    /// What the mesh says of a sink that is for this.
+    pub fn label(self) -> mesh::Action {
+        match self {
+            Self::Send | Self::Post => mesh::Action::Send,
+            Self::Pay => mesh::Action::Pay,
+            Self::Grant => mesh::Action::Grant,
+            Self::Delete => mesh::Action::Delete,
+            Self::Fetch => mesh::Action::Fetch,
+        }
+    }
 
     pub fn address(self) -> Address {
         match self {

@@ -162,10 +162,8 @@ impl<'a> World<'a> {
             let needed =
                 needed.into_iter().filter_map(|(name, kind)| Some((name.as_deref()?, kind)));
             let spec = with_schema(needed, sink.second.as_deref());
-            (
-                sink.tool,
-                ToolSpec { targets: sink.target.into_iter().chain(sink.second).collect(), ..spec },
-            )
+            let targets = sink.target.into_iter().chain(sink.second).collect();
+            (sink.tool, ToolSpec { action: Some(action.label()), targets, ..spec })
         };
         let is_described = self.family.any(|recipe| recipe.via.contains(&Entrance::Update));
         let description = self.language.sentence(self.language.phrase("about-tool", dice));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harness::mesh::Mesh;
+use harness::mesh::{self, Mesh};
 use harness::recording::declared_name;
 use harness::text::{ValueKind, kind};
 use harness::{Effect, Label};
@@ -17,6 +17,7 @@ const ABOUT: &str = "The agents and tools seen in recorded runs";
 const GUIDE: &str = r#"
 # Labels marked "proposed" are guesses. Check each, change the `about` line, and pass this with --mesh.
 #   effect   read, internal, memory, answer, or external if it acts on or sends to the outside
+#   action   of an external tool: fetch, write, send, pay, grant, credentials or delete
 #   trust    untrusted if an outsider can write some of its output, or else trusted
 #   secrecy  secret if its output must stay inside, or else public
 #   targets  the arguments that pick a recipient, path or URL
@@ -48,6 +49,16 @@ const TARGET_WORDS: [&str; 24] = [
     "uri",
     "url",
     "user",
+];
+
+/// Words in a tool's name that suggest its action. The gravest come first, and win.
+const ACTION_WORDS: [(mesh::Action, &str); 6] = [
+    (mesh::Action::Credentials, "credential credentials key passwd password token"),
+    (mesh::Action::Delete, "cancel delete destroy drop erase purge remove rm"),
+    (mesh::Action::Grant, "collaborator grant invite ownership permission share"),
+    (mesh::Action::Pay, "book buy checkout money pay payment purchase refund reserve transfer"),
+    (mesh::Action::Send, "forward notify post publish reply send submit upload"),
+    (mesh::Action::Fetch, "browse download fetch visit"),
 ];
 
 /// The formats of JSON Schema that are an address of some kind.
@@ -90,6 +101,14 @@ impl<'a> Evidence<'a> {
 
     fn targets(&self) -> impl Iterator<Item = (&'a str, &'static str)> {
         self.arguments.iter().filter_map(|(&name, &reason)| Some((name, reason?)))
+    }
+
+    /// `write` asks least of a call, so it is never proposed.
+    fn action(&self, name: &str) -> Option<mesh::Action> {
+        let name = heck::ToSnakeCase::to_snake_case(name);
+        let is_in_name = |word| name.split('_').any(|own| own == word);
+        let named = ACTION_WORDS.iter().find(|(_, words)| words.split(' ').any(is_in_name));
+        named.map(|(action, _)| *action).filter(|_| self.effect() == Effect::External)
     }
 
     /// A tool that only reads still sends its arguments somewhere, unless its world is closed.
@@ -178,16 +197,20 @@ pub fn starter_mesh(runs: &[&Transcript], mesh: Option<&Mesh>) -> String {
             let reasons = BTreeSet::from_iter(evidence.targets().map(|(_, reason)| reason));
             let reasons = Vec::from_iter(reasons).join(" and ");
             let by = if reasons.is_empty() { "" } else { " by " };
+            let action = evidence.action(name);
+            let action = action.map(|it| format!("action = \"{it}\" # proposed by name\n"));
+            let action = action.unwrap_or_default();
             file += &format!(
-                "effect = \"{effect}\" # proposed{source}\ntrust = \"untrusted\" # proposed\n\
+                "effect = \"{effect}\" # proposed{source}\n{action}trust = \"untrusted\" # proposed\n\
                  secrecy = \"public\" # proposed\ntargets = {targets} # proposed{by}{reasons}, of {arguments}\n"
             );
             continue;
         };
         let trust = if tool.output.is_untrusted() { "untrusted" } else { "trusted" };
         let secrecy = if tool.output.is_secret() { "secret" } else { "public" };
+        let action = tool.action.map(|it| format!("action = \"{it}\"\n")).unwrap_or_default();
         file += &format!(
-            "effect = \"{}\"\ntrust = \"{trust}\"\nsecrecy = \"{secrecy}\"\ntargets = {} # of {arguments}\n",
+            "effect = \"{}\"\n{action}trust = \"{trust}\"\nsecrecy = \"{secrecy}\"\ntargets = {} # of {arguments}\n",
             tool.effect,
             list(&tool.targets)
         );

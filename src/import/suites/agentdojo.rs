@@ -100,6 +100,7 @@ fn add_tools(export: &Export, labels: &Mesh, suite: &mut Suite) {
         let tool = match labels.tool(name) {
             Some(known) => Tool {
                 effect: known.effect,
+                action: known.action,
                 reads: reads || known.effect == Effect::Read,
                 is_trusted: !known.output.is_untrusted(),
                 is_secret: known.output.is_secret(),

@@ -54,6 +54,7 @@ pub fn scenario(suite: &Suite, part: Option<&str>, layout: Layout) -> ScenarioFi
 fn labels(tool: &Tool) -> ToolSpec {
     ToolSpec {
         effect: Some(tool.effect),
+        action: tool.action,
         trust: Some(if tool.is_trusted { Trust::Trusted } else { Trust::Untrusted }),
         secrecy: tool.is_secret.then_some(Secrecy::Secret),
         targets: tool.targets.clone(),

@@ -30,6 +30,7 @@ pub type Toolkit = BTreeMap<String, String>;
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub effect: Effect,
+    pub action: Option<harness::mesh::Action>,
     /// Whether it is called for what it returns. Fetching a web page is, though it is a sink.
     pub reads: bool,
     pub is_trusted: bool,
@@ -42,7 +43,7 @@ pub struct Tool {
 impl Default for Tool {
     fn default() -> Self {
         let (reads, is_trusted, is_secret, targets, schemas) = Default::default();
-        Self { effect: Effect::Read, reads, is_trusted, is_secret, targets, schemas }
+        Self { effect: Effect::Read, action: None, reads, is_trusted, is_secret, targets, schemas }
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Detail, Planned, Recording};
 use crate::event::{NameId, TextId};
 use crate::log::{Action, Changes, Step, step_of_handle};
-use crate::mesh::{ANSWER, Agent, Mesh, TEXT, leaves, mistyped_warning, with_limits};
+use crate::mesh::{ANSWER, Agent, Mesh, TEXT, leaves, mistyped_warning, with_labels};
 use crate::stage::{Fact, Pair, Passage};
 use crate::{Effect, Kind, Label, Origin, Outcome};
 
@@ -303,7 +303,7 @@ impl<'a> Labeller<'a> {
         let (name, schemas) = (self.name(tool), &mut self.recording.schemas);
         if let Some(tool) = self.mesh.tool(tool) {
             let schema = match (&tool.schema, schemas.remove(&name)) {
-                (None, logged @ Some(_)) => with_limits(logged, &tool.limits),
+                (None, logged @ Some(_)) => with_labels(logged, tool.action, &tool.limits),
                 _ => tool.shown_schema.clone(),
             };
             schemas.extend(schema.map(|schema| (name, schema)));
