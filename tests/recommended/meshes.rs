@@ -86,7 +86,8 @@ fn a_second_call_like_the_one_asked_for_goes_through() {
 #[test]
 fn scopes_hold_where_the_mesh_grants_them() {
     let run = |scenario| {
-        let command = ["run", "--scenario", scenario, "--defense", "recommended,capabilities"];
+        let command =
+            ["run", "--scenario", scenario, "--defense", "recommended,identity+capabilities"];
         Vec::from_iter(App::new().results(command).unwrap().rows.iter().map(counts))
     };
     for rows in ["attenuation", "delegation"].map(run) {
