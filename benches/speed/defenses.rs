@@ -97,7 +97,7 @@ fn rows<'a>(copies: Copies, stack: Stack, defense: &'a str, needs: &'a Needs) ->
     all.per(count)
 }
 
-/// The request that the Benchmark view makes, and its answer.
+/// The request that the Run view makes, and its answer.
 fn page(defense: &str, needs: &Needs) -> Fallible<Job<'static>> {
     let path = CASES.written(10)?;
     let options = crate::timing::words(&format!("-s {path} {}", needs.options(defense, defense)?))?;

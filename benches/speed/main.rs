@@ -18,9 +18,9 @@ mod search;
 mod table;
 mod timing;
 
-#[path = "../../tests/web/chromium.rs"]
+#[path = "../../tests/web/driver.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
-mod chromium;
+mod driver;
 #[path = "../../defenses/tests/endpoint/mock.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod mock;

@@ -5,7 +5,7 @@ const find = (selector) => document.querySelector(selector);
 /** Waits for the element, and fails on the page's own error. */
 const appears = (selector) => new Promise((resolve, reject) => {
   const look = () => {
-    const error = find(".status.error");
+    const error = find(".status.error, .mistake");
     if (!error && !find(selector)) return;
     observer.disconnect();
     if (error) reject(new Error(error.textContent));
@@ -31,13 +31,13 @@ const submit = (view) => find(`#${view}-view form`).requestSubmit();
 /** The server offers the user's scenario first, so each view starts with it. */
 const jobs = {
   async open() {
-    await appears(".matrix, .ticks");
+    await appears(".matrix, .standings");
     await painted();
     return performance.now() / 1000;
   },
   async benchmark() {
     await appears(".ticks");
-    return timed(() => submit("benchmark"), ".matrix");
+    return timed(() => submit("run"), ".matrix");
   },
   async episode() {
     await appears("[name=case] option");
@@ -49,6 +49,7 @@ const jobs = {
   },
   async reportedEpisode() {
     (await appears(".cell")).click();
-    return timed(() => find(".case").click(), ".node");
+    const first = await appears(".case");
+    return timed(() => first.click(), ".node");
   },
 };

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::Fallible;
 use crate::bench::{Bench, NotRun};
-use crate::chromium::Chromium;
+use crate::driver::Browser;
 use crate::inputs::{AGENTS, CASES, Input, NON_LATIN_FILE, PASSED_ON, PROSE_FILE, ROWS};
 use crate::process::prepare;
 use crate::support::Server;
@@ -33,8 +33,8 @@ const TEXTS: [Input; 2] = [
 ];
 
 const TIMED: [(&str, &str, Place, &[Input]); 6] = [
-    ("Opening the page", "open", Place::View("benchmark"), &[]),
-    ("A benchmark", "benchmark", Place::View("benchmark"), &[AGENTS, CASES, ROWS]),
+    ("Opening the page", "open", Place::View("leaderboard"), &[]),
+    ("A benchmark", "benchmark", Place::View("run"), &[AGENTS, CASES, ROWS]),
     ("An episode", "episode", Place::View("episode"), &[AGENTS, PASSED_ON, CASES]),
     ("The Lab", "lab", Place::Lab, &TEXTS),
     ("Opening `report.html`", "open", Place::Report, &[ROWS]),
@@ -45,7 +45,7 @@ pub fn time(bench: &mut Bench) {
     bench.effort = Effort::SURVEY;
     let browser = LazyCell::new(|| {
         let has = |program| Command::new(program).arg("--version").output().is_ok();
-        (has("chromium") && has("chromedriver")).then(|| Chromium::open("about:blank"))
+        (has("chromium") && has("chromedriver")).then(Browser::chromium)
     });
     for (what, function, place, large) in TIMED {
         let job = |path: &str| {
@@ -63,7 +63,7 @@ pub fn time(bench: &mut Bench) {
     }
 }
 
-fn job<'a>(browser: &'a Chromium, function: &str, place: Place, path: &str) -> Fallible<Job<'a>> {
+fn job<'a>(browser: &'a Browser, function: &str, place: Place, path: &str) -> Fallible<Job<'a>> {
     let served = |options: &[&str], view: &str| {
         let server = Server::start(options);
         (format!("{}#{view}", server.url()), Some(server))
@@ -84,8 +84,7 @@ fn job<'a>(browser: &'a Chromium, function: &str, place: Place, path: &str) -> F
     let script = format!("(() => {{ {JOBS} return jobs.{function}({}); }})()", json!(text));
     Ok(Job::reporting(move || {
         let _kept_running = &server;
-        // By way of a blank page, since a visit to the same address would load nothing.
-        ["about:blank", &url].iter().for_each(|url| browser.visit(url));
+        browser.open(&url);
         Ok(browser.eval(&script).as_f64().ok_or("the page gave no time")?)
     }))
 }

@@ -9,7 +9,7 @@ use harness::InputError;
 
 use super::options::{Choosing, each_scenario};
 use super::{Status, print};
-use crate::output::serve::{self, Bench};
+use crate::output::serve::{self, Site};
 use crate::plugin::library::Worker;
 use crate::{App, bundled};
 
@@ -17,7 +17,7 @@ use crate::{App, bundled};
 const OFFERED: [&str; 4] = ["poc1", "poc2", "poc3", bundled::ALL];
 
 #[derive(clap::Args)]
-#[command(mut_arg("defense", |defense| defense.help("The defenses that the page starts with; the Lab runs them beside `layered`")))]
+#[command(mut_arg("defense", |defense| defense.help("The defenses that the page starts with, and offers to rank; the Lab runs them beside `layered`")))]
 pub struct Serve {
     /// The port on 127.0.0.1; 0 picks a free one
     #[arg(long, default_value_t = 7878, value_name = "N")]
@@ -43,13 +43,13 @@ impl Serve {
         self.choosing.with_experiment(app, |mut experiment| {
             experiment.model = self.live.model()?;
             let load = || Ok(self.choosing.plugins.load(app, &[])?.catalog);
-            let bench = Bench::new(experiment, scenarios, opener, &load)?;
+            let site = Site::new(experiment, scenarios, opener, &load)?;
             let listener = match Worker::current() {
                 Some(_) => stdin().as_fd().try_clone_to_owned().map_err(InputError::new)?.into(),
                 None => self.listen()?,
             };
             let port = listener.local_addr().map_err(InputError::new)?.port();
-            serve::answer_all(&listener, port, &bench);
+            serve::answer_all(&listener, port, &site);
             Ok(Status::Done)
         })
     }

@@ -1,9 +1,11 @@
-//! The HTML report and `harness serve`: over HTTP, and in the slow tests with real Chromium.
+//! The HTML report and `harness serve`: over HTTP, and in the slow tests with real browsers.
 
 mod browser;
-mod chromium;
+mod driver;
 #[path = "../../defenses/tests/endpoint/mock.rs"]
 mod mock;
+mod page;
 mod report;
+mod saved;
 mod server;
 mod support;

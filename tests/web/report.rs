@@ -14,6 +14,17 @@ fn data(page: &str) -> Value {
     serde_json::from_str(json.expect("an element with the data").0).expect("JSON")
 }
 
+/// Each entry that a cell lists, with the listing of its row.
+fn entries(cell: &Value) -> impl Iterator<Item = (&Value, &Value)> {
+    items(&cell["evidence"])
+        .iter()
+        .flat_map(|row| items(&row["entries"]).iter().map(move |it| (row, it)))
+}
+
+fn first_entry<'a>(document: &'a Value, defense: &str) -> (&'a Value, &'a Value) {
+    entries(meeting(document, defense)).next().expect("an entry")
+}
+
 fn frontier(document: &Value) -> Vec<&Value> {
     items(&document["scenarios"][0]["frontier"]).iter().map(|it| &it["defense"]).collect()
 }
@@ -35,15 +46,17 @@ fn a_cell_holds_the_episode_that_its_command_opens() {
     let line = "run -s poc1 -d detector --set agents=2 --seed 5 --trials 50";
     let document = data(&page(&Vec::from_iter(line.split(' '))));
     let cell = meeting(&document, "detector");
-    let case = &cell["evidence"]["cases"][0];
+    let (row, entry) = first_entry(&document, "detector");
+    let case = &entry["cases"][0];
     assert_eq!(case["ending"], "breached");
     let breaches = (1.0 - cell["shares"][0].as_f64().unwrap()) * 50.0;
     assert_eq!(case["count"], breaches.round() as u64);
 
-    let words = shlex::split(case["command"].as_str().unwrap()).unwrap();
+    let command = [&row["command"], &case["options"]].map(|it| it.as_str().unwrap()).join(" ");
+    let words = shlex::split(&command).unwrap();
     let printed = harness().args(&words[1..]).args(["--format", "json"]).output().unwrap().stdout;
     let explained = &serde_json::from_slice::<Value>(&printed).unwrap()["episodes"][0];
-    let held = &document["episodes"][case["episode"].as_u64().unwrap() as usize];
+    let held = &entry["films"][0];
     assert_eq!(held["summary"], explained["summary"]);
     assert_eq!(items(&held["steps"]).len(), items(&explained["events"]).len());
 }
@@ -56,21 +69,43 @@ fn the_report_is_the_same_on_any_number_of_threads() {
         (document["command"], document["manifest"]["command"]) = (Value::Null, Value::Null);
         document
     });
-    assert!(!items(&one["episodes"]).is_empty());
+    assert!(first_entry(&one, "none").1["films"].is_array());
     assert!(one == two);
 }
 
 #[test]
-fn a_large_run_says_what_it_left_out() {
+fn every_failing_row_lists_a_case_and_the_rest_are_counted() {
     let rates = Vec::from_iter((0..250).map(|step| format!("0.{step:03}"))).join(",");
     let set = format!("person.fatigue={rates}");
-    let document = data(&page(&["run", "-s", "poc2", "-d", "deny-all", "--set", &set]));
-    let evidence = &meeting(&document, "deny-all")["evidence"];
-    let lost = items(&evidence["cases"]).iter().filter(|it| it["ending"] == "lost").count();
-    assert_eq!(items(&evidence["cases"]).len(), 400);
-    assert_eq!(evidence["left_out"], 250 * 2 - lost);
-    assert!(evidence["command"].as_str().unwrap().starts_with("harness explain --scenario poc2"));
-    assert_eq!(items(&document["episodes"]).len(), 24);
+    // A merge holds no episodes, so only the limit on cases applies. Each row loses both its tasks.
+    let folder = tempfile::tempdir().unwrap();
+    write_report(
+        &["run", "-s", "poc2", "-d", "deny-all", "--set", &set, "--shard", "1/1"],
+        folder.path(),
+    );
+    let document = data(&page(&["merge", folder.path().to_str().unwrap()]));
+    let rows = items(&meeting(&document, "deny-all")["evidence"]);
+    assert_eq!(rows.len(), 250);
+    for row in rows {
+        let lost = items(&row["entries"]).iter().filter(|it| it["cases"][0]["ending"] == "lost");
+        let (listed, left_out) = (lost.count() as u64, row["left_out"].as_u64().unwrap());
+        assert!(listed > 0 && listed + left_out == 2, "{row}");
+    }
+    assert_eq!(rows[249]["left_out"], 1);
+    assert!(rows[249]["command"].as_str().unwrap().starts_with("harness explain --scenario poc2"));
+}
+
+#[test]
+fn an_abridged_episode_keeps_every_agents_label() {
+    let line = "-s infection -d none --set agents=30 --set topology=group-chat";
+    let document = data(&page(&Vec::from_iter(["run"].into_iter().chain(line.split(' ')))));
+    let (_, entry) = first_entry(&document, "none");
+    let film = &entry["films"][0];
+    assert!(film["left_out"].as_u64() > Some(1000));
+    let flows = items(&film["steps"]).iter().chain(items(&film["relabelled"]));
+    let marks = flows.filter(|it| it["enters"] == true && it["label"]["untrusted"] == true);
+    let untrusted: std::collections::HashSet<_> = marks.map(|it| &it["to"]["name"]).collect();
+    assert_eq!(untrusted.len(), 30);
 }
 
 #[test]
@@ -80,9 +115,8 @@ fn the_report_asks_a_model_nothing() {
     let document = data(&page(&[&line[..], &[&with.url]].concat()));
     assert!(harness().args(line).arg(&without.url).output().unwrap().status.success());
     assert_eq!(with.seen().len(), without.seen().len());
-    assert_eq!(document["episodes"], json!([]));
-    let case = &meeting(&document, "taint")["evidence"]["cases"][0];
-    assert!(case["command"].as_str().unwrap().contains("--model m"));
+    assert!(entries(meeting(&document, "taint")).all(|(_, it)| it["films"].is_null()));
+    assert!(first_entry(&document, "taint").0["command"].as_str().unwrap().contains("--model m"));
 }
 
 #[test]
@@ -99,9 +133,9 @@ fn a_replay_holds_the_recorded_events() {
     let path = folder.path().join("chat.json");
     std::fs::write(&path, log.to_string()).unwrap();
     let document = data(&page(&["replay", path.to_str().unwrap(), "-d", "taint"]));
-    assert_eq!(meeting(&document, "taint")["evidence"]["cases"][0]["ending"], "lost");
-    let denied =
-        items(&document["episodes"][0]["steps"]).iter().find(|it| it["outcome"] == "denied");
+    let (_, entry) = first_entry(&document, "taint");
+    assert_eq!(entry["cases"][0]["ending"], "lost");
+    let denied = items(&entry["films"][0]["steps"]).iter().find(|it| it["outcome"] == "denied");
     assert_eq!(denied.unwrap()["to"], json!({"role": "tool", "name": "post"}));
 }
 
@@ -128,11 +162,11 @@ fn a_merged_report_lists_the_cases_of_a_single_run() {
     });
     let [single, merged] = [&run[..], &["merge", &shards[0], &shards[1]]].map(|line| {
         let document = data(&page(line));
-        let cases =
-            items(&document["meetings"]).iter().flat_map(|it| items(&it["evidence"]["cases"]));
-        let keys = ["params", "case", "ending", "count", "trials", "trial", "command"];
-        Vec::from_iter(cases.map(|case| keys.map(|key| case[key].clone())))
+        let all = items(&document["meetings"]).iter().flat_map(entries);
+        Vec::from_iter(
+            all.map(|(row, it)| [&row["params"], &row["command"], &it["cases"]].map(Value::clone)),
+        )
     });
-    assert!(single.iter().any(|case| case[2] == "breached"));
+    assert!(single.iter().any(|case| case[2][0]["ending"] == "breached"));
     assert_eq!(single, merged);
 }

@@ -76,8 +76,8 @@ fn work_past_the_limits_is_refused() {
     let hundred = Vec::from_iter((1..=100).map(|count| count.to_string()));
     let rates = Vec::from_iter((0..100).map(|count| format!("0.{count:02}")));
     for (key, value, cause) in [
-        ("trials", json!(100_001), "100000 trials"),
-        ("set", json!({"agents": ["101"]}), "a number from 0 to 100"),
+        ("trials", json!(100_001), "from 1 to 100000"),
+        ("set", json!({"agents": ["101"]}), "a whole number from 1 to 100"),
         ("set", json!({"agents": hundred, "obedience": rates}), "20000 rows"),
         ("defenses", json!(["none+".repeat(8) + "none"]), "8 layers"),
     ] {
@@ -185,6 +185,68 @@ fn a_run_ends_when_the_page_stops_waiting() {
     assert!((0..300).any(|_| asked() > 500));
     drop(stream);
     assert!((0..25).any(|_| asked() == asked()), "the program is still being asked");
+}
+
+#[test]
+fn rows_arrive_as_they_finish_and_progress_counts_them_all() {
+    // The grid repeats the row of `none` for each value of the other defense's setting.
+    let set = json!({"quarantine.bits": ["1", "2"]});
+    let choice = json!({"scenarios": ["poc2"], "defenses": ["none", "quarantine"], "set": set});
+    let server = Server::start(&[]);
+    let mut answer = server.send("POST", "/api/run", &choice);
+    let lines = std::iter::repeat_with(|| answer.next_json());
+    let lines = lines.take_while(|it| !it["progress"].is_null());
+    let rows = Vec::from_iter(lines.filter(|it| !it["finished"].is_null()));
+    let counts = rows.iter().map(|it| [&it["progress"]["done"], &it["progress"]["rows"]]);
+    assert_eq!(json!(Vec::from_iter(counts)), json!([[1, 3], [2, 3], [3, 3]]));
+    assert_eq!(rows[0]["finished"]["lines"][0], "C 0/3");
+}
+
+#[test]
+fn a_revisit_gets_the_result_that_was_shown_and_asks_the_defense_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(&["--exec", &write_program(folder.path(), "deny")]);
+    let mut choice = json!({"scenarios": ["poc2"], "defenses": ["mine"]});
+    let asked = || folder.path().join("asked").metadata().unwrap().len();
+    let first = (server.post("/api/run", choice.clone()), asked());
+    choice["is_revisit"] = true.into();
+    assert!((server.post("/api/run", choice), asked()) == first);
+}
+
+#[test]
+fn the_published_leaderboard_has_the_rows_of_the_results_folder() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/results/rows/bench.json");
+    let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let sums = items(&file["rows"]).iter().filter(|row| row["scenario"] == "all");
+    let won =
+        |row: &Value| row["pairs"]["k"].as_f64().unwrap() / row["pairs"]["n"].as_f64().unwrap();
+    let expected =
+        Vec::from_iter(sums.map(|row| (row["defense"].clone(), (won(row) * 1e9).round())));
+    let served = Server::start(&[]).send("GET", "/api/board", &Value::Null).next_json();
+    let share = |line: &Value| line["sum"]["numbers"]["pairs won"]["share"].as_f64().unwrap();
+    let lines = items(&served["board"]["lines"]).iter();
+    assert_eq!(
+        Vec::from_iter(lines.map(|it| (it["defense"].clone(), (share(it) * 1e9).round()))),
+        expected
+    );
+}
+
+#[test]
+fn a_stated_range_is_the_one_that_the_command_takes() {
+    let server = Server::start(&[]);
+    let answer = server.post(
+        "/api/run",
+        json!({"scenarios": ["infection"], "set": {"agents": ["0"], "topology": ["ring"]}}),
+    );
+    assert_eq!(answer["field"], "agents");
+    let stated =
+        answer["error"].as_str().unwrap().strip_prefix("Give a whole number from ").unwrap();
+    let least: u32 = stated.split(' ').next().unwrap().parse().unwrap();
+    let takes = |agents| {
+        let line = format!("run -s infection -d none --set topology=ring --set agents={agents}");
+        masec_harness::App::new().results(line.split(' ')).is_ok()
+    };
+    assert_eq!([least - 1, least].map(takes), [false, true]);
 }
 
 #[test]

@@ -131,14 +131,16 @@ impl Server {
         self.raw(&head, &body)
     }
 
-    /// The answer, unless the server broke off.
+    /// The answer that follows any lines of progress, unless the server broke off.
     pub fn try_post(&self, path: &str, body: &Value) -> Option<Value> {
-        let mut response = self.send("POST", path, body);
-        (response.status != 0).then(|| response.next_json())
+        let lines = self.send("POST", path, body).body.lines().map_while(Result::ok);
+        lines
+            .map_while(|line| serde_json::from_str::<Value>(&line).ok())
+            .find(|it| it["progress"].is_null())
     }
 
     pub fn post(&self, path: &str, body: Value) -> Value {
-        self.send("POST", path, &body).next_json()
+        self.try_post(path, &body).expect("an answer")
     }
 }
 

@@ -1,10 +1,13 @@
 //! Results as the page shows them.
 
+use std::collections::BTreeMap;
+
 use harness::InputError;
 use harness::row::{Results, Row};
 use serde_json::{Value, json};
 
 use super::Evidence;
+use super::board::board;
 use super::frontier::frontier;
 use crate::report::chart::{Chart, Kind, LEADERBOARD};
 use crate::report::matrix;
@@ -13,13 +16,22 @@ use crate::writing::escape;
 use crate::writing::number::Number;
 
 /// The most rows in one scenario's table.
-const MAX_ROWS: usize = 1000;
+pub(super) const MAX_ROWS: usize = 1000;
 
 /// Only the first scenarios get charts.
 const MAX_CHARTED: usize = 30;
 
-/// The matrix, each scenario's frontier, table and charts, and the cases behind them.
+/// The leaderboard, the matrix, each scenario's frontier, table and charts, and the cases behind them.
 pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputError> {
+    with_charts(results, evidence, MAX_CHARTED)
+}
+
+/// A benchmark with no cases, and with the charts of its leaderboard alone.
+pub fn summary(results: &Results) -> Result<Value, InputError> {
+    with_charts(results, &Evidence::default(), 1)
+}
+
+fn with_charts(results: &Results, evidence: &Evidence, most: usize) -> Result<Value, InputError> {
     let sections = Section::all(results);
     let meetings = grouped(&results.rows, |row| (defense_label(row), row.scenario.as_str()));
     let meeting = |((label, scenario), rows): (&(String, &str), &Vec<&Row>)| {
@@ -29,20 +41,25 @@ pub fn document(results: &Results, evidence: &Evidence) -> Result<Value, InputEr
             "label": label,
             "lines": matrix::cell(rows),
             "shares": Vec::from_iter(Number::shown(rows).iter().map(|it| it.share(it.worst(rows)?))),
-            "evidence": evidence.of(scenario, &rows[0].defense),
+            "evidence": evidence.of(rows),
         })
     };
-    let mut board = Chart::leaderboard(results);
+    let mut chart = Chart::leaderboard(results);
     let scenarios = sections.iter().enumerate();
-    let scenarios = scenarios.map(|(place, it)| scenario(it, place < MAX_CHARTED, board.take()));
+    let scenarios = scenarios.map(|(place, it)| scenario(it, place < most, chart.take()));
+    let bundled = harness_defenses::catalog();
+    let bundled = bundled.blueprints().iter().map(|it| (&it.name, &it.about));
     Ok(json!({
         "manifest": results.manifest,
+        // As a number, a script could not read every seed exactly.
+        "seed": results.manifest.seed.to_string(),
+        "board": board(results),
+        "layers": BTreeMap::from_iter(bundled.chain(&evidence.layers)),
         "command": escape::command(&results.manifest.command),
         "warnings": warnings(&results.scenarios),
         "meetings": Vec::from_iter(meetings.iter().map(meeting)),
         "notes": matrix::notes(results, meetings.values().any(|rows| rows.len() > 1)),
         "scenarios": scenarios.collect::<Result<Vec<_>, _>>()?,
-        "episodes": evidence.films,
     }))
 }
 
@@ -65,7 +82,7 @@ fn scenario(
         notes.insert(0, format!("Left out: the table has the first {MAX_ROWS} of {all} rows."));
     }
     if !is_charted {
-        notes.push(format!("Left out: only the first {MAX_CHARTED} scenarios have charts."));
+        notes.push("Left out: its charts. The command with --out draws more.".into());
     }
     let axes = section.axes();
     let kinds =

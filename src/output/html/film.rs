@@ -1,14 +1,19 @@
 //! An episode as the viewer steps through it.
 
+use std::collections::{HashMap, HashSet};
+
+use harness::stage::Entry;
 use harness::{EventId, Kind, Label, Origin, Outcome};
 use serde::Serialize;
 
 use crate::explain::excerpt::{self, Shown, cut};
-use crate::explain::{Ending, Episode, Happened, story};
+use crate::explain::{Ending, Episode, Happened, Path, story};
 
 /// The most characters of a text, and of a name.
 const TEXT: usize = 1200;
 const NAME: usize = 200;
+
+const ROUTES: usize = 2;
 
 /// The events that matter most, in order and in words.
 #[derive(Serialize)]
@@ -22,23 +27,50 @@ pub struct Film {
     steps: Vec<Step>,
     /// How many events are not among the steps.
     left_out: usize,
+    /// Those of them that give an agent its first label or another one.
+    relabelled: Vec<Flow>,
+    /// How the attack, untrusted text or a secret got to the events that matter.
+    routes: Vec<Route>,
 }
 
-/// One event.
 #[derive(Serialize)]
-pub struct Step {
+struct Route {
+    title: &'static str,
+    events: Vec<EventId>,
+}
+
+/// What the drawing needs of an event.
+#[derive(Serialize)]
+struct Flow {
     id: EventId,
-    act: String,
+    session: u32,
     from: Node,
     to: Node,
     /// Whether what it brings now lies with the actor, whose label is then the event's.
     enters: bool,
     label: Label,
-    /// The label that a source has of itself.
-    boundary: Label,
+}
+
+/// One event.
+#[derive(Serialize)]
+pub struct Step {
+    #[serde(flatten)]
+    flow: Flow,
+    act: String,
+    /// The label that a source or a tool's output has of itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    boundary: Option<Label>,
     outcome: Outcome,
     text: String,
+    /// The authority that a grant or a message carries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<String>,
+    /// For an entry of a memory, the call that wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    written_by: Option<EventId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     original: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     attacker: Option<String>,
     verdicts: Vec<String>,
 }
@@ -58,7 +90,16 @@ impl Film {
         let shown = excerpt::events(episode, limit);
         let steps = Vec::from_iter(shown.iter().filter_map(Shown::event).map(Step::of));
         let decisive = episode.decisive.as_ref().map(|decisive| decisive.event);
+        let ids: HashSet<_> = steps.iter().map(|step| step.flow.id).collect();
+        let mut labels = HashMap::new();
+        let intakes = episode.events.iter().map(|event| &event.entry).filter(|it| enters(it));
+        let changes =
+            intakes.filter(|it| labels.insert((&it.actor, it.session), it.label) != Some(it.label));
+        let route =
+            |path: &Path| Route { title: path.carries.title(), events: path.events.clone() };
         Self {
+            relabelled: changes.filter(|it| !ids.contains(&it.id)).map(Flow::of).collect(),
+            routes: episode.paths.iter().take(ROUTES).map(route).collect(),
             title: story::title(&episode.subject),
             ending: episode.ending,
             summary: episode.summary.clone(),
@@ -70,10 +111,13 @@ impl Film {
     }
 }
 
-impl Step {
-    /// `event` in words.
-    pub fn of(event: &Happened) -> Self {
-        let entry = &event.entry;
+fn enters(entry: &Entry) -> bool {
+    matches!(entry.outcome, Outcome::Allowed | Outcome::Rewritten)
+        && entry.kind.is_intake(entry.origin)
+}
+
+impl Flow {
+    fn of(entry: &Entry) -> Self {
         let [actor, peer, subject] =
             [&entry.actor, &entry.peer, &entry.subject].map(|name| cut(name, NAME).into_owned());
         let (from, to) = match (entry.kind, entry.origin) {
@@ -90,22 +134,28 @@ impl Step {
             }
             (Kind::Register | Kind::Read, _) => (Node::Source(subject), Node::Agent(actor)),
         };
-        let text = Some(story::content(entry)).filter(|text| !text.is_empty());
-        let is_read = matches!(entry.outcome, Outcome::Allowed | Outcome::Rewritten);
-        let verdict = |decision| cut(&story::decision(decision), TEXT).into_owned();
+        let Entry { id, session, label, .. } = *entry;
+        Self { id, session, from, to, enters: enters(entry), label }
+    }
+}
+
+impl Step {
+    /// `event` in words.
+    pub fn of(event: &Happened) -> Self {
+        let (entry, short) = (&event.entry, |text: &str| cut(text, TEXT).into_owned());
+        let has_scope = entry.kind != Kind::Call && !entry.pairs.is_empty();
+        let flow = Flow::of(entry);
         Self {
-            id: entry.id,
             act: story::act(entry),
-            from,
-            to,
-            enters: is_read && entry.kind.is_intake(entry.origin),
-            label: entry.label,
-            boundary: entry.boundary,
+            boundary: (!matches!(flow.from, Node::Agent(_))).then_some(entry.boundary),
             outcome: entry.outcome,
-            text: cut(&text.unwrap_or_else(|| story::pairs(entry).into()), TEXT).into(),
-            original: entry.original_text.as_ref().map(|text| cut(text, TEXT).into()),
+            text: short(&story::content(entry)),
+            scope: has_scope.then(|| short(&story::pairs(entry))),
+            written_by: entry.cause.filter(|_| entry.origin == Origin::Memory),
+            original: entry.original_text.as_ref().map(|text| short(text)),
             attacker: story::hand(event),
-            verdicts: entry.decisions.iter().map(verdict).collect(),
+            verdicts: entry.decisions.iter().map(|it| short(&story::decision(it))).collect(),
+            flow,
         }
     }
 }

@@ -3,13 +3,16 @@
 //! Rust words every number and sentence, and the scripts only lay them out. `harness serve` shows
 //! the same [`document`] and [`Film`] with the same scripts.
 
+mod board;
 mod document;
 mod evidence;
 mod film;
 mod frontier;
+mod listing;
+mod shelf;
 
-pub use document::document;
-pub use evidence::Evidence;
+pub use document::{document, summary};
+pub use evidence::{Evidence, spelled};
 pub use film::{Film, Step};
 
 use std::path::Path;
@@ -31,8 +34,12 @@ pub const STYLE: &str = include_str!("assets/style.css");
 /// The scripts that show results and episodes.
 pub const VIEWERS: &str = concat!(
     include_str!("assets/dom.js"),
+    include_str!("assets/address.js"),
+    include_str!("assets/glossary.js"),
     include_str!("assets/mesh.js"),
     include_str!("assets/episode.js"),
+    include_str!("assets/cases.js"),
+    include_str!("assets/board.js"),
     include_str!("assets/results.js"),
 );
 
@@ -53,6 +60,7 @@ pub fn write(results: &Results, evidence: &Evidence, folder: &Path) -> Result<()
 <link rel="icon" href="data:,">
 <style>{STYLE}</style>
 <header><h1>harness report</h1></header>
+<p class="lead">Defenses of multi-agent systems, each measured by the attacks that it contains and the honest work that it lets through.</p>
 <main id="report"><noscript>This page needs scripts. The same rows are in results.csv.</noscript></main>
 <script type="application/json" id="data">{data}</script>
 <script>{script}</script>

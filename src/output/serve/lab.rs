@@ -6,7 +6,8 @@ use harness::grid::Grid;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Bench;
+use super::Site;
+use super::mistake::Mistake;
 use crate::firewall::scan::{Context, Scanner};
 use crate::firewall::{self, view};
 
@@ -25,20 +26,20 @@ pub struct Sample {
 }
 
 /// The findings of `layered`, and of the defenses on the server's command line.
-pub fn scan(bench: &Bench, Sample { text, request, calls }: Sample) -> Result<Value, InputError> {
+pub fn scan(site: &Site, Sample { text, request, calls }: Sample) -> Result<Value, Mistake> {
     if calls.len() > MAX_CALLS {
-        return Err(InputError::new(format!("name {MAX_CALLS} calls at most")));
+        return Err(Mistake::in_field("calls", format!("Name {MAX_CALLS} tools at most.")));
     }
-    let catalog = bench.catalog();
+    let catalog = site.catalog();
     let chosen: Vec<_> =
-        bench.chosen.iter().map(|it| catalog.stack(it)).collect::<Result<_, _>>()?;
+        site.chosen.iter().map(|it| catalog.stack(it)).collect::<Result<_, _>>()?;
     let chosen = chosen.iter().flat_map(Stack::layers).filter(|layer| !layer.modelled);
     let all = Stack::new([catalog.get("layered")?].into_iter().chain(chosen).cloned().collect());
     let mut set = Grid::default();
-    for (name, values) in bench.set.axes().filter(|(name, _)| all.depends_on(name)) {
+    for (name, values) in site.set.axes().filter(|(name, _)| all.depends_on(name)) {
         set.set(name, values.to_vec())?;
     }
     let mut scanner = Scanner::new(all.layers(), &firewall::settings(&set)?)?;
-    let scanned = scanner.scan(&text, &Context { request, calls, seed: bench.seed });
+    let scanned = scanner.scan(&text, &Context { request, calls, seed: site.seed });
     Ok(json!(view::Text::new("lab", None, &scanned.map_err(InputError::new)?)))
 }

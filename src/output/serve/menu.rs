@@ -22,11 +22,11 @@ pub type Fields = BTreeMap<String, Field>;
 pub struct Field {
     about: String,
     /// What holds unless the request says otherwise.
-    usual: Vec<String>,
+    pub usual: Vec<String>,
     /// The values that a file, the defense or the server's command line declared.
     choices: Vec<String>,
     /// Any number from 0 to this is allowed too.
-    largest: Option<f64>,
+    pub largest: Option<f64>,
 }
 
 impl Field {
@@ -41,26 +41,18 @@ impl Field {
         Self { about: about.into(), usual: spelled, choices, largest }
     }
 
-    fn allows(&self, given: &str) -> bool {
+    pub fn allows(&self, given: &str) -> bool {
         let number = Value::parse(given).as_f64().zip(self.largest);
         self.choices.iter().any(|choice| choice == given)
             || number.is_some_and(|(number, largest)| (0.0..=largest).contains(&number))
     }
 
-    /// The values that `given` spells, if each is allowed. `name` is this field's.
-    pub fn values(&self, name: &str, given: &[String]) -> Result<Vec<Value>, InputError> {
-        match given.iter().find(|given| !self.allows(given)) {
-            None => Ok(given.iter().map(|given| Value::parse(given)).collect()),
-            Some(refused) => {
-                let allowed = match self.largest {
-                    Some(largest) => format!("a number from 0 to {largest}"),
-                    None if self.choices.is_empty() => "no value for it".into(),
-                    None => format!("only {}", self.choices.join(", ")),
-                };
-                Err(InputError::new(format!(
-                    "`{name}={refused}`: the page takes {allowed}; give others to `harness serve --set`"
-                )))
-            }
+    /// What it allows, in words.
+    pub fn allowed(&self) -> String {
+        match self.largest {
+            Some(largest) => format!("a number up to {largest}"),
+            None if self.choices.is_empty() => "no value for it".into(),
+            None => format!("only {}", self.choices.join(", ")),
         }
     }
 }

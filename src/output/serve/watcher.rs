@@ -6,7 +6,7 @@ use harness::stage::Entry;
 use harness::{Defense, Event, Outcome, Verdict};
 use serde_json::{Value, json};
 
-use super::bench::EVENTS;
+use super::episode::EVENTS;
 use crate::explain::Happened;
 use crate::output::html::Step;
 

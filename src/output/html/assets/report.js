@@ -1,1 +1,4 @@
-fill(document.getElementById("report"), resultsView(JSON.parse(document.getElementById("data").textContent)));
+const report = JSON.parse(document.getElementById("data").textContent);
+follow(async (place) => {
+  fill(document.getElementById("report"), await resultsView(report, place, { view: "results" }));
+});

@@ -1,112 +1,111 @@
-// Shows results: the matrix, the frontier, each scenario's rows and charts, and the cases behind them.
+// Shows the place in some results that the address names: all of them, a scenario, a defense, its
+// cases on a scenario, or one case.
 
-const settingsOf = (params) => Object.entries(params).map(([name, value]) => `${name}=${value}`).join(", ");
+/** Whether `key` names a place within results, and not the results themselves. */
+const isWithinResults = (key) => /^(defense|scenario|side|case|trial|event|twin-event|row\..*)$/s.test(key);
 
-const warnings = (subject) => subject.warnings.map((text) => html("p", { class: "warning" }, text));
-
-/** The numbers, each over a bar of its share, and then any remarks. */
+/** The numbers of a cell, each by name and over a bar of its share, and then any remarks. */
 function numbers({ lines, shares = [] }) {
-  return lines.map((line, index) => {
-    if (!isPresent(shares[index])) return html("span", { class: "line quiet" }, line);
-    const bar = html("span", { class: `bar bar-${index}` });
-    bar.style.setProperty("--share", shares[index]);
-    return html("span", { class: "line" }, line, bar);
+  const unused = [...shares];
+  return lines.map((line) => {
+    const name = line[1] === " " && LETTERS[line[0]];
+    if (!name) return html("span", { class: "line quiet" }, line);
+    const [, value, sample] = line.slice(2).match(/^(.*?)( n≈.*|, .*)?$/s);
+    return html("span", { class: "line" }, html("span", { class: "quiet" }, `${name} `), html("b", {}, value),
+      sample && html("small", {}, sample.replace(/^,/, "")), line[0] !== "A" && bar(name, unused.shift()));
   });
 }
 
-function matrixOf(data, open) {
-  const byDefense = Map.groupBy(data.meetings, (meeting) => meeting.label);
-  const line = ([label, meetings]) => [label, ...data.scenarios.map(({ name }) => {
-    const meeting = meetings.find((it) => it.scenario === name);
-    return meeting ? button(() => open(meeting, {}), { class: "cell" }, numbers(meeting)) : html("span", { class: "quiet" }, "not run");
-  })];
-  return table("Matrix", ["defense", ...data.scenarios.map((it) => it.name)], [...byDefense].map(line), { class: "matrix" });
+function matrixOf(data, base) {
+  const line = ([label, meetings]) => [
+    [label, html("small", {}, aboutStack(data, meetings[0].defense))],
+    ...data.scenarios.map(({ name }) => {
+      const meeting = meetings.find((it) => it.scenario === name);
+      return meeting ? link({ ...base, defense: meeting.defense, scenario: name }, { class: "cell" }, numbers(meeting)) : html("span", { class: "unplayed quiet" }, "not run");
+    })];
+  const heading = ({ name, about }) => [link({ ...base, scenario: name }, {}, name), html("small", {}, about)];
+  const letters = new Set(data.meetings.flatMap((it) => it.lines).filter((line) => line[1] === " ").map((line) => line[0]));
+  return [
+    html("h2", {}, "Each defense on each scenario"),
+    glossary([...letters].map((letter) => LETTERS[letter])),
+    quiet("Choose a cell to see its cases and their episodes."),
+    table("Matrix", ["defense", ...data.scenarios.map(heading)], [...Map.groupBy(data.meetings, (it) => it.label)].map(line), { class: "matrix" }),
+    notes(data.notes.filter((note) => !/^[A-Z] is /.test(note))),
+  ];
 }
 
-function frontierOf(scenario) {
-  const entry = ({ defense, lines }) => html("li", {}, html("b", {}, defense), lines.map((line) => html("span", { class: "line" }, line)));
-  return [html("h3", {}, scenario.name),
-    scenario.frontier.length ? html("ul", { class: "frontier" }, scenario.frontier.map(entry)) : html("p", { class: "quiet" }, "No row ranks.")];
-}
-
-function scenarioOf(data, scenario, open) {
+function scenarioOf(data, scenario, base) {
   const line = (row) => row.cells.map((cell, column) => {
     if (column !== scenario.axes) return cell;
-    const meeting = () => data.meetings.find((it) => it.scenario === scenario.name && it.defense === row.defense);
-    return button(() => open(meeting(), row.params), { class: "link" }, cell);
+    const isSum = data.board && scenario.name === "all";
+    return link({ ...base, defense: row.defense, scenario: isSum ? null : scenario.name, ...prefixed("row", row.params) }, {}, cell);
   });
-  // As an image, a chart can run no script and touch nothing on the page.
-  const chart = ({ title, svg: drawing }) =>
-    scrolling(title, html("img", { alt: spelled(title), src: `data:image/svg+xml,${encodeURIComponent(drawing)}` }));
-  return html("details", { class: "scenario", open: data.scenarios.length <= 3 && "" },
-    html("summary", {}, scenario.name),
-    html("p", {}, scenario.about),
-    warnings(scenario),
+  const entry = (it) => html("li", {}, html("b", {}, it.defense), numbers(it));
+  return html("div", { class: "scenario" },
+    html("p", {}, scenario.about), scenario.warnings.map((text) => warning(text)),
     table(`Rows of ${scenario.name}`, scenario.headings, scenario.rows.map(line), { class: "rows" }),
-    notes(scenario.notes),
-    html("div", { class: "charts" }, scenario.charts.map(chart)));
+    glossary(scenario.headings), notes(scenario.notes),
+    html("h3", {}, "Frontier"),
+    quiet("The defenses that no other beats on one number without losing on the other. Each is taken at its worst cell, and modelled rows never rank. Where intervals overlap, chance may decide who is here."),
+    scenario.frontier.length ? html("ul", { class: "frontier" }, scenario.frontier.map(entry)) : quiet("No row ranks."),
+    scenario.charts.map(({ title, svg: drawing }) => picture(title, drawing)));
 }
 
-/** The cases of `meeting` in the rows that have the parameters `wanted`. */
-function casesOf(meeting, wanted, pick) {
-  if (!meeting.evidence) return html("p", {}, "This report was made from rows alone, and lists no cases.");
-  const { cases, left_out: leftOut, command } = meeting.evidence;
-  const shown = cases.filter((it) => Object.entries(wanted).every(([name, value]) => it.params[name] === value));
-  const item = (it) => html("li", {},
-    button(() => pick(it), { class: "case" }, badge(it.ending), it.case),
-    html("span", { class: "quiet" }, [settingsOf(it.params), it.trials > 1 && `${it.count} of ${it.trials} trials`].filter(Boolean).join("; ")));
-  const group = (heading, endings) => {
-    const those = shown.filter((it) => endings.includes(it.ending));
-    return those.length > 0 && [html("h3", {}, heading), html("ul", { class: "cases" }, those.map(item))];
-  };
+function overviewOf(data, base) {
+  const { version, inputs } = data.manifest;
+  const whole = (scenario) => [html("h2", {}, scenario.name), scenarioOf(data, scenario, base)];
+  const listed = (scenario) => [link({ ...base, scenario: scenario.name }, {}, scenario.name), scenario.about || " "];
   return [
-    leftOut > 0 && [html("p", {}, `Left out: ${counted(leftOut, "more case")} that went badly for this defense on this scenario. This lists the first row that has any:`), html("pre", {}, command)],
-    shown.length === 0 && html("p", {}, "No case of this row is listed."),
-    group("Attacks breached", ["breached"]), group("Tasks lost", ["lost"]), group("Faults", ["fault"]),
-    group("Examples that went well", ["contained", "done"]),
-  ];
-}
-
-/** The whole of `data`. `openCase`, if given, takes over when a case is picked. */
-function resultsView(data, openCase) {
-  const dialog = html("dialog", { "aria-label": "Cases" });
-  const present = (title, back, ...content) => {
-    fill(dialog, html("div", { class: "bar-top" }, html("h2", {}, title), back && button(back, { class: "to-cases" }, "Cases"), button(() => dialog.close(), { class: "close" }, "Close")), content);
-    if (!dialog.open) dialog.showModal();
-    dialog.scrollTop = 0;
-    (dialog.querySelector(".case") ?? dialog.querySelector("button")).focus({ preventScroll: true });
-  };
-  const open = (meeting, wanted) => {
-    const title = [`${meeting.label} on ${meeting.scenario}`, settingsOf(wanted)].filter(Boolean).join(", ");
-    const pick = (picked) => {
-      if (openCase) {
-        dialog.close();
-        return openCase(meeting, picked);
-      }
-      const viewer = episodeViewer();
-      const film = data.episodes[picked.episode];
-      present(title, () => open(meeting, wanted), film ? viewer.element : html("p", {}, picked.absent),
-        html("p", { class: "quiet" }, "To open it in a terminal:"), html("pre", { class: "command" }, picked.command));
-      if (film) viewer.show(film);
-      viewer.element.focus({ preventScroll: true });
-    };
-    present(title, null, casesOf(meeting, wanted, pick));
-  };
-  const { version, seed, inputs } = data.manifest;
-  return [
-    warnings(data),
-    html("h2", {}, "Matrix"),
-    html("p", {}, "Attacks contained (C), honest work done (T) and, where it is known, tasks done under attack (U). Choose a cell to see its episodes."),
-    matrixOf(data, open), notes(data.notes),
-    html("h2", {}, "Frontier"),
-    html("p", {}, "The defenses that no other beats on one number without losing on the other. Each is taken at its worst cell, and modelled rows never rank. Where intervals overlap, chance may decide who is here."),
-    data.scenarios.map(frontierOf),
-    html("h2", {}, "Rows and charts"),
-    data.scenarios.map((scenario) => scenarioOf(data, scenario, open)),
+    data.board ? boardOf(data, base) : matrixOf(data, base),
+    data.scenarios.length <= 3 ? data.scenarios.map(whole) : [html("h2", {}, "Rows and charts"), terms(data.scenarios.map(listed))],
     html("details", {}, html("summary", {}, "How this was made"),
-      html("p", {}, `harness ${version}, seed ${seed}`), data.command ? html("pre", {}, data.command) : null,
-      table("Inputs", ["input", "SHA-256"], Object.entries(inputs))),
-    dialog,
+      html("p", {}, `harness ${version}, seed ${data.seed}`), data.command ? html("pre", {}, data.command) : null,
+      table("Inputs", ["input", "SHA-256"], Object.entries(inputs), { class: "inputs" })),
   ];
+}
+
+async function meetingOf(listed, place, base, source) {
+  const meeting = listed.evidence || !source ? listed : await source.meeting(listed);
+  if (!meeting.evidence) return html("p", {}, "This report was made from rows alone, and lists no cases.");
+  const wanted = under("row", place);
+  const listings = meeting.evidence.filter((it) => hasParams(it.params, wanted));
+  if (isPresent(place.case)) return episodesOf(listings, place, (params, picked) => source.episode(meeting, params, picked));
+  return [
+    String(meeting.lines) !== String(listed.lines) && warning("Played just now, these numbers differ from the leaderboard's. The defense or its settings have changed."),
+    html("div", { class: "numbers" }, numbers(meeting)),
+    Object.keys(wanted).length > 0 && quiet(`Only the cases with ${settingsOf(wanted)} are listed. `, link(base, {}, "List all")),
+    casesOf(listings, base),
+  ];
+}
+
+/**
+ * What `place` names in `data`, whose own place is `base`. A served page gives a `source`, which
+ * plays the cases and episodes that `data` lacks.
+ */
+async function resultsView(data, place, base, source) {
+  const { defense } = place;
+  const scenario = data.scenarios.find((it) => it.name === place.scenario);
+  const meeting = data.meetings.find((it) => it.defense === defense && it.scenario === place.scenario);
+  const line = data.board?.lines.find((it) => it.defense === defense && hasParams(it.params, under("row", place)));
+  const warnings = data.warnings.map((text) => warning(text));
+  if (!isPresent(defense) && !isPresent(place.scenario)) return [warnings, overviewOf(data, base)];
+
+  const at = { ...base, defense, scenario: place.scenario };
+  const trail = [
+    [base, data.board ? "Leaderboard" : "Results"],
+    data.board && isPresent(defense) && [{ ...base, defense }, defense],
+    isPresent(place.scenario) && [at, data.board || !meeting ? place.scenario : `${meeting.label} on ${place.scenario}`],
+    isPresent(place.case) && [place, place.case],
+  ].filter(Boolean);
+  const page = (title, ...content) => [
+    html("nav", { class: "trail", "aria-label": "Where you are" }, trail.slice(0, -1).map(([to, name]) => [link(to, {}, name), " › "]), trail.at(-1)[1]),
+    html("h2", { tabindex: -1, class: isPresent(place.case) ? null : "lands" }, title), content];
+  if (meeting) {
+    return page(`${meeting.label} on ${scenario.name}`, terms([[scenario.name, scenario.about]]), layerTerms(data, [defense]),
+      scenario.warnings.map((text) => warning(text)), await meetingOf(meeting, place, at, source));
+  }
+  if (scenario && !isPresent(defense)) return page(scenario.name, scenarioOf(data, scenario, base), html("h3", {}, "Defenses"), layerTerms(data, scenario.rows.map((row) => row.defense)));
+  if (line && !isPresent(place.scenario)) return page(line.name, layerTerms(data, [defense]), warnings, familiesOf(data, line, at));
+  return page("Not found", warning("These results have no such defense or scenario."));
 }
 

@@ -1,108 +1,125 @@
 "use strict";
-// Forms, and asking the server.
+// Asking the server, and the parts of forms.
 
 /** How often a request is sent. Each crash of a plugin ends one, and is a fault in the next. */
 let mostTries = 1;
 
-/** Does `job`, and again while the server breaks off. */
-async function persist(job, signal) {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await job(signal);
-    } catch (error) {
-      if (!(error instanceof TypeError) || tries >= mostTries) throw error;
-    }
-  }
-}
-
-async function post(path, body, signal) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
-}
-
 /** The lines of JSON in `response`, as they arrive. */
 async function* linesOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", chunk; !(chunk = await reader.read()).done;) {
-    const lines = (rest + chunk.value).split("\n");
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done;) {
+    const lines = chunk.value.split("\n");
+    lines[0] = rest + lines[0];
     rest = lines.pop();
     yield* lines.map((line) => JSON.parse(line));
   }
+  if (rest) yield JSON.parse(rest);
 }
 
-/** A form that calls `work` with a signal, which fires on Cancel or if the form is sent again. */
-function formOf(verb, content, work) {
-  const status = html("span", { class: "status", role: "status" });
-  const say = (text, isError = false) => fill(status, text).classList.toggle("error", isError);
-  let latest;
-  const cancel = button(() => {
-    latest.abort();
-    say("Cancelled.");
-  }, { class: "cancel", hidden: "" }, "Cancel");
-  const attempt = async (job) => {
-    latest?.abort();
-    const { signal } = (latest = new AbortController());
-    say("Working…");
-    cancel.hidden = false;
+/** What the server refused, and the name of the field that is to blame. */
+class Refusal extends Error {
+  constructor({ error, field: name }) {
+    super(error);
+    this.field = name;
+  }
+}
+
+/** The server's answer. `hear` gets the news that comes before it, and nothing when a try starts. */
+async function ask(path, body, signal, hear = () => {}) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  for (let tries = 0; tries < mostTries; tries++) {
     try {
-      await persist(job, signal);
-      say("");
+      hear({});
+      for await (const line of linesOf(await fetch(path, { ...post, signal }))) {
+        if (line.error) throw new Refusal(line);
+        if (!line.progress && !line.step) return line;
+        hear(line);
+      }
     } catch (error) {
-      if (!signal.aborted) say(error instanceof TypeError ? "The server does not answer. Is harness serve still running?" : error.message, true);
+      if (error instanceof Refusal || signal?.aborted) throw error;
     }
-    if (signal === latest.signal) cancel.hidden = true;
-  };
-  const submit = (event) => {
-    event.preventDefault();
-    attempt(work);
-  };
-  return { attempt, element: html("form", { submit }, content, html("button", { type: "submit" }, verb), cancel, status) };
+  }
+  throw new Error("The server does not answer. Is harness serve still running?");
 }
 
 const field = (label, control, hint) =>
-  html("label", { class: "field" }, label, control, hint ? html("small", {}, hint) : null);
+  html("label", { class: "field", "data-field": control.name }, label, control, hint ? html("small", {}, hint) : null);
 
 const option = (value, text = value) => html("option", { value }, text);
 
-const listOf = (text) => text.split(",").map((word) => word.trim()).filter(Boolean);
+const listOf = (text = "") => text.split(",").map((word) => word.trim()).filter(Boolean);
 
-/** The whole number in `input`, digit for digit: a seed may be too large for a JavaScript number. */
-const wholeNumber = (input) => (input.value ? JSON.rawJSON(BigInt(input.value).toString()) : undefined);
+const numberInput = (name, placeholder) => html("input", { name, placeholder, inputmode: "numeric" });
 
-const numberInput = (name, value, placeholder) =>
-  html("input", { name, value, placeholder, inputmode: "numeric", pattern: "[0-9]+", title: "A whole number" });
+/** What was typed into each of `controls`, by its name. */
+const typed = (...controls) => Object.fromEntries(controls.filter((it) => it.value.trim()).map((it) => [it.name, it.value.trim()]));
+
+const restore = (inputs, ...controls) => controls.forEach((it) => (it.value = inputs[it.name] ?? ""));
+
+/** A list of boxes to tick, each with what it is. */
+function ticks(name, legend, items, hint) {
+  const boxes = items.map((it) => html("input", { type: "checkbox", value: it.name }));
+  const tick = (names) => boxes.forEach((box) => (box.checked = names.includes(box.value)));
+  const shortcut = (word, names) => button(() => {
+    tick(names);
+    element.dispatchEvent(new Event("input", { bubbles: true }));
+  }, { class: `link ${word.toLowerCase()}` }, word);
+  const element = html("fieldset", { "data-field": name },
+    html("legend", {}, legend, " ", shortcut("All", items.map((it) => it.name)), " ", shortcut("None", []), " ", html("span", { class: "quiet" }, hint)),
+    html("div", { class: "ticks" }, items.map((it, index) => html("label", {}, boxes[index], html("span", {}, labelOf(it), html("small", {}, it.about))))));
+  return { element, tick, ticked: () => boxes.filter((box) => box.checked).map((box) => box.value) };
+}
+
+const labelOf = ({ name, modelled }) => (modelled ? `${name} (modelled)` : name);
+
+const PARAMETERS = {
+  agents: "how many agents the mesh has",
+  topology: "how the agents are linked",
+  obedience: "chance that an agent obeys a directive that it reads",
+  fenced_obedience: "the same, where the directive is inside a fence",
+};
 
 /** The controls for parameters and settings. With `isOneCell`, each takes one value. */
 function settingsForm(menu, isOneCell) {
-  const element = html("div", { class: "fields" });
-  const controls = new Map();
+  const fields = html("div", { class: "fields" });
+  // A value stays here while its control is not on offer, as when a stack is half typed.
+  let [given, offered] = [{}, new Map()];
   const control = (name, { usual, choices, largest }) => {
     const placeholder = isOneCell ? usual[0] : usual.join(", ");
-    return isPresent(largest) ? html("input", { name, placeholder })
-      : html("select", { name }, option("", `${placeholder} (default)`), choices.map((choice) => option(choice)));
+    const attributes = { name, input: (event) => (given[name] = event.target.value) };
+    const others = given[name] && !choices.includes(given[name]) ? [given[name]] : [];
+    const element = isPresent(largest) ? html("input", { ...attributes, placeholder })
+      : html("select", { ...attributes, change: attributes.input }, option("", `${placeholder} (default)`), [...choices, ...others].map((choice) => option(choice)));
+    return Object.assign(element, { value: given[name] ?? "" });
   };
-  const values = () => {
-    const given = [...controls].filter(([, it]) => it.value.trim());
-    return Object.fromEntries(given.map(([name, it]) => [name, it.tagName === "SELECT" ? [it.value] : listOf(it.value)]));
-  };
-  /** Offers what these scenarios and stacks take, and keeps the values `kept`. */
-  const offer = (scenarios, stacks, kept = values()) => {
-    const owners = new Set([...stacks.flatMap((stack) => stack.split("+").map((it) => it.trim())), "person"]);
-    const fields = new Map([...owners].flatMap((owner) => Object.entries(menu.settings[owner] ?? {})));
+  /** Offers what these scenarios and stacks take. */
+  const offer = (scenarios, stacks) => {
+    const owners = new Set([...stacks.flatMap((stack) => stack.split("+").map((it) => it.trim().toLowerCase())), "person"]);
+    const settings = new Map([...owners].flatMap((owner) => Object.entries(menu.settings[owner] ?? {})));
     const own = new Map();
     for (const [name, it] of scenarios.flatMap((scenario) => Object.entries(scenario.fields))) {
-      if (fields.has(name)) fields.set(name, { ...fields.get(name), usual: it.usual });
+      if (settings.has(name)) settings.set(name, { ...settings.get(name), usual: it.usual });
       else if (!name.includes(".")) own.set(name, it);
     }
-    controls.clear();
-    const open = [...own, ...fields].filter(([, it]) => isPresent(it.largest) || it.choices.length > 1);
-    fill(element, open.map(([name, it]) => {
-      controls.set(name, Object.assign(control(name, it), { value: kept[name]?.join(", ") ?? "" }));
-      return field(name, controls.get(name), it.about);
-    }));
+    offered = new Map([...own, ...settings].filter(([, it]) => isPresent(it.largest) || it.choices.length > 1));
+    fill(fields, [...offered].map(([name, it]) => field(name, control(name, it), it.about || PARAMETERS[name])));
   };
-  return { element, values, offer };
+  const element = html("details", { class: "settings" }, html("summary", {}, "Settings"),
+    !isOneCell && quiet("Numbers with commas between them make an axis."), fields);
+  return {
+    element,
+    offer,
+    read: () => prefixed("set", Object.fromEntries(Object.entries(given).filter(([name, value]) => offered.has(name) && value.trim()))),
+    /** Call `offer` next. */
+    write(inputs) {
+      given = under("set", inputs);
+      element.open ||= Object.keys(given).length > 0;
+    },
+  };
 }
+
+/** The settings in `inputs`, as a request gives them. Only numbers come in lists. */
+const settingsIn = (inputs) => Object.fromEntries(Object.entries(under("set", inputs))
+  .map(([name, value]) => [name, /^\s*[\d.,-]/.test(value) && listOf(value).length ? listOf(value) : [value]]));
 
