@@ -97,10 +97,12 @@ impl Server {
     /// Waits until `command` prints `lead` and then its port.
     pub fn spawn(command: &mut Command, lead: &str) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().expect("the program is on PATH");
-        let lines = BufReader::new(child.stdout.as_mut().expect("a pipe")).lines();
+        let output = BufReader::new(child.stdout.take().expect("a pipe"));
+        let mut lines = output.lines().map_while(Result::ok);
         let port = lines
-            .map_while(Result::ok)
             .find_map(|line| line.split_once(lead)?.1.trim_end_matches(['/', '.']).parse().ok());
+        // A browser's driver goes on logging, and would hang on a full pipe.
+        std::thread::spawn(move || lines.for_each(drop));
         Self { child, port: port.expect("it prints its port") }
     }
 

@@ -26,7 +26,8 @@ pub fn board(results: &Results) -> Option<Value> {
     };
     let section = &board.section;
     let lines = section.rows.iter().zip(board.ranks()).zip(board.names());
-    let notes = board.notes("Brackets").into_iter().chain(section.first_faults());
+    let cautions = section.cautions();
+    let notes = board.notes("Brackets").into_iter().filter(|note| !cautions.contains(note));
     let ranked = &results.manifest.suite.as_ref()?.ranked;
     let limits = ranked.first().and_then(|name| results.scenarios.get(name)?.limits.first());
     Some(json!({
@@ -34,6 +35,7 @@ pub fn board(results: &Results) -> Option<Value> {
         "columns": Vec::from_iter(board.numbers().into_iter().map(Number::name)),
         "lines": Vec::from_iter(lines.map(line)),
         "notes": Vec::from_iter(notes.chain(section.settings())),
+        "cautions": cautions,
         "limit": limits,
     }))
 }

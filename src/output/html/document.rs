@@ -76,7 +76,7 @@ fn scenario(
         let cells = Vec::from_iter(columns.iter().map(|column| &column.cells[index]));
         json!({"defense": row.defense, "params": super::evidence::spelled(&row.params), "cells": cells})
     };
-    let mut notes = Vec::from_iter(sheet.footnotes());
+    let mut notes = Vec::from_iter(sheet.notes.iter().cloned().chain(sheet.details()));
     if section.rows.len() > MAX_ROWS {
         let all = section.rows.len();
         notes.insert(0, format!("Left out: the table has the first {MAX_ROWS} of {all} rows."));
@@ -95,6 +95,7 @@ fn scenario(
         "name": section.scenario,
         "about": section.about,
         "warnings": section.warnings,
+        "cautions": sheet.cautions,
         "frontier": frontier(section),
         "axes": axes.len(),
         "headings": Vec::from_iter(columns.iter().map(|column| &column.heading)),

@@ -41,8 +41,11 @@ function amend(changes) {
   Object.assign(journey, { address: location.hash, unwritten: {}, timer: setTimeout(again, 120) });
 }
 
+/** All that scrolls: the page, and the wide tables on it. */
+const scrollers = () => [document.scrollingElement, ...document.querySelectorAll(".scroll:not([hidden] *)")];
+
 function arrive() {
-  journey.scrolls.set(journey.address, scrollY);
+  if (journey.address !== null) journey.scrolls.set(journey.address, scrollers().map((it) => [it.scrollLeft, it.scrollTop]));
   Object.assign(journey, { address: location.hash, unwritten: {} });
 }
 
@@ -66,7 +69,7 @@ function follow(show) {
     const element = await show(here(), left);
     if (address !== journey.address) return;
     land(element);
-    if (journey.scrolls.has(address)) scrollTo(0, journey.scrolls.get(address));
+    journey.scrolls.get(address)?.forEach((offsets, index) => scrollers()[index]?.scrollTo(...offsets));
   };
   addEventListener("hashchange", visit);
   visit();

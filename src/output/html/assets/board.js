@@ -35,6 +35,7 @@ function boardOf(data, base) {
   return [
     html("h2", {}, "Leaderboard"),
     quiet(`${data.origin ?? "From"} ${board.about}. Choose a defense to see where it wins and loses.`),
+    notes(board.cautions),
     standings("Leaderboard", "defense", columns, board.lines.map(line)),
     notes([...board.notes, board.limit].filter(Boolean)),
   ];
@@ -55,7 +56,7 @@ function familiesOf(data, line, base) {
     standings("Families", "family", columns, [sum, ...line.parts.map(family)]),
     html("h3", {}, "By kind of pair"),
     terms(kinds.map((name) => [name, [estimates(line.sum, [name])[0].slice(0, 3), " ", MEANINGS.get(name)]])),
-    notes([...data.board.notes, data.board.limit].filter(Boolean)),
+    notes([...data.board.cautions, ...data.board.notes, data.board.limit].filter(Boolean)),
   ];
 }
 

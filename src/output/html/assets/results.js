@@ -42,7 +42,7 @@ function scenarioOf(data, scenario, base) {
   });
   const entry = (it) => html("li", {}, html("b", {}, it.defense), numbers(it));
   return html("div", { class: "scenario" },
-    html("p", {}, scenario.about), scenario.warnings.map((text) => warning(text)),
+    html("p", {}, scenario.about), scenario.warnings.map((text) => warning(text)), notes(scenario.cautions),
     table(`Rows of ${scenario.name}`, scenario.headings, scenario.rows.map(line), { class: "rows" }),
     glossary(scenario.headings), notes(scenario.notes),
     html("h3", {}, "Frontier"),
