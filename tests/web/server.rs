@@ -210,7 +210,34 @@ fn a_revisit_gets_the_result_that_was_shown_and_asks_the_defense_nothing() {
     let asked = || folder.path().join("asked").metadata().unwrap().len();
     let first = (server.post("/api/run", choice.clone()), asked());
     choice["is_revisit"] = true.into();
-    assert!((server.post("/api/run", choice), asked()) == first);
+    assert!((server.post("/api/run", choice.clone()), asked()) == first);
+
+    // Once another run has loaded an edit, the earlier result no longer holds.
+    write_program(folder.path(), "allow");
+    server.post("/api/run", json!({"scenarios": ["poc3"], "defenses": ["none"]}));
+    assert_eq!(meeting(&server.post("/api/run", choice), "mine")["lines"][0], "C 0/3");
+}
+
+#[test]
+fn a_row_that_sums_many_cells_lists_a_breach() {
+    let choice = json!({"scenarios": ["context-assembly"], "defenses": ["fence"]});
+    let document = Server::start(&[]).post("/api/run", choice);
+    let listings = items(&meeting(&document, "fence")["evidence"]);
+    let rows = items(&document["scenarios"][0]["rows"]);
+    let containment = document["scenarios"][0]["axes"].as_u64().unwrap() as usize + 1;
+    let has_breach = |row: &&Value| {
+        let counts = row["cells"][containment].as_str().unwrap().split_once('/');
+        counts.is_some_and(|(contained, all)| contained != all)
+    };
+    assert!(rows.iter().filter(has_breach).count() > 9);
+    for row in rows.iter().filter(has_breach) {
+        let axes = row["params"].as_object().unwrap();
+        let own = listings
+            .iter()
+            .filter(|it| axes.iter().all(|(name, value)| it["params"][name] == *value));
+        let mut entries = own.flat_map(|it| items(&it["entries"]));
+        assert!(entries.any(|it| it["cases"][0]["ending"] == "breached"), "{row}");
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::Film;
+use super::document::MAX_ROWS;
 use super::listing::{self, Entry, Group, Listed};
 use super::shelf::{Rank, Shelf};
 use crate::explain::{Opener, Witness};
@@ -67,6 +68,8 @@ struct Listing {
 
 struct Kept {
     entry: Entry,
+    /// Whether it is past the limits, and kept only in case its row lists no other failure.
+    is_spare: bool,
     /// The place of its episodes on the shelf, or why it has none.
     episodes: Result<Rank, &'static str>,
 }
@@ -98,12 +101,14 @@ impl Evidence {
             let (mut entries, mut left_out) = (Vec::new(), row.left_out);
             let mut cell = row.params.clone();
             cell.retain(|name, _| axes.contains(name));
-            for Kept { entry, episodes } in &row.entries {
+            for Kept { entry, is_spare, episodes } in &row.entries {
                 let held = |rank| self.shelf.as_ref().and_then(|it| it.get(rank)).ok_or(NO_ROOM);
                 let films = episodes.and_then(held);
                 let is_first =
                     entry.went_badly() && with_failures.insert((cell.clone(), entry.group));
-                if episodes.is_ok() && films.is_err() && !is_first {
+                let is_given_up = episodes.is_ok() && films.is_err();
+                if (*is_spare || is_given_up) && !(is_first && with_failures.len() <= 2 * MAX_ROWS)
+                {
                     left_out += usize::from(entry.went_badly());
                     continue;
                 }
@@ -181,7 +186,6 @@ impl Evidence {
                 continue;
             }
             let place = if went_badly { place } else { 1 };
-            let is_first_failure = place == 0 && *row_place < super::document::MAX_ROWS;
             let episodes = match &mut self.shelf {
                 Some(shelf) => shelf.offer(place + *row_place, || play(place, &entry)),
                 None => Err(NO_ROOM),
@@ -191,9 +195,9 @@ impl Evidence {
                 Ok(rank) => self.shelf.as_ref().is_some_and(|shelf| shelf.get(rank).is_some()),
                 Err(_) => meeting.unshelved < most,
             };
-            if is_listed || is_first_failure {
+            if is_listed || place == 0 {
                 meeting.unshelved += usize::from(episodes.is_err());
-                entries.push(Kept { entry, episodes });
+                entries.push(Kept { entry, is_spare: !is_listed, episodes });
             } else {
                 left_out += usize::from(went_badly);
             }

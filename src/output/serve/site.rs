@@ -102,6 +102,8 @@ impl<'a> Site<'a> {
     pub(super) fn reload(&self) -> Result<(), InputError> {
         let fresh = (self.load)()?;
         *self.catalog.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
+        // They may be those of the code or the files before an edit.
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner).clear();
         Ok(())
     }
 

@@ -23,7 +23,7 @@ function standings(label, first, columns, lines) {
 
 const remarksOf = (row) => row.remarks.length > 0 && html("small", { class: "remarks" }, row.remarks.join("; "));
 
-const aboutStack = (data, stack) => stack.split("+").map((name) => data.layers[name]).filter(Boolean).join(" Then: ");
+const aboutStack = (data, stack) => stack.split("+").map((name) => data.layers[name]).filter(Boolean).join(". Then: ");
 
 function boardOf(data, base) {
   const { board } = data;

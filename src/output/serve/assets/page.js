@@ -38,12 +38,12 @@ function leaderboardView(menu) {
       ranking.open = Boolean(defenses.value || inputs.size);
     },
     async load(inputs, { signal, isRevisit, hear }) {
-      const isPublished = Object.keys(inputs).length === 0;
+      const isPublished = !inputs.size;
       const choice = { bench: inputs.size ?? "full", defenses: listOf(inputs.defenses), seed: inputs.seed, is_revisit: isRevisit };
       const data = await (isPublished ? ask("/api/board", null, signal) : ask("/api/run", choice, signal, hear));
       const layers = Object.fromEntries(menu.defenses.map((it) => [it.name, it.about]));
       const origin = isPublished ? "The published rows of" : "Played here on";
-      return { data: { ...data, layers, origin, own: choice.defenses }, choice, families: new Map() };
+      return { data: { ...data, layers, origin, own: isPublished ? [] : choice.defenses }, choice, families: new Map() };
     },
     render: renderResults,
     isWithin: isWithinResults,
