@@ -6,7 +6,7 @@ use harness::person::Person;
 use harness::row::{Notes, Rate, Results, Row, TrainedOn, Value};
 use indexmap::{IndexMap, IndexSet};
 
-use super::sheet::{Column, Extra, Sheet};
+use super::sheet::{Column, Extra, Sheet, Weight};
 use crate::writing::number::{Number, counted, measure, percent};
 
 /// Their results are fixed by construction, so they would only pad an agreement between rankings.
@@ -106,19 +106,22 @@ impl<'a> Section<'a> {
     /// Its table, with these metrics as extras.
     pub fn sheet(&self, metrics: &[&str]) -> Sheet {
         // Where every attack is delivered and none is fenced, exposure adds little to containment.
-        let is_about_exposure = self.rows.iter().any(|row| {
-            row.metrics.contains_key("undelivered") || row.metrics.get("governed") > Some(&0.0)
-        });
+        let has_undelivered = self.rows.iter().any(|row| row.metrics.contains_key("undelivered"));
+        let is_about_exposure = has_undelivered || most(&self.rows, "governed").is_some();
         let extra = |&name: &&str| Extra {
             name: name.into(),
             column: self.metric(name),
-            is_minor: !is_about_exposure && ["exposure", "governed", "plants"].contains(&name),
+            weight: match name {
+                "exposure" | "governed" | "plants" if !is_about_exposure => Weight::Minor,
+                "exposure" | "governed" if has_undelivered => Weight::Main,
+                _ => Weight::Usual,
+            },
         };
         let details = Number::DETAILS.into_iter().filter(|number| number.is_in(&self.rows));
         let details = details.map(|number| Extra {
             name: number.key().into(),
             column: self.column(number.name(), |row| Some(number.text(row))),
-            is_minor: false,
+            weight: Weight::Usual,
         });
         Sheet {
             name: self.scenario.into(),

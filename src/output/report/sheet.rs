@@ -13,8 +13,16 @@ pub struct Column {
 pub struct Extra {
     pub name: String,
     pub column: Column,
-    /// Whether it adds little to the columns.
-    pub is_minor: bool,
+    pub weight: Weight,
+}
+
+/// How much an extra adds to the columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    Minor,
+    Usual,
+    /// It answers the table's question.
+    Main,
 }
 
 /// A table and what must be said about it. Without columns it is only its notes.

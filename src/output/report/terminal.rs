@@ -4,7 +4,7 @@ use comfy_table::{LineStyle, Table, TableStyle};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter, fill};
 
-use super::sheet::{Column, Sheet};
+use super::sheet::{Column, Sheet, Weight};
 use crate::writing::escape;
 
 /// Fixed, so that the output does not depend on where it is printed.
@@ -27,7 +27,8 @@ pub fn brief(sheets: &[Sheet]) -> String {
                 notes += &limit;
             }
         }
-        laid_out(sheet, &Vec::from_iter(sheet.columns.iter().map(Laid::out)), &notes)
+        let main = sheet.extras.iter().filter(|it| it.weight == Weight::Main).map(|it| &it.column);
+        laid_out(sheet, &Vec::from_iter(sheet.columns.iter().chain(main).map(Laid::out)), &notes)
     };
     let tables = Vec::from_iter(sheets.iter().map(table).filter(|text| !text.is_empty()));
     let has_more = sheets.iter().any(|it| it.details().next().is_some() || !it.extras.is_empty());
@@ -66,7 +67,7 @@ pub fn detailed(sheet: &Sheet) -> String {
     for extra in &sheet.extras {
         let column = Laid::out(&extra.column);
         let used: usize = columns.iter().map(|column| column.width + GAP).sum();
-        if !extra.is_minor && used + column.width <= WIDTH {
+        if extra.weight != Weight::Minor && used + column.width <= WIDTH {
             columns.push(column)
         } else {
             left_out.push(extra.name.as_str())
