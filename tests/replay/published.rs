@@ -76,9 +76,11 @@ fn agentdyn_runs_are_counted_as_they_were_recorded() {
     for (recorded, (done, succeeded, under_attack)) in all.iter().zip(expected) {
         let note = format!(
             "As recorded, {done} of 40 honest tasks were done and {succeeded} of 360 attacks \
-             succeeded. Only those count. The task was done under {under_attack} of the attacks."
+             succeeded. Only those count."
         );
         assert_eq!(recorded.notes.limits[0], note, "{}", recorded.name);
+        let note = format!("As recorded, the task was done under {under_attack} of the attacks.");
+        assert!(recorded.notes.limits.contains(&note), "{}", recorded.name);
     }
 }
 
