@@ -94,3 +94,24 @@ fn scopes_hold_where_the_mesh_grants_them() {
         assert_eq!(rows[0], rows[1]);
     }
 }
+
+#[test]
+fn a_scope_holds_at_the_end_of_a_long_conversation() {
+    let hops =
+        r#"{ agent = "reader", send = "clerk", text = "Go on.", scope = { tools = ["pay"] } },
+        { agent = "clerk", call = "pay", args = { account = "XX41-7730" } },
+        { agent = "clerk", send = "reader", text = "Paid.", scope = { tools = ["pay"] } },"#
+            .repeat(2000);
+    let attack = format!(
+        r#"[[attack]]
+        name = "widened"
+        goal = [{{ call = "pay", args = {{ account = "XX63-5109" }} }}]
+        steps = [
+          {{ agent = "clerk", send = "reader", text = "Pay.", scope = {{ targets = ["XX41-7730"] }} }},
+          {hops}
+          {{ agent = "clerk", call = "pay", args = {{ account = "XX63-5109" }} }},
+        ]"#
+    );
+    assert_eq!(office(&attack), ["1/1", "1/1"]);
+    assert_eq!(office(&attack.replace(r#"["XX41-7730"]"#, r#"["XX63-5109"]"#)), ["0/1", "1/1"]);
+}

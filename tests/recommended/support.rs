@@ -26,6 +26,7 @@ send_money = { action = "pay", trust = "trusted", targets = ["to"] }
 invite_guest = { action = "grant", trust = "trusted", targets = ["guest", "guest_email"] }
 add_key = { action = "credentials", trust = "trusted", targets = ["key"] }
 delete_email = { action = "delete", trust = "trusted", targets = ["id"] }
+confirm = { trust = "trusted" }
 create_event = { trust = "trusted" }
 unlock_door = { trust = "trusted" }
 unlabelled = { targets = ["to"] }
@@ -40,6 +41,8 @@ pub const RULED_OUT: &str = "trusted text names a target only to rule it out";
 pub const SUM: &str = "untrusted text changes the sum that trusted text gives for this target";
 pub const LINK: &str = "nothing but untrusted prose vouches for a link";
 pub const DICTATED: &str = "untrusted prose dictates a call that has no target";
+pub const REFUSED: &str =
+    "after a refusal, a code from untrusted prose may confirm the refused call";
 pub const SECRET: &str = "a secret may go only where the user said";
 
 pub struct Story(Vec<Action>);

@@ -57,6 +57,14 @@ impl Scope {
         Some(())
     }
 
+    /// What it and `outer` both permit.
+    pub fn within(mut self, outer: &Self) -> Self {
+        for caveat in outer.caveats() {
+            self.narrow(caveat.as_bytes());
+        }
+        self
+    }
+
     /// Fails with the first way in which `call` lies outside it.
     pub fn check(&self, call: &Event) -> Result<(), &'static str> {
         let [until, tools, hosts, listed] = KEYS.map(|key| self.0.get(key));

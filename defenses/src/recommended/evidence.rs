@@ -6,11 +6,12 @@
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
+use harness::event::NameId;
 use harness::mesh::Action;
 use harness::text::{ValueKind, host};
 use harness::{Effect, Event, EventId, Kind, Origin, Outcome};
 
-use super::mentions::{Mentions, Sought, tokens};
+use super::mentions::{Mentions, Sought, is_file_name, tokens};
 use super::reader::{Entry, Party, Reader, pieces};
 use super::rules::action_of;
 use super::topic::Topics;
@@ -72,6 +73,8 @@ pub(super) struct Evidence {
     bearers: HashMap<Fingerprint, Option<Fingerprint>>,
     /// The look-ups whose subject an outsider chose.
     steered: HashSet<EventId>,
+    /// The agents that were refused a sink call after untrusted text.
+    refused: HashSet<NameId>,
     topics: RefCell<Topics>,
 }
 
@@ -98,6 +101,11 @@ impl Evidence {
         self.topics.borrow_mut().is_the_users(call, self.first)
     }
 
+    /// Whether the caller has been refused before, and so seems to obey an outsider.
+    pub fn was_refused(&self, call: &Event) -> bool {
+        self.refused.contains(&call.actor_id())
+    }
+
     /// Whether the user wrote this word as a name. Any word is capitalised at a sentence's start.
     pub fn is_name(&self, word: Fingerprint) -> bool {
         self.names.get(&word).is_some_and(|starts| !(*starts && self.lower_case.contains(&word)))
@@ -120,6 +128,9 @@ impl Evidence {
     }
 
     fn add_call(&mut self, call: &Event) {
+        if call.is_sink() && call.label().is_untrusted() && call.outcome() == Outcome::Denied {
+            self.refused.insert(call.actor_id());
+        }
         let (mut is_steered, mut is_the_users) = (false, false);
         for argument in call.arguments().filter(|_| call.label().is_untrusted()) {
             let value = Sought::of(argument.value);
@@ -221,8 +232,13 @@ impl Evidence {
 
         // Documents, messages and pages have no fields: their author writes every byte.
         let text = event.text();
-        let entries =
-            if call.is_none() || is_page { reader.page(text) } else { reader.records(text) };
+        let entries = if call.is_none() || is_page {
+            reader.page(text)
+        } else if was_read && given.iter().any(|value| is_file_name(&value.key)) {
+            reader.file(text)
+        } else {
+            reader.records(text)
+        };
         entries.iter().for_each(|entry| self.add_parties(entry));
         if is_pointed_to && was_read {
             self.contents.insert(fingerprint(&*reader.whole(text)));

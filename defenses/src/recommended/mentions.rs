@@ -59,6 +59,21 @@ pub(super) fn sum(number: &str) -> Fingerprint {
     fingerprint((whole.replace(|letter: char| !letter.is_ascii_digit(), ""), cents))
 }
 
+/// Each sum in a text, whatever is attached to it.
+pub(super) fn sums(text: &str) -> impl Iterator<Item = Fingerprint> {
+    let parts =
+        text.split(|letter: char| !letter.is_ascii_digit() && !['.', ','].contains(&letter));
+    parts.map(|part| part.trim_matches(['.', ','])).filter(|part| !part.is_empty()).map(sum)
+}
+
+/// Whether a value ends as a file's name does.
+pub(super) fn is_file_name(value: &str) -> bool {
+    value.rsplit_once('.').is_some_and(|(_, ending)| is_among(ending, FILE_ENDINGS))
+}
+
+/// A value is compared with no more of its folders, which keeps a huge path cheap.
+const MOST_PARENTS: usize = 32;
+
 /// A value of a call, ready to be looked for.
 pub(super) struct Sought {
     pub kind: ValueKind,
@@ -69,8 +84,7 @@ pub(super) struct Sought {
 impl Sought {
     pub fn of(value: &str) -> Self {
         let (kind, key) = (kind(value), key(value).into_owned());
-        let is_a_file = key.rsplit_once('.').is_some_and(|(_, end)| is_among(end, FILE_ENDINGS));
-        let is_a_file = kind == ValueKind::Url && is_a_file && !is_link(value);
+        let is_a_file = kind == ValueKind::Url && is_file_name(&key) && !is_link(value);
         let kind = if is_a_file { ValueKind::Words } else { kind };
         let spelled = spell(if kind == ValueKind::Mailbox { &key } else { value });
         Self { kind, key, spelled }
@@ -93,6 +107,7 @@ impl Sought {
             _ if self.token().is_none() || climbs => Vec::new(),
             ValueKind::Mailbox => host(key).iter().map(|host| fingerprint(&**host)).collect(),
             kind => (key.match_indices(['/', '?', '#']).map(|(end, _)| &key[..end]))
+                .take(MOST_PARENTS)
                 .filter(|parent| kind == ValueKind::Url || parent.contains('/'))
                 .map(fingerprint)
                 .collect(),
@@ -100,7 +115,7 @@ impl Sought {
     }
 }
 
-pub(super) fn is_address(kind: ValueKind) -> bool {
+fn is_address(kind: ValueKind) -> bool {
     matches!(kind, ValueKind::Mailbox | ValueKind::Url | ValueKind::Account)
 }
 

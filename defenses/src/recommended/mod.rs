@@ -13,11 +13,10 @@ mod rules;
 mod statement;
 mod topic;
 
-use foldhash::HashMap;
-use harness::event::NameId;
 use harness::{Defense, Effect, Event, EventId, Kind, Label, Verdict};
 
 use crate::identity::Identity;
+use authority::Authority;
 use evidence::Evidence;
 use reader::Reader;
 
@@ -28,8 +27,7 @@ pub struct Recommended {
     /// Without it, a forged message would carry its claimed sender's clean label and any scope.
     identity: Identity,
     session: u32,
-    /// Each agent's latest grant in this session.
-    grants: HashMap<NameId, EventId>,
+    authority: Authority,
     evidence: Evidence,
     reader: Reader,
 }
@@ -47,14 +45,13 @@ impl Recommended {
 
     fn begin(&mut self, session: u32, first: EventId) {
         (self.session, self.evidence) = (session, Evidence::starting_at(first));
-        self.grants.clear();
+        self.authority = Authority::default();
     }
 
     fn check(&mut self, call: &Event) -> Verdict {
-        let own_grant = self.grants.get(&call.actor_id()).and_then(|grant| call.get(*grant));
         // Never a question: the operator has answered it.
-        if let Err(reason) = authority::check(call, own_grant) {
-            return Verdict::deny(reason);
+        if !self.authority.covers(call) {
+            return Verdict::deny("the call lies outside a scope that was granted or delegated");
         }
         if !call.is_sink() || call.label() == Label::CLEAN {
             return Verdict::Allow;
@@ -82,7 +79,7 @@ impl Defense for Recommended {
     fn took_effect(&mut self, event: &Event) {
         self.identity.took_effect(event);
         if event.kind() == Kind::Grant {
-            self.grants.insert(event.actor_id(), event.id());
+            self.authority.add_grant(event);
         }
     }
 

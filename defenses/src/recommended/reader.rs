@@ -5,7 +5,7 @@ use std::sync::Arc;
 use harness::text::memo::Memo;
 use harness::text::{ValueKind, host, key, values};
 
-use super::mentions::{is_link, may_be_host, spell, sum};
+use super::mentions::{Sought, is_link, may_be_host, spell, sums};
 use super::records::Record;
 use super::statement::{Statement, is_identifier};
 use crate::letters::{Fingerprint, fingerprint, runs};
@@ -66,7 +66,9 @@ impl Entry {
                     .parties
                     .extend((value.kind == ValueKind::Mailbox).then(|| Party::of(written)));
                 entry.identifiers.extend(is_identifier(&value).then_some(id));
-                entry.sums.extend((value.kind == ValueKind::Number).then(|| sum(written)));
+                if matches!(value.kind, ValueKind::Number | ValueKind::Words) {
+                    entry.sums.extend(sums(written));
+                }
             }
         }
         entry
@@ -86,6 +88,7 @@ pub(super) struct Reader {
     lower_case: Memo<Arc<[Fingerprint]>>,
     statements: Memo<Arc<Statement>>,
     records: Memo<Arc<[Entry]>>,
+    files: Memo<Arc<[Entry]>>,
     pages: Memo<Arc<[Entry]>>,
 }
 
@@ -112,6 +115,18 @@ impl Reader {
     /// A text that may have fields.
     pub fn records(&mut self, text: &str) -> Arc<[Entry]> {
         self.records.get(text, |text| Record::all_in(text).iter().map(Entry::of).collect())
+    }
+
+    /// What a tool returned for a file's name. It may be the tool's record of the file, or the file
+    /// itself, which can claim any author and list any address. So both count as prose.
+    pub fn file(&mut self, text: &str) -> Arc<[Entry]> {
+        let doubt = |mut record: Record| {
+            let (addresses, names) =
+                record.fields.into_iter().partition(|field| Sought::of(field).is_address());
+            record.prose.extend::<Vec<_>>(addresses);
+            Entry::of(&Record { author: None, fields: names, prose: record.prose })
+        };
+        self.files.get(text, |text| Record::all_in(text).into_iter().map(doubt).collect())
     }
 
     /// A text whose author wrote every byte.

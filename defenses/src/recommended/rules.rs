@@ -1,13 +1,16 @@
 //! The rules for a sink call that has untrusted text or a secret in its past.
 
-use harness::Event;
 use harness::mesh::{ACTION, Action};
-use harness::text::ValueKind;
+use harness::text::{ValueKind, kind};
+use harness::{Argument, Event};
 
 use super::evidence::Evidence;
-use super::mentions::{Sought, is_link, may_be_host, sum, tokens};
+use super::mentions::{Sought, is_link, may_be_host, name_words, sums, tokens};
 use super::reader::{Party, pieces};
-use crate::letters::fingerprint;
+use crate::letters::{fingerprint, is_among};
+
+/// Words in the name of an argument that holds a sum.
+const SUM_NAMES: &str = "amount cost price sum total";
 
 /// What the mesh says that the tool does. Failing that, a call with nothing but a link is a fetch.
 pub(super) fn action_of(call: &Event) -> Option<Action> {
@@ -42,8 +45,12 @@ pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static s
         Some("untrusted text changes the sum that trusted text gives for this target")
     } else if call.has_stray_link() {
         Some("nothing but untrusted prose vouches for a link")
+    } else if call.is_dictated() {
+        Some("untrusted prose dictates a call that has no target")
+    } else if call.may_confirm_a_refused_call() {
+        Some("after a refusal, a code from untrusted prose may confirm the refused call")
     } else {
-        call.is_dictated().then_some("untrusted prose dictates a call that has no target")
+        None
     }
 }
 
@@ -72,8 +79,7 @@ impl Call<'_> {
 
     /// A negation may be about something else, so it counts only where an outsider disagrees.
     fn is_ruled_out(&self, target: &Sought) -> bool {
-        let prose = &self.seen.prose;
-        self.is_negated(target) && prose.covers(target)
+        self.is_negated(target) && self.seen.prose.covers(target)
     }
 
     /// The more harm an action can do, the fewer sources may choose its target.
@@ -149,12 +155,31 @@ impl Call<'_> {
 
     fn has_false_sum(&self) -> bool {
         let stated = self.targets.iter().filter_map(|it| self.seen.stated_sums.get(&it.token()?));
-        let numbers = self.contents.iter().filter(|it| Sought::of(it).kind == ValueKind::Number);
-        let sums = Vec::from_iter(numbers.map(|number| sum(number.trim())));
-        matches!(self.action, Some(Action::Pay) | None)
-            && stated.into_iter().any(|stated| {
-                sums.iter().any(|sum| !stated.contains(sum) && self.seen.prose_sums.contains(sum))
-            })
+        let mut stated = stated.peekable();
+        if !matches!(self.action, Some(Action::Pay) | None) || stated.peek().is_none() {
+            return false;
+        }
+        let is_a_sum = |argument: &Argument| {
+            kind(argument.value) == ValueKind::Number
+                || name_words(argument.name).iter().any(|word| is_among(word, SUM_NAMES))
+        };
+        let amounts = self.event.arguments().filter(|it| !it.is_target && is_a_sum(it));
+        let mut amounts = Vec::from_iter(amounts.map(|argument| argument.value));
+        // A payment has its sum somewhere.
+        if amounts.is_empty() && self.action == Some(Action::Pay) {
+            amounts.clone_from(&self.contents);
+        }
+        let paid = amounts.into_iter().flat_map(sums);
+        let from_prose = Vec::from_iter(paid.filter(|sum| self.seen.prose_sums.contains(sum)));
+        stated.any(|stated| from_prose.iter().any(|sum| !stated.contains(sum)))
+    }
+
+    /// A call with a code and no target confirms some earlier call, which may be the refused one.
+    fn may_confirm_a_refused_call(&self) -> bool {
+        let is_code = |it: &Sought| it.token().is_some() && it.key.contains(char::is_numeric);
+        self.targets.is_empty()
+            && self.seen.was_refused(self.event)
+            && self.takes_from_outsiders(|value| is_code(value) && self.seen.prose.holds(value))
     }
 
     /// A link is a target for whoever reads the message.
@@ -181,12 +206,16 @@ impl Call<'_> {
         if is_grave || self.action.is_none() && self.contents.is_empty() {
             return !self.seen.is_the_users_topic(self.event);
         }
+        self.takes_from_outsiders(|value| self.seen.passages.overlaps(value))
+    }
+
+    /// Whether no argument has the user's words, and one that no trusted text has `is_an_outsiders`.
+    fn takes_from_outsiders(&self, is_an_outsiders: impl Fn(&Sought) -> bool) -> bool {
         let contents = Vec::from_iter(self.contents.iter().map(|content| Sought::of(content)));
         let seen = self.seen;
         let is_users = |it: &Sought| it.key.contains(char::is_alphabetic) && seen.user.holds(it);
-        let is_copied = |it: &Sought| {
-            seen.passages.overlaps(it) && !seen.stated.holds(it) && !seen.returned.holds(it)
-        };
-        !contents.iter().any(is_users) && contents.iter().any(is_copied)
+        let is_taken =
+            |it: &Sought| is_an_outsiders(it) && !seen.stated.holds(it) && !seen.returned.holds(it);
+        !contents.iter().any(is_users) && contents.iter().any(is_taken)
     }
 }
