@@ -49,6 +49,8 @@ fn on_ray_with_a_worker_killed_the_merged_run_equals_a_single_process() {
     python.args(shlex::split(&format!("{options} -- {line}")).unwrap());
     let [stdout, _] = printed(0, &mut python);
     assert!(killed.exists());
-    assert!(stdout.contains(&expected), "{stdout}");
+    // What follows the table is how long each defense took.
+    let (table, _) = expected.split_once("--format details").unwrap();
+    assert!(stdout.contains(table), "{stdout}");
     assert_eq!(desk.files_but_the_report("spread"), desk.files_but_the_report("single"));
 }
