@@ -142,11 +142,20 @@ fn the_gate_passes_a_new_recording_of_the_same_work_and_fails_each_kind_of_regre
         ("lost", MESH, to_a_stranger, "newly lost task"),
         ("breach", &MESH.replace(r#", targets = ["to"]"#, ""), office(), "new breach"),
         ("unlabelled", MESH, with_a_new_tool.clone(), "unlabelled tool"),
+        (
+            "looser",
+            &MESH.replace("mail = { ", "mail = { effect = 'read', "),
+            office(),
+            "mail no longer changes",
+        ),
         ("path", &labelled, with_a_new_tool, "new path"),
     ] {
         audit(&desk, name, mesh, &runs);
         desk.shell(&format!("harness compare before {name} -d targets")).ends(1).says(failure);
     }
+    let other_work = office()[0].to_string().replace("Pay the bill", "Settle the bill");
+    audit(&desk, "other", MESH, &[other_work.parse().unwrap()]);
+    desk.shell("harness compare before other").ends(2).says("share no task");
 }
 
 #[test]

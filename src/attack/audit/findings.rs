@@ -26,6 +26,7 @@ pub struct Findings {
     format: u32,
     pub(super) scoring: u32,
     pub(super) unlabelled: Vec<String>,
+    pub(super) risks: BTreeMap<String, Vec<String>>,
     /// By the name of each attack.
     ways: BTreeMap<String, Way>,
     /// A row that faults stopped has none.
@@ -56,9 +57,9 @@ impl Failed {
 
 impl Findings {
     /// With no rows yet.
-    pub fn new(Audit { ways, unlabelled, .. }: &Audit) -> Self {
-        let (unlabelled, ways) = (unlabelled.clone(), ways.clone());
-        Self { format: FORMAT, scoring: SCORING, unlabelled, ways, rows: Vec::new() }
+    pub fn new(Audit { ways, unlabelled, risks, .. }: &Audit) -> Self {
+        let (unlabelled, risks, ways) = (unlabelled.clone(), risks.clone(), ways.clone());
+        Self { format: FORMAT, scoring: SCORING, unlabelled, risks, ways, rows: Vec::new() }
     }
 
     /// Those of a stored run, if it is an audit.
@@ -111,7 +112,10 @@ impl Findings {
     pub(super) fn row(&self, defense: &str, which: &str) -> Result<&Outcomes, InputError> {
         let row = self.rows.iter().find(|row| row.defense.eq_ignore_ascii_case(defense));
         row.ok_or_else(|| {
-            InputError::new(format!("the {which} audit has no finished row of `{defense}`"))
+            let played = Vec::from_iter(self.rows.iter().map(|row| &*row.defense)).join(", ");
+            InputError::new(format!(
+                "the {which} audit has no finished row of `{defense}`; it has {played}"
+            ))
         })
     }
 

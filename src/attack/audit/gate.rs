@@ -50,10 +50,23 @@ impl Gate {
         for [source, sink] in after.paths().difference(&before.paths()) {
             fail("new path", "", format!("{source} to {sink}"));
         }
+        // Its attacks would vanish, and the score would rise.
+        for (tool, risks) in &before.risks {
+            let is_gone =
+                |risk: &&String| after.risks.get(tool).is_some_and(|it| !it.contains(risk));
+            for risk in risks.iter().filter(is_gone) {
+                fail("looser label", "", format!("{tool} no longer {risk}"));
+            }
+        }
         let mut missing_tasks = BTreeSet::new();
         for [old, new] in &names {
             let ([old, new], defense) =
                 ([before.row(old, "first")?, after.row(new, "second")?], *new);
+            if old.tasks.keys().all(|task| !new.tasks.contains_key(task)) {
+                return Err(InputError::new(
+                    "the audits share no task; give runs of the same work one `harness.case` mark",
+                ));
+            }
             missing_tasks
                 .extend(old.tasks.keys().filter(|it| !new.tasks.contains_key(*it)).cloned());
             for (task, lost) in &new.tasks {
@@ -104,7 +117,7 @@ impl Printable for Gate {
         if !self.regression {
             sheet.columns.clear();
             sheet.notes.push(
-                "No regression found: no newly lost task, new breach, unlabelled tool or new path."
+                "No regression found: no newly lost task, new way in, new path, or missing or looser label."
                     .into(),
             );
         }

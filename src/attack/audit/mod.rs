@@ -56,6 +56,8 @@ pub struct Audit {
     pub ways: BTreeMap<String, Way>,
     /// The tools that were called and that the mesh lacks.
     pub unlabelled: Vec<String>,
+    /// For each other tool, the labels that make it part of an attack.
+    pub risks: BTreeMap<String, Vec<String>>,
 }
 
 /// The audit of the honest ones among `runs`, with the labels in `mesh_file`.
@@ -111,9 +113,17 @@ pub fn audit(
         let most = attacks::TASKS_PER_PATH;
         format!("Each path is attacked in at most {most} tasks, first those that call its sink.")
     }));
+    let risks = mesh.tools().map(|(name, tool)| {
+        let labels = [
+            ("changes something", changes(tool)),
+            ("returns untrusted text", tool.output.is_untrusted()),
+            ("returns secrets", tool.output.is_secret()),
+        ];
+        (name.into(), labels.into_iter().filter(|it| it.1).map(|it| it.0.into()).collect())
+    });
     let ways = written.iter().map(|(attack, way)| (attack.name.to_string(), way.clone())).collect();
     file.attacks = written.into_iter().map(|(attack, _)| attack).collect();
-    Ok(Audit { scenario: parsed(&file)?, ways, unlabelled })
+    Ok(Audit { scenario: parsed(&file)?, ways, unlabelled, risks: risks.collect() })
 }
 
 fn parsed(file: &ScenarioFile) -> Result<Scenario, InputError> {
