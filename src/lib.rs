@@ -20,6 +20,7 @@ pub mod import;
 mod output;
 pub mod plugin;
 mod program;
+mod serve;
 mod store;
 pub mod writing;
 

@@ -9,8 +9,8 @@ use harness::InputError;
 
 use super::options::{Choosing, each_scenario};
 use super::{Status, print};
-use crate::output::serve::{self, Site};
 use crate::plugin::library::Worker;
+use crate::serve::{self, Site};
 use crate::{App, bundled};
 
 /// The bundled scenarios, with the simplest first.

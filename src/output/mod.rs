@@ -1,7 +1,6 @@
-//! Everything that shows results: tables, charts, explanations, the report and the page.
+//! Everything that shows results: tables, charts, explanations and the report.
 
 pub mod explain;
 pub(crate) mod html;
 pub mod report;
 pub mod require;
-pub(crate) mod serve;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::output::html;
 
 /// `harness report --check` holds these rows to what the code gives.
-const ROWS: &str = include_str!("../../../results/rows/bench.json");
+const ROWS: &str = include_str!("../../results/rows/bench.json");
 
 /// The rows of the generated worlds. The outside workloads need data that the server lacks.
 pub fn published() -> Result<Value, InputError> {
