@@ -15,8 +15,7 @@ const GAP: usize = 2;
 const NOTE_LINES: usize = 2;
 
 const CLOSING: &str =
-    "Any brackets are 95% intervals. --format details adds limits, settings and other measures.
-";
+    "Any brackets are 95% intervals. --format details adds limits, settings and other measures.";
 
 /// The main numbers of each sheet, with its notes and as many limits as fit.
 pub fn brief(sheets: &[Sheet]) -> String {
@@ -32,32 +31,13 @@ pub fn brief(sheets: &[Sheet]) -> String {
     };
     let tables = Vec::from_iter(sheets.iter().map(table).filter(|text| !text.is_empty()));
     let has_more = sheets.iter().any(|it| it.details().next().is_some() || !it.extras.is_empty());
-    let text = tables.iter().map(|table| table.trim_end()).collect::<Vec<_>>().join(
-        "
-
-",
-    );
-    let gap = if tables.last().is_some_and(|last| {
-        last.ends_with(
-            "
-
-",
-        )
-    }) {
-        "
-"
-    } else {
-        ""
-    };
-    if has_more {
-        format!(
-            "{text}
-{gap}{CLOSING}"
-        )
-    } else {
-        text + "
-"
+    let text = Vec::from_iter(tables.iter().map(|table| table.trim_end())).join("\n\n");
+    if !has_more {
+        return text + "\n";
     }
+    // The closing line follows the last table's notes, or the blank line under its rows.
+    let ends_in_rows = tables.last().is_some_and(|last| last.ends_with("\n\n"));
+    format!("{text}{}{CLOSING}\n", if ends_in_rows { "\n\n" } else { "\n" })
 }
 
 /// A sheet with all that is said about it, and as many extras as fit.
@@ -84,14 +64,7 @@ fn laid_out(sheet: &Sheet, columns: &[Laid], notes: &str) -> String {
     let above = paragraphs(&sheet.warnings) + &paragraphs(&sheet.cautions);
     match columns.is_empty() {
         true => above + notes,
-        false => format!(
-            "{}{above}
-{}
-
-{notes}",
-            paragraph(&sheet.title()),
-            grid(columns)
-        ),
+        false => format!("{}{above}\n{}\n\n{notes}", paragraph(&sheet.title()), grid(columns)),
     }
 }
 
