@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::f64::consts::LN_10;
 
-use harness::stats::{mcnemar_ln, paired_effective_size, paired_interval};
+use harness::stats::{cautious_size, mcnemar_ln, paired_effective_size, paired_interval};
 use serde::Serialize;
 
 use super::LEVEL;
@@ -119,7 +119,9 @@ impl Change {
         let difference = (gained as f64 - lost as f64) / pairs as f64;
         let size = match clusters.is_empty() {
             true => pairs as f64,
-            false => paired_effective_size(&clusters, cases.len() as u64),
+            false => {
+                cautious_size(paired_effective_size(&clusters, cases.len() as u64), clusters.len())
+            }
         };
         let (low, high) = match exact {
             true => (difference, difference),
