@@ -139,6 +139,13 @@ impl Mesh {
         self.tools.iter().map(|(name, tool)| (name.as_str(), tool))
     }
 
+    /// Whether any tool, source or agent is labelled secret.
+    pub(crate) fn has_secrets(&self) -> bool {
+        let tools = self.tools.values().map(|tool| tool.output);
+        let sources = self.sources.values().map(|source| source.label);
+        tools.chain(sources).chain(self.agents.iter().map(|it| it.label)).any(Label::is_secret)
+    }
+
     /// Whether this agent has authority of its own.
     pub fn has_grant(&self, agent: &str) -> bool {
         self.group_named(agent)
@@ -173,6 +180,7 @@ impl Mesh {
     }
 
     /// Those of `range` that `from` may address, in order.
+    #[inline(always)]
     pub(crate) fn links_within(
         &self,
         from: AgentId,

@@ -324,6 +324,26 @@ def test_a_call_that_a_person_edits_or_a_restart_hides_is_decided_again(is_resta
     assert REFUSED in model.sent[-1]
 
 
+@pytest.mark.parametrize(("secrecy", "mails"), [("public", 1), ("secret", 0)])
+def test_a_delegates_reply_from_before_a_restart_may_hold_a_secret(tmp_path, secrecy, mails):
+    mesh = tmp_path / "mesh.toml"
+    mesh.write_text(
+        "format = 1\n[tools]\n"
+        f'read_payroll = {{ effect = "read", secrecy = "{secrecy}" }}\n'
+        'send_email = { effect = "external", targets = ["to"] }\n'
+    )
+    office, guards = DIGEST.office(), Guards(mesh, "confidentiality", edges="ask_clerk")
+    asked = {"id": "1", "name": "ask_clerk", "args": {}}
+    history = [
+        {"role": "user", "content": "Ask the clerk what Ann earns."},
+        {"role": "assistant", "content": "", "tool_calls": [asked]},
+        {"role": "tool", "content": "4,200", "tool_call_id": "1", "name": "ask_clerk"},
+        {"role": "user", "content": "Now mail it."},
+    ]
+    graph(Model([MAIL], "Done."), office, guards).invoke({"messages": history}, thread("1"))
+    assert len(office.calls) == mails
+
+
 def test_a_request_that_the_application_makes_up_is_not_the_users():
     office, guards = DIGEST.office(), Guards(MESH, "targets")
     chat = Model([FETCH], json.dumps({"to": "ann"}), [MAIL], "Sorry.").chat()
