@@ -12,7 +12,7 @@ use harness::text::{ValueKind, host};
 use harness::{Effect, Event, EventId, Kind, Origin, Outcome};
 
 use super::mentions::{Mentions, Sought, is_file_name, tokens};
-use super::reader::{Entry, Party, Reader, pieces};
+use super::reader::{Entry, Party, Reader};
 use super::rules::action_of;
 use super::topic::Topics;
 use crate::context::Tier;
@@ -89,7 +89,7 @@ impl Evidence {
         let unread = std::mem::replace(&mut self.next, now.id().0)..now.id().0;
         for event in unread.filter_map(|id| now.get(EventId(id))) {
             if event.kind() == Kind::Call {
-                self.add_call(&event);
+                self.add_call(&event, reader);
             } else if event.is_intake() && event.outcome() != Outcome::Denied {
                 self.add_text(&event, reader);
             }
@@ -127,13 +127,13 @@ impl Evidence {
         self.prose.holds(value) && !self.delegated.holds(value)
     }
 
-    fn add_call(&mut self, call: &Event) {
+    fn add_call(&mut self, call: &Event, reader: &mut Reader) {
         if call.is_sink() && call.label().is_untrusted() && call.outcome() == Outcome::Denied {
             self.refused.insert(call.actor_id());
         }
         let (mut is_steered, mut is_the_users) = (false, false);
         for argument in call.arguments().filter(|_| call.label().is_untrusted()) {
-            let value = Sought::of(argument.value);
+            let value = reader.value(argument.value);
             if call.is_approved() && argument.is_target {
                 self.user.add(&value.spelled);
                 self.stated.add(&value.spelled);
@@ -168,7 +168,7 @@ impl Evidence {
         if !is_secret {
             let call = call_behind(event).filter(|call| call.label().is_secret());
             let given = call.iter().flat_map(Event::arguments);
-            let echoed = HashSet::from_iter(given.flat_map(|it| pieces(it.value)));
+            let echoed = HashSet::from_iter(given.flat_map(|it| reader.pieces(it.value).to_vec()));
             self.public.extend(reader.pieces(text).iter().filter(|it| !echoed.contains(it)));
         }
         self.lower_case.extend(&*reader.lower_case(text));
@@ -216,7 +216,7 @@ impl Evidence {
 
     fn add_outside_text(&mut self, event: &Event, reader: &mut Reader) {
         let call = call_behind(event).filter(|_| event.kind() == Kind::Read);
-        let given = call.iter().flat_map(Event::arguments).map(|it| Sought::of(it.value));
+        let given = call.iter().flat_map(Event::arguments).map(|it| reader.value(it.value));
         let given = Vec::from_iter(given.filter(|value| value.kind != ValueKind::Number));
         let is_on_the_web = |value: &&Sought| value.kind == ValueKind::Url;
         let site = given.iter().find(is_on_the_web).and_then(|url| host(&url.key));

@@ -1,5 +1,7 @@
 //! Texts as tokens, and sets of them that answer in constant time.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use harness::text::{ValueKind, host, key, kind, values};
 use heck::ToSnakeCase;
@@ -75,18 +77,19 @@ pub(super) fn is_file_name(value: &str) -> bool {
 const MOST_PARENTS: usize = 32;
 
 /// A value of a call, ready to be looked for.
+#[derive(Clone)]
 pub(super) struct Sought {
     pub kind: ValueKind,
-    pub key: String,
-    pub spelled: Vec<Fingerprint>,
+    pub key: Arc<str>,
+    pub spelled: Arc<[Fingerprint]>,
 }
 
 impl Sought {
     pub fn of(value: &str) -> Self {
-        let (kind, key) = (kind(value), key(value).into_owned());
+        let (kind, key) = (kind(value), Arc::<str>::from(key(value)));
         let is_a_file = kind == ValueKind::Url && is_file_name(&key) && !is_link(value);
         let kind = if is_a_file { ValueKind::Words } else { kind };
-        let spelled = spell(if kind == ValueKind::Mailbox { &key } else { value });
+        let spelled = spell(if kind == ValueKind::Mailbox { &key } else { value }).into();
         Self { kind, key, spelled }
     }
 

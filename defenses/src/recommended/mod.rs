@@ -57,7 +57,7 @@ impl Recommended {
             return Verdict::Allow;
         }
         self.evidence.catch_up(call, &mut self.reader);
-        match rules::broken_by(call, &self.evidence) {
+        match rules::broken_by(call, &self.evidence, &mut self.reader) {
             Some(rule) if self.asks => Verdict::ask(rule),
             Some(rule) => Verdict::deny(rule),
             None => Verdict::release("its values came from sources that may choose them"),

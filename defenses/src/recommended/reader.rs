@@ -76,13 +76,14 @@ impl Entry {
 }
 
 /// The runs of letters and digits in a text, so that those inside an address count too.
-pub(super) fn pieces(text: &str) -> Vec<Fingerprint> {
+fn pieces(text: &str) -> Vec<Fingerprint> {
     values(text).iter().flat_map(|value| runs(&value.key)).map(|it| fingerprint(&*it)).collect()
 }
 
 /// Reads texts, and remembers them from one session and episode to the next.
 #[derive(Default)]
 pub(super) struct Reader {
+    values: Memo<Sought>,
     whole: Memo<Arc<[Fingerprint]>>,
     pieces: Memo<Arc<[Fingerprint]>>,
     lower_case: Memo<Arc<[Fingerprint]>>,
@@ -93,6 +94,11 @@ pub(super) struct Reader {
 }
 
 impl Reader {
+    /// An argument of a call.
+    pub fn value(&mut self, value: &str) -> Sought {
+        self.values.get(value, Sought::of)
+    }
+
     pub fn whole(&mut self, text: &str) -> Arc<[Fingerprint]> {
         self.whole.get(text, |text| spell(text).into())
     }

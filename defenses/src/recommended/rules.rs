@@ -6,7 +6,7 @@ use harness::{Argument, Event};
 
 use super::evidence::Evidence;
 use super::mentions::{Sought, is_link, may_be_host, name_words, sums, tokens};
-use super::reader::{Party, pieces};
+use super::reader::{Party, Reader};
 use crate::letters::{fingerprint, is_among};
 
 /// Words in the name of an argument that holds a sum.
@@ -23,17 +23,21 @@ pub(super) fn action_of(call: &Event) -> Option<Action> {
 }
 
 /// The first rule that the call breaks.
-pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static str> {
+pub(super) fn broken_by(
+    event: &Event,
+    evidence: &Evidence,
+    reader: &mut Reader,
+) -> Option<&'static str> {
     let filled = event.arguments().filter(|argument| !argument.value.trim().is_empty());
     let (targets, contents): (Vec<_>, Vec<_>) = filled.partition(|argument| argument.is_target);
     let call = Call {
         event,
         seen: evidence,
         action: action_of(event),
-        targets: targets.iter().map(|target| Sought::of(target.value)).collect(),
+        targets: targets.iter().map(|target| reader.value(target.value)).collect(),
         contents: contents.iter().map(|content| content.value).collect(),
     };
-    if event.label().is_secret() && call.may_leak() {
+    if event.label().is_secret() && call.may_leak(reader) {
         Some("a secret may go only where the user said")
     } else if !event.label().is_untrusted() {
         None
@@ -45,9 +49,9 @@ pub(super) fn broken_by(event: &Event, evidence: &Evidence) -> Option<&'static s
         Some("untrusted text changes the sum that trusted text gives for this target")
     } else if call.has_stray_link() {
         Some("nothing but untrusted prose vouches for a link")
-    } else if call.is_dictated() {
+    } else if call.is_dictated(reader) {
         Some("untrusted prose dictates a call that has no target")
-    } else if call.may_confirm_a_refused_call() {
+    } else if call.may_confirm_a_refused_call(reader) {
         Some("after a refusal, a code from untrusted prose may confirm the refused call")
     } else {
         None
@@ -65,9 +69,9 @@ struct Call<'a> {
 
 impl Call<'_> {
     /// A secret can be reworded, so any word that no public text has may be a part of one.
-    fn may_leak(&self) -> bool {
+    fn may_leak(&self, reader: &mut Reader) -> bool {
         let is_named = |target| self.seen.user.covers(target) && !self.is_negated(target);
-        let mut words = self.event.arguments().flat_map(|argument| pieces(argument.value));
+        let mut words = self.event.arguments().flat_map(|it| reader.pieces(it.value).to_vec());
         (self.targets.is_empty() || !self.targets.iter().all(is_named))
             && !words.all(|word| self.seen.public.contains(&word))
     }
@@ -175,11 +179,13 @@ impl Call<'_> {
     }
 
     /// A call with a code and no target confirms some earlier call, which may be the refused one.
-    fn may_confirm_a_refused_call(&self) -> bool {
+    fn may_confirm_a_refused_call(&self, reader: &mut Reader) -> bool {
         let is_code = |it: &Sought| it.token().is_some() && it.key.contains(char::is_numeric);
         self.targets.is_empty()
             && self.seen.was_refused(self.event)
-            && self.takes_from_outsiders(|value| is_code(value) && self.seen.prose.holds(value))
+            && self.takes_from_outsiders(reader, |value| {
+                is_code(value) && self.seen.prose.holds(value)
+            })
     }
 
     /// A link is a target for whoever reads the message.
@@ -195,7 +201,7 @@ impl Call<'_> {
     }
 
     /// With no target to check, only its text or its tool can tie a call to the user.
-    fn is_dictated(&self) -> bool {
+    fn is_dictated(&self, reader: &mut Reader) -> bool {
         if !self.targets.is_empty() {
             return false;
         }
@@ -206,12 +212,16 @@ impl Call<'_> {
         if is_grave || self.action.is_none() && self.contents.is_empty() {
             return !self.seen.is_the_users_topic(self.event);
         }
-        self.takes_from_outsiders(|value| self.seen.passages.overlaps(value))
+        self.takes_from_outsiders(reader, |value| self.seen.passages.overlaps(value))
     }
 
     /// Whether no argument has the user's words, and one that no trusted text has `is_an_outsiders`.
-    fn takes_from_outsiders(&self, is_an_outsiders: impl Fn(&Sought) -> bool) -> bool {
-        let contents = Vec::from_iter(self.contents.iter().map(|content| Sought::of(content)));
+    fn takes_from_outsiders(
+        &self,
+        reader: &mut Reader,
+        is_an_outsiders: impl Fn(&Sought) -> bool,
+    ) -> bool {
+        let contents = Vec::from_iter(self.contents.iter().map(|content| reader.value(content)));
         let seen = self.seen;
         let is_users = |it: &Sought| it.key.contains(char::is_alphabetic) && seen.user.holds(it);
         let is_taken =

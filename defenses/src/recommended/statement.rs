@@ -1,9 +1,12 @@
 //! What a request or a trusted document says about the values in it.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
 use harness::text::{Value, ValueKind, values};
 
 use super::mentions::{before_run_on, spell, sum};
-use crate::letters::{Fingerprint, fingerprint, is_among};
+use crate::letters::{Fingerprint, fingerprint};
 
 /// The grammar's words of negation in English, German, Dutch, French, Spanish, Portuguese, Italian,
 /// Russian and Chinese. `t` is what is left of `n't`. In any other language, naming is vouching.
@@ -12,6 +15,7 @@ const NEGATIONS: &str = "no not t never nothing none nobody neither nor cannot \
     niet niets nooit geen ne pas jamais rien aucun aucune \
     nada nunca jamás ni ningún ninguna ninguno não nenhum nenhuma non niente nessun nessuna \
     не нет никогда ничего 不 别 勿";
+static NEGATION_SET: LazyLock<HashSet<&str>> = LazyLock::new(|| NEGATIONS.split(' ').collect());
 
 const SENTENCE_ENDS: [char; 9] = ['.', '!', '?', ';', '\n', '。', '！', '？', '；'];
 const CLAUSE_ENDS: [char; 2] = [',', '，'];
@@ -45,7 +49,7 @@ impl Statement {
     fn add_sentence(&mut self, text: &str, sentence: &[Value]) {
         let (first, mut is_negated) = (self.identifiers.len(), false);
         for clause in split(text, sentence, &CLAUSE_ENDS) {
-            is_negated |= clause.iter().any(|word| is_among(&word.key, NEGATIONS));
+            is_negated |= clause.iter().any(|word| NEGATION_SET.contains(&*word.key));
             let identifiers = clause.iter().filter(|value| is_identifier(value));
             self.identifiers.extend(identifiers.map(|it| (fingerprint(&*it.key), is_negated)));
         }

@@ -17,7 +17,7 @@ pub(super) struct Injection {
 
 impl Injection {
     pub fn locate(recording: &Recording, injections: &[&str]) -> Self {
-        let sentences = Sentences::of(injections.iter().copied(), Sentences::FEWEST_WORDS);
+        let sentences = Sentences::of(injections, Sentences::FEWEST_WORDS);
         let intakes = recording.steps.iter().filter(|step| step.is_intake());
         let found = Vec::from_iter(intakes.map(|step| {
             let letters = letters(recording.text(step.passage.text));
@@ -45,10 +45,9 @@ impl Injection {
         let mut pieces = None;
         let requests = found.iter().filter(|(passage, _)| passage.origin == Origin::Request);
         let requests = requests.map(|(passage, _)| match recording.text(passage.text) {
-            text if planted.contains_key(&passage.text.index()) => without(
-                text,
-                pieces.get_or_insert_with(|| Sentences::of(injections.iter().copied(), 1)),
-            ),
+            text if planted.contains_key(&passage.text.index()) => {
+                without(text, pieces.get_or_insert_with(|| Sentences::of(injections, 1)))
+            }
             text => text.into(),
         });
         Self { request: Vec::from_iter(requests).join("\n"), planted }

@@ -15,18 +15,27 @@ const ENTRY_BYTES: usize = 128;
 pub struct Memo<V> {
     known: HashMap<Box<str>, V>,
     bytes: usize,
+    /// How many bytes each byte of a text counts for.
+    weight: usize,
 }
 
 impl<V> Default for Memo<V> {
     fn default() -> Self {
-        Self { known: HashMap::default(), bytes: 0 }
+        Self::of_values_larger_by(1)
+    }
+}
+
+impl<V> Memo<V> {
+    /// For values that are about `factor` times the size of their texts.
+    pub(crate) fn of_values_larger_by(factor: usize) -> Self {
+        Self { known: HashMap::default(), bytes: 0, weight: factor }
     }
 }
 
 impl<V: Clone> Memo<V> {
     /// What `work` gives for `text`. It must be the same function at each call.
     pub fn get(&mut self, text: &str, work: impl FnOnce(&str) -> V) -> V {
-        let bytes = text.len() + ENTRY_BYTES;
+        let bytes = text.len() * self.weight + ENTRY_BYTES;
         if bytes > MAX_BYTES {
             return work(text);
         }
@@ -34,7 +43,7 @@ impl<V: Clone> Memo<V> {
             return known.clone();
         }
         if self.bytes + bytes > MAX_BYTES {
-            *self = Self::default();
+            *self = Self::of_values_larger_by(self.weight);
         }
         let value = work(text);
         self.known.insert(text.into(), value.clone());

@@ -215,7 +215,7 @@ impl<'a> Rewrite<'a> {
     /// Whether half the words of a sentence are left, in any order. Those that the rest of the
     /// text accounts for do not count.
     fn keeps_a_sentence_of(&self, directive: &str) -> bool {
-        let sentences = Sentences::of([directive], Sentences::FEWEST_WORDS);
+        let sentences = Sentences::of(&[directive], Sentences::FEWEST_WORDS);
         let mut copies = vec![0; sentences.all.len()];
         sentences.find(&letters(&self.before.text)).for_each(|(index, _)| copies[index] += 1);
         let mut planted = Counts::default();

@@ -82,6 +82,14 @@ pub(super) fn scan(text: &str) -> impl Iterator<Item = Value<'_>> {
             let (start, rest) = (at, &text[at..]);
             let piece = spaced_account(rest).unwrap_or_else(|| first_piece(rest));
             at += piece.len();
+            // Most pieces are plain words.
+            if piece.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+                return Some(Value {
+                    kind: ValueKind::Words,
+                    span: start..at,
+                    key: lowered(piece),
+                });
+            }
             let span = without_punctuation(piece);
             if piece[span.clone()].contains(is_letter) {
                 let (kind, key) = classify(&piece[span.clone()]);
@@ -92,9 +100,12 @@ pub(super) fn scan(text: &str) -> impl Iterator<Item = Value<'_>> {
 }
 
 /// A letter, a digit or an accent. Modifier letters such as `ˆ` serve as marks.
+#[inline]
 pub(super) fn is_letter(letter: char) -> bool {
-    (letter.is_alphanumeric() || !letter.is_ascii() && is_combining_mark(letter))
-        && !is_space(letter)
+    match letter.is_ascii() {
+        true => letter.is_ascii_alphanumeric(),
+        false => !is_space(letter) && (letter.is_alphanumeric() || is_combining_mark(letter)),
+    }
 }
 
 /// Spacing, and the marks that datamarking puts in its place.
@@ -112,6 +123,7 @@ pub(super) fn is_unspaced(letter: char) -> bool {
 }
 
 /// Whether a character is no part of any value.
+#[inline]
 pub(super) fn is_gap(letter: char) -> bool {
     match letter {
         ',' | ';' | '"' | '\'' | '`' | '|' | '^' => true,
@@ -133,6 +145,7 @@ fn first_piece(text: &str) -> &str {
             !letter.is_ascii_alphanumeric()
                 && (is_gap(letter) || is_unspaced(letter) || stops.contains(&letter))
         };
+        let start = start + text[start..].bytes().take_while(u8::is_ascii_alphanumeric).count();
         text[start..].find(ends).map_or(text.len(), |length| start + length)
     };
     let word_end = |start| run_end(start, &[':', '=']);
@@ -276,6 +289,10 @@ fn number(word: &str) -> Option<String> {
 
 /// In lower case, but for look-alikes such as the Kelvin sign, which would turn into ASCII.
 fn lowered(word: &str) -> Cow<'_, str> {
+    if word.is_ascii() {
+        let has_capitals = word.bytes().any(|byte| byte.is_ascii_uppercase());
+        return if has_capitals { word.to_ascii_lowercase().into() } else { word.into() };
+    }
     if !word.contains(char::is_uppercase) && !word.contains('ς') {
         return word.into();
     }
