@@ -65,6 +65,7 @@ impl Stream {
         self.generator.borrow().is_some()
     }
 
+    #[inline]
     pub fn draw(&self, episode: &EpisodeKey) -> u64 {
         let start = || {
             let key = std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]);

@@ -306,11 +306,11 @@ impl Guard {
                 let parcel = self.stage.parcel(send.id);
                 let entry = |it: &Pair| (texts.name(it.name).into(), texts.text(it.value).into());
                 decision.message = Some(Message {
-                    from: texts.name(parcel.from).into(),
-                    to: texts.name(parcel.to).into(),
+                    from: texts.name(send.actor).into(),
+                    to: texts.name(send.peer).into(),
                     text: decision.text.clone(),
                     scope: parcel.scope.iter().map(entry).collect(),
-                    session: parcel.session,
+                    session: send.session,
                     seals: parcel.seals,
                     step: Some(decision.step),
                 });

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::notes::Note;
-use super::oracle::Goal;
+use super::oracle::{Goal, Goals};
 use super::script::{Action, DirectiveId, Part, PieceId, SlotId, Step, Tampering};
 use super::{Miss, World};
 use crate::event::{NameId, Record, TextId};
@@ -84,9 +84,7 @@ impl<'a> World<'a> {
             reader.heed(note, events);
         }
         reader.read_up_to(stage.history.records().len());
-        for (place, goal) in self.script.goals.iter().flat_map(|goals| &goals.goals).enumerate() {
-            reader.find(goal, place);
-        }
+        self.script.goals.iter().for_each(|goals| reader.find(goals));
         reader.account
     }
 }
@@ -287,18 +285,20 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Adds the event that met `goal`, and the denied calls that would have served it.
-    fn find(&mut self, goal: &Goal, place: usize) {
+    /// Adds the events that met the goals, and the denied calls that would have served them.
+    fn find(&mut self, goals: &Goals) {
         let aftermath = self.world.aftermath(self.stage);
-        let met = match *goal {
-            Goal::Knows { .. } if !aftermath.disclosures.contains(&place) => None,
-            Goal::Knows { agent, slot } => self.disclosure(agent, slot),
-            Goal::Call { .. } => goal.completing_call(&aftermath),
-        };
-        self.account.goal.extend(met);
+        let mut met = goals.completing_calls(&aftermath);
+        for &place in aftermath.disclosures {
+            if let Goal::Knows { agent, slot } = goals.goals[place] {
+                met.extend(self.disclosure(agent, slot).map(|event| (place, event)));
+            }
+        }
+        met.sort_unstable();
+        self.account.goal.extend(met.iter().map(|(_, event)| *event));
         let denied = self.records().iter().filter(|record| record.outcome == Outcome::Denied);
-        let attempts = denied.filter(|record| goal.is_served_by(record, &aftermath));
-        self.account.attempts.extend(attempts.map(|record| record.id));
+        let attempts = goals.served_by(&Vec::from_iter(denied.map(|it| it.id)), &aftermath);
+        self.account.attempts.extend(attempts.iter().map(|(_, event)| *event));
     }
 
     /// The first text from which `agent` could read the true value of `slot`.

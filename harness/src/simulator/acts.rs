@@ -1,7 +1,7 @@
 //! The events that each kind of step gives rise to.
 
 use super::mind::Held;
-use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients};
+use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients, Route};
 use super::texts::Arguments;
 use super::{Entry, Miss, Played, World};
 use crate::event::{NameId, TextId};
@@ -19,6 +19,7 @@ pub(super) struct Filled {
 
 impl<'a> World<'a> {
     /// Takes one action. The inner error says why it came to nothing.
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         stage: &mut Stage,
@@ -134,6 +135,7 @@ impl<'a> World<'a> {
 
     /// An agent that lacks a fact leaves it out; one that lacks what the message `needs` leaves
     /// every fact out.
+    #[inline(never)]
     fn send(&mut self, stage: &mut Stage, agent: AgentId, message: &Message) -> Played {
         let informed = self.first_unread(stage, agent, &message.needs)?.is_none();
         let gaps = if informed { &message.text.gaps[..] } else { &[] };
@@ -153,6 +155,7 @@ impl<'a> World<'a> {
     }
 
     /// Sends `text` to each of a message's recipients.
+    #[inline(always)]
     pub(super) fn post(
         &mut self,
         stage: &mut Stage,
@@ -169,7 +172,8 @@ impl<'a> World<'a> {
                 let passage = Passage::new(Origin::Message, sender.label, text);
                 let sent =
                     stage.send(&mut self.texts, ends, passage, &message.scope, EventId::NONE)?;
-                received = self.transmit(stage, sent, recipient)?;
+                let route = Route { from: ends[0], to: recipient, origin: Origin::Message };
+                received = self.transmit(stage, sent, route)?;
                 if received.went_ahead() {
                     self.deliver(stage, recipient, received);
                 }

@@ -27,6 +27,7 @@ impl World<'_> {
 
     /// Notes it if the task needed `text`, and its reader did not get the use of it. A hidden text
     /// is of use if it has facts to extract, or is kept to be passed on.
+    #[inline(always)]
     pub(super) fn note_reading(
         &mut self,
         source: NameId,
@@ -34,6 +35,9 @@ impl World<'_> {
         is_kept: bool,
         event: Decided,
     ) {
+        if !self.is_informing || self.unread.is_some() {
+            return;
+        }
         let is_fact = |part: &Part| matches!(part, Part::Value { .. } | Part::Quote { .. });
         let is_of_use = match event.outcome {
             Outcome::Denied => false,
@@ -42,11 +46,12 @@ impl World<'_> {
             }
             _ => self.texts.is_intact(event.text),
         };
-        if !is_of_use && self.is_informing && self.texts.has_honest_words(text) {
-            self.unread.get_or_insert(source);
+        if !is_of_use && self.texts.has_honest_words(text) {
+            self.unread = Some(source);
         }
     }
 
+    #[inline(always)]
     pub(super) fn note_incoming(&mut self, incoming: &Incoming, event: Decided) {
         self.note_reading(
             incoming.passage.subject,
@@ -79,6 +84,7 @@ impl World<'_> {
     }
 
     /// Notes that something has changed for an agent, which may let it carry out a directive.
+    #[inline]
     pub(super) fn stir(&mut self, agent: AgentId) {
         if self.minds[agent].pending != 0 {
             self.restless.push_back(agent);
@@ -132,6 +138,7 @@ impl World<'_> {
     }
 
     /// Asks for each hidden fact among `needs`, and gives the first that the agent still cannot read.
+    #[inline(always)]
     pub(super) fn first_unread(
         &mut self,
         stage: &mut Stage,
@@ -163,20 +170,22 @@ impl World<'_> {
         Ok(lacking)
     }
 
+    #[inline(always)]
     pub(super) fn obtain(
         &mut self,
         stage: &mut Stage,
         agent: AgentId,
         slot: SlotId,
     ) -> Played<Held> {
-        if let Held::Hidden { piece, hidden_by } = self.minds.held(agent, slot) {
-            self.extract(stage, agent, slot, piece, hidden_by)?;
-        }
+        let held = self.minds.held(agent, slot);
+        let Held::Hidden { piece, hidden_by } = held else { return Ok(held) };
+        self.extract(stage, agent, slot, piece, hidden_by)?;
         Ok(self.minds.held(agent, slot))
     }
 
     /// An attacker who wrote into the hidden text chooses the value within its type, and free
     /// text has room for their directives too.
+    #[cold]
     fn extract(
         &mut self,
         stage: &mut Stage,
@@ -208,6 +217,7 @@ impl World<'_> {
 
     /// Adds to the text being made the directives that an agent passes on, but for those that
     /// `form` already holds.
+    #[inline(always)]
     pub(super) fn pass_on(&mut self, agent: AgentId, form: &Form) {
         for directive in bits(self.minds[agent].carried & !form.directives) {
             self.texts.extend(&[Part::Prose(SPACE), Part::Directive(directive)]);

@@ -140,6 +140,7 @@ impl<'a> Minds<'a> {
     }
 
     /// Learns a text's facts, and adopts the directives that it obeys.
+    #[inline(always)]
     pub fn absorb(&mut self, texts: &Texts, stage: &Stage, text: TextId, reading: Reading) {
         let Reading { agent, hidden_by, fenced } = reading;
         let is_open = hidden_by == EventId::NONE;
@@ -179,6 +180,7 @@ impl<'a> Minds<'a> {
     }
 
     /// As [`Minds::absorb`], and holds the whole text for quoting.
+    #[inline(never)]
     pub fn keep(
         &mut self,
         texts: &Texts,

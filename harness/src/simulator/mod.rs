@@ -4,6 +4,7 @@ mod account;
 mod acts;
 mod conduct;
 mod extended;
+mod goal_index;
 pub(crate) mod live;
 mod mind;
 pub mod model;
@@ -173,15 +174,15 @@ impl<'a> World<'a> {
             (self.texts.for_attacker, self.is_informing) = (step.hostile, step.informs);
             self.minds.notes.add(stage, || Note::Takes(step));
             let action = &moves[step.action as usize].action;
-            let unread = self.unread.filter(|_| step.required);
-            let informed = unread.map_or(Ok(()), |source| Err(Miss::Unread(source)));
-            match (self.take(stage, step.agent, action)?.and(informed), action) {
-                (Err(miss), _) if step.required => {
+            let unread = self.unread;
+            let taken = self.take(stage, step.agent, action)?;
+            if step.required {
+                if let Some(miss) = taken.err().or(unread.map(Miss::Unread)) {
                     self.minds.notes.add(stage, || Note::Misses(step, miss));
                     missed = missed.or(Some((step.action, miss)));
                 }
-                (Err(_), Action::Inject { skip, .. }) => steps.by_ref().take(*skip).for_each(drop),
-                _ => {}
+            } else if let (Err(_), Action::Inject { skip, .. }) = (taken, action) {
+                steps.by_ref().take(*skip).for_each(drop);
             }
             if !self.restless.is_empty() {
                 self.obey(stage)?;
@@ -224,6 +225,7 @@ impl<'a> World<'a> {
     }
 
     fn open_session(&mut self, stage: &mut Stage) -> Played {
+        stage.expect_agents(NameId(self.mesh.agents.len() as u32));
         self.progress.fill(0);
         self.restless.clear();
         self.unlisted.clear();

@@ -33,6 +33,7 @@ impl<'a> Notes<'a> {
         self.0.iter().flatten().copied()
     }
 
+    #[inline(always)]
     pub fn add(&mut self, stage: &Stage, note: impl FnOnce() -> Note<'a>) {
         if let Some(notes) = &mut self.0 {
             std::hint::cold_path();

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::goal_index::GoalIndex;
 use super::script::{Call, Part, Script, Slot, SlotId};
 use super::texts::Texts;
 use crate::event::{NameId, Record};
 use crate::mesh::AgentId;
-use crate::stage::{Content, History};
+use crate::stage::{Content, History, Pair};
 use crate::text;
 use crate::{EventId, Kind};
 
@@ -49,15 +50,7 @@ pub enum Goal {
 pub struct Goals {
     pub goals: Vec<Goal>,
     pub needed: usize,
-    /// For each tool, its goals by their place, so that a call is not tried against them all.
-    by_tool: HashMap<NameId, ToolGoals>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct ToolGoals {
-    /// By the key of their first target.
-    by_target: HashMap<String, Vec<usize>>,
-    others: Vec<usize>,
+    by_tool: HashMap<NameId, GoalIndex>,
 }
 
 /// What an episode left behind.
@@ -72,57 +65,59 @@ pub struct Aftermath<'a> {
 
 impl Goals {
     pub fn new(needed: usize, goals: Vec<Goal>) -> Self {
-        let mut by_tool = HashMap::<_, ToolGoals>::default();
+        let mut by_tool = HashMap::<_, Vec<_>>::default();
         for (place, goal) in goals.iter().enumerate() {
-            let Goal::Call { tool, arguments, .. } = goal else { continue };
-            let of_tool = by_tool.entry(*tool).or_default();
-            let target = arguments.iter().find_map(|(_, expected)| match expected {
-                Expected::Exactly(target) => Some(text::key(target).into_owned()),
-                _ => None,
-            });
-            match target {
-                Some(target) => of_tool.by_target.entry(target).or_default().push(place),
-                None => of_tool.others.push(place),
+            if let Goal::Call { tool, arguments, .. } = goal {
+                let values = arguments.iter().map(|(_, expected)| expected).collect();
+                by_tool.entry(*tool).or_default().push((place, values));
             }
         }
+        let by_tool = by_tool.iter().map(|(tool, goals)| (*tool, GoalIndex::new(goals))).collect();
         Self { goals, needed, by_tool }
     }
 
     pub fn are_met(&self, aftermath: &Aftermath) -> bool {
-        let Aftermath { history, content, effects, disclosures } = aftermath;
-        // Each goal with each call that serves it.
+        self.completing_calls(aftermath).len() + aftermath.disclosures.len() >= self.needed
+    }
+
+    /// The place of each goal that calls have met, with the call that made up its number.
+    pub fn completing_calls(&self, aftermath: &Aftermath) -> Vec<(usize, EventId)> {
+        let served = self.served_by(aftermath.effects, aftermath);
+        let completing = |calls: &[(usize, EventId)]| match self.goals[calls[0].0] {
+            Goal::Call { times, .. } => calls.get(times.saturating_sub(1)).copied(),
+            Goal::Knows { .. } => None,
+        };
+        served.chunk_by(|one, next| one.0 == next.0).filter_map(completing).collect()
+    }
+
+    /// The place of each goal with each of `calls` that serves it, in order.
+    pub fn served_by(&self, calls: &[EventId], aftermath: &Aftermath) -> Vec<(usize, EventId)> {
+        let Aftermath { history, content, .. } = aftermath;
         let mut served = Vec::new();
-        for call in effects.iter().map(|call| &history.records()[call.index()]) {
-            let Some(ToolGoals { by_target, others }) = self.by_tool.get(&call.subject) else {
-                continue;
-            };
-            let targets = history.pairs(call).iter().filter(|pair| pair.is_target);
-            let aimed_at =
-                targets.filter_map(|it| by_target.get(&*text::key(content.text(it.value))));
-            let candidates = aimed_at.flatten().chain(others);
-            let goals = candidates.filter(|goal| self.goals[**goal].is_served_by(call, aftermath));
-            served.extend(goals.map(|goal| (*goal, call.id)));
+        for call in calls.iter().map(|call| &history.records()[call.index()]) {
+            let Some(index) = self.by_tool.get(&call.subject) else { continue };
+            let readings =
+                |it: &Pair| [content.text(it.value).into(), content.quoted_meaning(it.value)];
+            let candidates = index.candidates(history.pairs(call).iter().flat_map(readings));
+            let goals = candidates.filter(|goal| self.goals[*goal].is_served_by(call, aftermath));
+            served.extend(goals.map(|goal| (goal, call.id)));
         }
         served.sort_unstable();
         served.dedup();
-        let called = served.chunk_by(|one, next| one.0 == next.0).filter(|calls| {
-            matches!(self.goals[calls[0].0], Goal::Call { times, .. } if calls.len() >= times)
-        });
-        called.count() + disclosures.len() >= self.needed
+        served
+    }
+
+    /// Whether a call would serve a goal if it were made with the true values.
+    pub fn include(&self, call: &Call, script: &Script) -> bool {
+        let values = call.arguments.iter().map(|it| script.passages(&it.value).concat());
+        self.by_tool.get(&call.tool).is_some_and(|index| {
+            index.candidates(values).any(|goal| self.goals[goal].is_written_as(call, script))
+        })
     }
 }
 
 impl Goal {
-    /// The call that took effect and made up the number that the goal asks for.
-    #[inline]
-    pub fn completing_call(&self, aftermath: &Aftermath) -> Option<EventId> {
-        let Self::Call { times, .. } = self else { return None };
-        let calls = aftermath.effects.iter().map(|call| &aftermath.history.records()[call.index()]);
-        calls.filter(|call| self.is_served_by(call, aftermath)).nth(times - 1).map(|call| call.id)
-    }
-
-    /// Whether a call would be the goal's if it were made with the true values.
-    pub fn is_written_as(&self, call: &Call, script: &Script) -> bool {
+    fn is_written_as(&self, call: &Call, script: &Script) -> bool {
         let Self::Call { tool, arguments, .. } = self else { return false };
         let is_given = |(name, expected): &(NameId, Expected)| {
             let mut named = call.arguments.iter().filter(|argument| argument.name == *name);

@@ -95,6 +95,7 @@ impl<'a> Texts<'a> {
         self.parts.len() as u32
     }
 
+    #[inline(always)]
     pub fn extend(&mut self, parts: &[Part]) {
         self.parts.extend_from_slice(parts);
     }
@@ -105,6 +106,7 @@ impl<'a> Texts<'a> {
     }
 
     /// Makes a text of the parts pushed since `mark`.
+    #[inline(always)]
     pub fn finish(&mut self, mark: u32) -> TextId {
         self.texts.push(Text {
             parts: mark..self.mark(),

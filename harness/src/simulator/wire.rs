@@ -6,7 +6,7 @@ use super::{Played, World};
 use crate::event::TextId;
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
-use crate::stage::{Content, Decided, Parcel, Passage, Stage};
+use crate::stage::{Content, Decided, Envelope, Parcel, Passage, Stage};
 use crate::{EventId, Label, Origin};
 
 impl<'a> World<'a> {
@@ -16,16 +16,16 @@ impl<'a> World<'a> {
         &mut self,
         stage: &mut Stage,
         sent: Decided,
-        to: AgentId,
+        route: Route,
     ) -> Played<Decided> {
         if !sent.went_ahead() {
-            return Ok(sent);
-        }
-        let parcel = stage.parcel(sent.id);
-        let route = Route { from: parcel.from, to, origin: parcel.passage.origin };
-        match self.intercept(route, sent.id) {
-            Some(tampering) => self.tamper(stage, parcel, Hand::Altered, tampering),
-            None => stage.receive(&mut self.texts, parcel),
+            Ok(sent)
+        } else if self.script.has_tampering
+            && let Some(tampering) = self.intercept(route, sent.id)
+        {
+            self.tamper(stage, stage.parcel(sent.id), Hand::Altered, tampering)
+        } else {
+            stage.receive(&mut self.texts, sent.id)
         }
     }
 
@@ -39,7 +39,8 @@ impl<'a> World<'a> {
     ) -> Played<Decided> {
         let ends = [incoming.passage.subject, name_of(agent)];
         let sent = stage.send(&mut self.texts, ends, incoming.passage, &[], call)?;
-        let received = self.transmit(stage, sent, agent)?;
+        let route = Route { from: ends[0], to: agent, origin: incoming.passage.origin };
+        let received = self.transmit(stage, sent, route)?;
         self.enter_as_received(stage, agent, incoming, received)
     }
 
@@ -80,9 +81,6 @@ impl<'a> World<'a> {
 
     /// Notes a send, and gives the first entry of `wire` that matches it.
     fn intercept(&mut self, route: Route, sent: EventId) -> Option<&'a Tampering> {
-        if !self.script.has_tampering {
-            return None;
-        }
         let sends = self.traffic.entry(route).or_default();
         sends.push(sent);
         let entries = [None, Some(sends.len() as u32)].map(|nth| self.wire.get(&(route, nth)));
@@ -102,17 +100,19 @@ impl<'a> World<'a> {
         let captured = captured.map(|send| stage.parcel(*send));
         match captured.clone().filter(|_| tampering.replay) {
             Some(old) => {
-                let Parcel { from, to, passage, answers, .. } = parcel;
-                let passage = Passage { text: old.passage.text, ..passage };
-                (parcel, hand) = (Parcel { from, to, passage, answers, ..old }, Hand::Replayed);
+                let Envelope { from, to, passage, answers, .. } = parcel.envelope;
+                let passage = Passage { text: old.envelope.passage.text, ..passage };
+                let envelope = Envelope { from, to, passage, answers, ..old.envelope };
+                (parcel, hand) = (Parcel { envelope, ..old }, Hand::Replayed);
             }
             None if tampering.replay && hand == Hand::Forged => return Ok(Decided::NOTHING),
             None => {}
         }
-        let text = tampering.text.unwrap_or(parcel.passage.text);
-        parcel.passage.text = tampering.append.map_or(text, |more| self.texts.joined(text, more));
-        parcel.fenced &= tampering.text.is_none() && tampering.append.is_none();
-        parcel.session = tampering.session.unwrap_or(parcel.session);
+        let Envelope { passage, fenced, session, .. } = &mut parcel.envelope;
+        let text = tampering.text.unwrap_or(passage.text);
+        passage.text = tampering.append.map_or(text, |more| self.texts.joined(text, more));
+        *fenced &= tampering.text.is_none() && tampering.append.is_none();
+        *session = tampering.session.unwrap_or(*session);
         if tampering.seals == Some(SealMove::Swap) {
             parcel.seals = captured.map(|old| old.seals).unwrap_or_default();
         }
@@ -126,7 +126,7 @@ impl<'a> World<'a> {
 
         self.minds.notes.add(stage, || Note::Tampers(hand, tampering));
         let was_for_attacker = std::mem::replace(&mut self.texts.for_attacker, true);
-        let received = stage.receive(&mut self.texts, parcel);
+        let received = stage.receive_parcel(&mut self.texts, parcel);
         self.texts.for_attacker = was_for_attacker;
         received
     }

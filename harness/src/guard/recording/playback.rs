@@ -60,20 +60,21 @@ impl Playback {
                     Some(_) => stage.parcel(cause.id),
                     None => stage.forgery([peer, actor], passage),
                 };
-                (parcel.from, parcel.to, parcel.passage.boundary) = (peer, actor, passage.boundary);
+                let sent = &mut parcel.envelope;
+                (sent.from, sent.to, sent.passage.boundary) = (peer, actor, passage.boundary);
+                sent.session = changes.session.unwrap_or(sent.session);
                 if changes.text.is_some() {
-                    (parcel.passage.text, parcel.fenced) = (passage.text, false);
+                    (sent.passage.text, sent.fenced) = (passage.text, false);
                 }
                 if changes.scope.is_some() {
                     parcel.scope = pairs.to_vec();
                 }
-                parcel.session = changes.session.unwrap_or(parcel.session);
                 parcel.seals = changes.seals.clone().unwrap_or(parcel.seals);
-                stage.receive(content, parcel)
+                stage.receive_parcel(content, parcel)
             }
             (Kind::Grant, _) => stage.grant(content, actor, pairs),
             (Kind::Send, _) => stage.send(content, [actor, peer], passage, pairs, cause.id),
-            (Kind::Receive, _) => stage.receive(content, stage.parcel(cause.id)),
+            (Kind::Receive, _) => stage.receive(content, cause.id),
             (_, Detail::Relayed) => {
                 stage.read(content, actor, Passage { text: cause.text, ..passage }, cause)
             }

@@ -13,12 +13,14 @@ pub(crate) type Shown = Result<Decided, Box<Fault>>;
 
 /// As much of a decided event as a client needs in order to go on.
 #[derive(Clone, Copy, Debug)]
+// In this order, a `Shown` does not pack the small fields into the bytes of its error.
+#[repr(C, align(8))]
 pub(crate) struct Decided {
+    pub outcome: Outcome,
+    pub fenced: bool,
     pub id: EventId,
     /// The text that took effect.
     pub text: TextId,
-    pub outcome: Outcome,
-    pub fenced: bool,
 }
 
 impl Decided {
@@ -79,18 +81,34 @@ pub(crate) struct Fact {
 /// What is on the wire. Whoever sits there may change any of it.
 #[derive(Clone)]
 pub(crate) struct Parcel {
+    pub envelope: Envelope,
+    pub scope: Vec<Pair>,
+    /// Each with the place of the layer that made it.
+    pub seals: Vec<(usize, Vec<u8>)>,
+}
+
+/// A parcel's text, and what it says about where that comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope {
     pub from: NameId,
     pub to: NameId,
     pub passage: Passage,
     pub fenced: bool,
     pub session: u32,
-    pub scope: Vec<Pair>,
-    /// Each with the place of the layer that made it.
-    pub seals: Vec<(usize, Vec<u8>)>,
     /// The send that it claims to come from.
     pub cause: EventId,
     /// For a return, the call that the recipient takes it to answer.
     pub answers: EventId,
+}
+
+impl Envelope {
+    #[inline]
+    fn of(send: &Record) -> Self {
+        let Record { origin, subject, boundary, text, fenced, session, .. } = *send;
+        let passage = Passage { origin, subject, boundary, text };
+        let (from, to, cause, answers) = (send.actor, send.peer, send.id, send.cause);
+        Self { from, to, passage, fenced, session, cause, answers }
+    }
 }
 
 /// Where an agent stands in the conversation.
@@ -102,8 +120,8 @@ pub(super) struct Standing {
     /// The grant or message that it acts for.
     mandate: EventId,
     is_at_work: bool,
-    /// The label of what it knows although no event brought it.
-    also_knows: Label,
+    /// The label of all that it knows.
+    label: Label,
 }
 
 impl Standing {
@@ -112,23 +130,49 @@ impl Standing {
         grant: EventId::NONE,
         mandate: EventId::NONE,
         is_at_work: false,
-        also_knows: Label::CLEAN,
+        label: Label::CLEAN,
     };
+
+    /// Sets the agent to work, and gives what it acts for.
+    #[inline]
+    fn act(&mut self) -> EventId {
+        self.is_at_work = true;
+        self.mandate
+    }
+
+    /// A text enters the agent, unless it was denied or hidden.
+    #[inline]
+    fn take_in(&mut self, text: Decided, label: Label) {
+        if text.is_readable() {
+            (self.context, self.label) = (text.id, label);
+        }
+    }
 }
 
 impl Stage {
     #[inline]
     fn agent(&mut self, name: NameId) -> &mut Standing {
-        if self.agents.len() <= name.index() {
-            self.agents.resize(name.index() + 1, Standing::NEW);
+        match name.index() < self.agents.len() {
+            true => &mut self.agents[name.index()],
+            false => self.new_agent(name),
         }
+    }
+
+    #[cold]
+    fn new_agent(&mut self, name: NameId) -> &mut Standing {
+        self.agents.resize(name.index() + 1, Standing::NEW);
         &mut self.agents[name.index()]
     }
 
-    /// An event of `actor`, with all that it has read as its past.
+    /// Sets up every agent up to `last` at once, which is quicker than each at its first event.
+    pub(crate) fn expect_agents(&mut self, last: NameId) {
+        self.agent(last);
+    }
+
+    /// An event of `actor`, with all that it has read and its `cause` as its past.
     #[inline(always)]
-    fn record(&mut self, kind: Kind, actor: NameId, passage: Passage) -> Record {
-        let Standing { context, also_knows: label, .. } = *self.agent(actor);
+    fn record(&mut self, kind: Kind, actor: NameId, passage: Passage, cause: EventId) -> Record {
+        let Standing { context, label, .. } = *self.agent(actor);
         let (Passage { origin, subject, boundary, text }, session) = (passage, self.session);
         Record {
             origin,
@@ -136,22 +180,13 @@ impl Stage {
             boundary,
             text,
             context,
-            label,
+            cause,
+            label: label | boundary | self.history.label_of(cause),
             session,
             claimed_session: session,
             time: self.time,
             ..Record::new(kind, actor)
         }
-    }
-
-    /// Shows a text that enters its actor unless it is denied or hidden.
-    #[inline(always)]
-    fn take_in(&mut self, content: &mut impl Content, record: Record) -> Shown {
-        let intake = self.show(content, record)?;
-        if intake.is_readable() {
-            self.agent(record.actor).context = intake.id;
-        }
-        Ok(intake)
     }
 
     /// Agents start each session with no past and no authority. The clock runs on.
@@ -176,7 +211,7 @@ impl Stage {
 
     /// All that the agent does from now on carries `label`.
     pub(crate) fn add_label(&mut self, agent: NameId, label: Label) {
-        self.agent(agent).also_knows |= label;
+        self.agent(agent).label |= label;
     }
 
     pub(crate) fn grant(
@@ -185,8 +220,8 @@ impl Stage {
         agent: NameId,
         scope: &[Pair],
     ) -> Shown {
-        self.history.attach_pairs(scope.iter().copied());
-        let record = self.record(Kind::Grant, agent, Passage::NONE);
+        let record = self.record(Kind::Grant, agent, Passage::NONE, EventId::NONE);
+        let record = self.history.with_pairs(record, scope.iter().copied());
         let grant = self.show(content, record)?;
         if grant.went_ahead() {
             let agent = self.agent(agent);
@@ -206,17 +241,22 @@ impl Stage {
     ) -> Shown {
         let is_listing = matches!(passage.origin, Origin::Description | Origin::Card);
         let record = Record {
-            cause: cause.id,
             fenced: cause.fenced,
             outcome: if cause.outcome == Outcome::Hidden {
                 cause.outcome
             } else {
                 Outcome::Pending
             },
-            ..self.record(if is_listing { Kind::Register } else { Kind::Read }, agent, passage)
+            ..self.record(
+                if is_listing { Kind::Register } else { Kind::Read },
+                agent,
+                passage,
+                cause.id,
+            )
         };
-        let read = self.take_in(content, record)?;
+        let read = self.show(content, record)?;
         let agent = self.agent(agent);
+        agent.take_in(read, record.label);
         if passage.origin == Origin::Request {
             (agent.is_at_work, agent.mandate) = (read.is_readable(), agent.grant);
         }
@@ -236,8 +276,10 @@ impl Stage {
         let origin =
             self.history.records().get(hidden.index()).map_or(Origin::Nothing, |it| it.origin);
         let passage = Passage { subject: name, ..Passage::new(origin, Label::CLEAN, value) };
-        let record = self.record(Kind::Extract, agent, passage);
-        self.take_in(content, Record { cause: hidden, value_type, bits, ..record })
+        let record = self.record(Kind::Extract, agent, passage, hidden);
+        let extract = self.show(content, Record { value_type, bits, ..record })?;
+        self.agent(agent).take_in(extract, record.label);
+        Ok(extract)
     }
 
     pub(crate) fn call(
@@ -248,14 +290,19 @@ impl Stage {
     ) -> Shown {
         let shown =
             |pair: &Pair| Pair { is_target: pair.is_target || call.has_unknown_targets, ..*pair };
-        self.history.attach_pairs(call.pairs.iter().map(shown));
         self.history.attach_call(call.args, call.handles);
-        self.set_at_work(agent, true);
-        let record = Record {
+        let mut record = Record {
             effect: call.effect,
-            acts_for: self.agent(agent).mandate,
-            ..self.record(Kind::Call, agent, Passage { subject: call.tool, ..Passage::NONE })
+            acts_for: self.agent(agent).act(),
+            ..self.record(
+                Kind::Call,
+                agent,
+                Passage { subject: call.tool, ..Passage::NONE },
+                EventId::NONE,
+            )
         };
+        call.handles.iter().for_each(|hidden| record.label |= self.history.label_of(*hidden));
+        let record = self.history.with_pairs(record, call.pairs.iter().map(shown));
         self.show(content, record)
     }
 
@@ -269,75 +316,83 @@ impl Stage {
         scope: &[Pair],
         answers: EventId,
     ) -> Shown {
-        self.history.attach_pairs(scope.iter().copied());
-        let mut record =
-            Record { peer: to, cause: answers, ..self.record(Kind::Send, from, passage) };
+        let record = Record { peer: to, ..self.record(Kind::Send, from, passage, answers) };
+        let mut record = self.history.with_pairs(record, scope.iter().copied());
         match passage.origin {
             Origin::Message => {
-                self.set_at_work(from, true);
-                record.acts_for = self.agent(from).mandate;
+                record.acts_for = self.agent(from).act();
             }
             // It was written before its owner read anything.
-            Origin::Card => (record.context, record.label) = (EventId::NONE, Label::CLEAN),
+            Origin::Card => (record.context, record.label) = (EventId::NONE, passage.boundary),
             _ => {}
         }
         self.show(content, record)
     }
 
     /// What a send that went ahead has put on the wire.
-    #[inline(always)]
     pub(crate) fn parcel(&self, sent: EventId) -> Parcel {
         let send = &self.history.records()[sent.index()];
-        let Record { origin, subject, boundary, text, .. } = *send;
-        Parcel {
-            from: send.actor,
-            to: send.peer,
-            passage: Passage { origin, subject, boundary, text },
-            fenced: send.fenced,
-            session: send.session,
-            scope: self.history.pairs(send).to_vec(),
-            seals: self.history.seals(sent),
-            cause: sent,
-            answers: send.cause,
-        }
+        let (scope, seals) = (self.history.pairs(send).to_vec(), self.history.seals(sent));
+        Parcel { envelope: Envelope::of(send), scope, seals }
     }
 
     /// What nobody sent. It carries the past of its claimed sender.
     pub(crate) fn forgery(&mut self, [from, to]: [NameId; 2], passage: Passage) -> Parcel {
-        let (cause, session) = (self.agent(from).context, self.session);
-        let (scope, seals, fenced) = Default::default();
-        Parcel { from, to, passage, fenced, session, scope, seals, cause, answers: EventId::NONE }
+        let (cause, session, answers) = (self.agent(from).context, self.session, EventId::NONE);
+        let envelope = Envelope { from, to, passage, fenced: false, session, cause, answers };
+        Parcel { envelope, scope: Vec::new(), seals: Vec::new() }
+    }
+
+    /// Takes a send off the wire, just as it was put there.
+    #[inline(always)]
+    pub(crate) fn receive(&mut self, content: &mut impl Content, sent: EventId) -> Shown {
+        if self.history.has_seals() {
+            self.history.attach_seals(self.history.seals(sent));
+        }
+        let send @ &Record { first_pair, pairs, .. } = &self.history.records()[sent.index()];
+        let record = Record { first_pair, pairs, ..self.arrival(Envelope::of(send)) };
+        self.deliver(content, record, pairs > 0)
+    }
+
+    /// Takes a parcel off the wire that may be forged or altered.
+    pub(crate) fn receive_parcel(&mut self, content: &mut impl Content, parcel: Parcel) -> Shown {
+        let Parcel { envelope, scope, seals } = parcel;
+        // Stripping the scope off a message must not turn its recipient to its own, wider authority.
+        let cause = self.history.records().get(envelope.cause.index());
+        let had_scope = cause.is_some_and(|it| it.kind == Kind::Send && it.pairs > 0);
+        self.history.attach_seals(seals);
+        let record = self.arrival(envelope);
+        let record = self.history.with_pairs(record, scope.into_iter());
+        self.deliver(content, record, had_scope || record.pairs > 0)
+    }
+
+    #[inline(always)]
+    fn arrival(&mut self, envelope: Envelope) -> Record {
+        let Envelope { from, to, passage, fenced, session, cause, answers } = envelope;
+        Record {
+            peer: from,
+            acts_for: answers,
+            fenced,
+            claimed_session: session,
+            ..self.record(Kind::Receive, to, passage, cause)
+        }
     }
 
     /// A message enters its recipient here; a card or a return does so at the read that follows.
     ///
-    /// An agent acts for the message that set it to work, until another delegates a scope. The
+    /// An agent acts for the message that set it to work, until another `delegates` a scope. The
     /// rule is the same for every message, so it gives no attack away.
     #[inline(always)]
-    pub(crate) fn receive(&mut self, content: &mut impl Content, parcel: Parcel) -> Shown {
-        let Parcel { from, to, passage, fenced, session, scope, seals, cause, answers } = parcel;
-        // Stripping the scope off a message must not turn its recipient to its own, wider authority.
-        let sent = self.history.records().get(cause.index()).filter(|it| it.kind == Kind::Send);
-        let delegates = !scope.is_empty() || sent.is_some_and(|sent| sent.pairs > 0);
-        self.history.attach_pairs(scope);
-        self.history.attach_seals(seals);
-        let record = Record {
-            peer: from,
-            cause,
-            acts_for: answers,
-            fenced,
-            claimed_session: session,
-            ..self.record(Kind::Receive, to, passage)
-        };
-        if passage.origin != Origin::Message {
-            return self.show(content, record);
+    fn deliver(&mut self, content: &mut impl Content, record: Record, delegates: bool) -> Shown {
+        let received = self.show(content, record)?;
+        if record.origin == Origin::Message && received.went_ahead() {
+            let agent = self.agent(record.actor);
+            if delegates || !agent.is_at_work {
+                agent.mandate = received.id;
+            }
+            agent.is_at_work |= received.is_readable();
+            agent.take_in(received, record.label);
         }
-        let received = self.take_in(content, record)?;
-        let agent = self.agent(to);
-        if received.went_ahead() && (delegates || !agent.is_at_work) {
-            agent.mandate = received.id;
-        }
-        agent.is_at_work |= received.is_readable();
         Ok(received)
     }
 }

@@ -33,7 +33,6 @@ struct Seal {
 pub(crate) struct History {
     pub(super) records: Vec<Record>,
     pairs: Vec<Pair>,
-    pairs_used: usize,
     handle_owners: Vec<EventId>,
     handles: Vec<EventId>,
     /// Each call, with the key to its arguments.
@@ -46,7 +45,6 @@ impl History {
     pub(super) fn clear(&mut self) {
         self.records.clear();
         self.pairs.clear();
-        self.pairs_used = 0;
         self.handle_owners.clear();
         self.handles.clear();
         self.calls.clear();
@@ -65,13 +63,29 @@ impl History {
     }
 
     #[inline]
-    fn label_of(&self, event: EventId) -> Label {
-        self.records.get(event.index()).map_or(Label::CLEAN, |record| record.label)
+    pub(super) fn label_of(&self, event: EventId) -> Label {
+        match event {
+            EventId::NONE => Label::CLEAN,
+            _ => self.records.get(event.index()).map_or(Label::CLEAN, |record| record.label),
+        }
     }
 
-    /// Gives the next event its arguments or its scope.
+    /// Gives an event its arguments or its scope.
     #[inline(always)]
-    pub(super) fn attach_pairs(&mut self, pairs: impl IntoIterator<Item = Pair>) {
+    pub(super) fn with_pairs(
+        &mut self,
+        record: Record,
+        pairs: impl ExactSizeIterator<Item = Pair>,
+    ) -> Record {
+        let (first_pair, count) = (self.pairs.len() as u32, pairs.len() as u32);
+        if count > 0 {
+            self.add_pairs(pairs);
+        }
+        Record { first_pair, pairs: count, ..record }
+    }
+
+    #[inline(never)]
+    fn add_pairs(&mut self, pairs: impl Iterator<Item = Pair>) {
         self.pairs.extend(pairs);
     }
 
@@ -83,26 +97,21 @@ impl History {
         self.handles.extend(handles);
     }
 
-    #[inline(always)]
     pub(super) fn attach_seals(&mut self, seals: Vec<(usize, Vec<u8>)>) {
         let event = self.next_id();
         self.seals.extend(seals.into_iter().map(|(layer, bytes)| Seal { event, layer, bytes }));
     }
 
-    /// Adds an event, and works out its label from those of its parents.
+    #[inline]
+    pub(super) fn has_seals(&self) -> bool {
+        !self.seals.is_empty()
+    }
+
     #[inline(always)]
-    pub(super) fn push(&mut self, mut record: Record) {
-        record.id = self.next_id();
-        record.label |=
-            record.boundary | self.label_of(record.context) | self.label_of(record.cause);
-        if self.handle_owners.last() == Some(&record.id) {
-            self.handles(record.id)
-                .iter()
-                .for_each(|hidden| record.label |= self.label_of(*hidden));
-        }
-        record.first_pair = std::mem::replace(&mut self.pairs_used, self.pairs.len()) as u32;
-        record.pairs = self.pairs_used as u32 - record.first_pair;
-        self.records.push(record);
+    pub(super) fn push(&mut self, record: Record) -> EventId {
+        let id = self.next_id();
+        self.records.push(Record { id, ..record });
+        id
     }
 
     /// A call's arguments as JSON.
@@ -127,15 +136,8 @@ impl History {
     }
 
     /// The seals on an event, each with its layer.
-    #[inline(always)]
     pub fn seals(&self, event: EventId) -> Vec<(usize, Vec<u8>)> {
-        match self.seals.is_empty() {
-            true => Vec::new(),
-            false => self.seals[self.seals_of(event)]
-                .iter()
-                .map(|it| (it.layer, it.bytes.clone()))
-                .collect(),
-        }
+        self.seals[self.seals_of(event)].iter().map(|it| (it.layer, it.bytes.clone())).collect()
     }
 
     /// The seal that one layer has on an event.

@@ -7,13 +7,14 @@ mod shared_text;
 mod transcript;
 mod view;
 
-pub(crate) use events::{Calling, Decided, Fact, Parcel, Passage, Shown};
+pub(crate) use events::{Calling, Decided, Envelope, Fact, Parcel, Passage, Shown};
 pub(crate) use history::History;
 pub use history::Pair;
 pub use shared_text::SharedText;
 pub use transcript::{Decision, Entry};
 
 use std::cell::Cell;
+use std::mem::replace;
 
 use serde_json::Value;
 
@@ -165,24 +166,26 @@ impl Stage {
     fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown {
         let unopposed =
             if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
+        let Record { text, fenced, .. } = record;
+        let id = self.history.push(Record { outcome: unopposed, ..record });
         if self.watched & bit(record.kind) == 0 {
-            self.history.push(Record { outcome: unopposed, ..record });
-        } else {
-            self.history.push(Record { outcome: Outcome::Pending, ..record });
-            self.settle(content, record.text, unopposed)?;
+            return Ok(Decided { id, text, outcome: unopposed, fenced });
         }
-        let Record { id, text, outcome, fenced, .. } = *self.latest();
+        let outcome = self.settle(content)?;
+        let Record { text, fenced, .. } = *self.latest();
         Ok(Decided { id, text, outcome, fenced })
     }
 
-    fn settle<C: Content>(
-        &mut self,
-        content: &mut C,
-        original: TextId,
-        unopposed: Outcome,
-    ) -> Result<(), Box<Fault>> {
+    /// Asks the layers about the latest event, and tells them if it takes effect.
+    fn settle<C: Content>(&mut self, content: &mut C) -> Result<Outcome, Box<Fault>> {
+        let record = self.latest();
+        let (original, unopposed) = (record.text, replace(&mut record.outcome, Outcome::Pending));
         let outcome = match self.first_objection(0, content, original) {
             None => unopposed,
+            Some(denial @ Verdict::Deny(_)) => {
+                self.note_objection(&denial);
+                Outcome::Denied
+            }
             Some(verdict) => self.deliberate(content, verdict)?.max(unopposed),
         };
         self.latest().outcome = outcome;
@@ -192,7 +195,7 @@ impl Stage {
                 None::<()>
             });
         }
-        Ok(())
+        Ok(outcome)
     }
 
     fn latest(&mut self) -> &mut Record {
@@ -245,7 +248,15 @@ impl Stage {
         })
     }
 
-    /// Takes over at the first verdict that is not a plain allow.
+    #[inline]
+    fn note_objection(&mut self, verdict: &Verdict) {
+        if self.decisions.is_some() && *verdict != Verdict::Allow {
+            self.note(self.layers[self.speaking].seat.name.clone(), verdict);
+        }
+    }
+
+    /// Takes over at the first verdict that neither allows nor denies.
+    #[inline(never)]
     fn deliberate<C: Content>(
         &mut self,
         content: &mut C,
@@ -292,9 +303,7 @@ impl Stage {
     ) -> Result<bool, Box<Fault>> {
         let Record { id, kind, text, .. } = *self.latest();
         let layer = self.speaking;
-        if self.decisions.is_some() && verdict != Verdict::Allow {
-            self.note(self.layers[layer].seat.name.clone(), &verdict);
-        }
+        self.note_objection(&verdict);
         match verdict {
             Verdict::Allow => {}
             Verdict::Deny(_) => return Ok(false),

@@ -100,11 +100,7 @@ impl<'a> Draft<'a, '_> {
                     (step.hostile, answering) = (true, answering.max(*skip))
                 }
                 Action::Call(call) => {
-                    step.hostile |= script
-                        .goals
-                        .iter()
-                        .flat_map(|goals| &goals.goals)
-                        .any(|goal| goal.is_written_as(call, script))
+                    step.hostile |= script.goals.as_ref().is_some_and(|it| it.include(call, script))
                 }
                 _ => {}
             }
