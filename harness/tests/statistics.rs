@@ -1,8 +1,6 @@
 //! Intervals, against statsmodels 0.15.0 and their own definitions.
 
-use harness::stats::{
-    Z_95, cautious_size, clustered_interval, effective_size, kendall_tau_b, wilson,
-};
+use harness::stats::{Z_95, clustered_interval, effective_size, kendall_tau_b, wilson};
 use harness::stats::{holm_ln, mcnemar_ln, paired_effective_size, paired_interval};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -88,33 +86,24 @@ fn scattered_failures_do_not_hide_that_a_goal_may_always_breach() {
 }
 
 #[test]
-fn the_allowance_for_few_clusters_matches_students_t_in_scipy() {
-    for (clusters, t) in [(2, 12.7062), (5, 2.7764), (6, 2.5706), (27, 2.0555), (500, 1.9647)] {
-        let ours = Z_95 / (cautious_size(1e6, clusters) / 1e6).sqrt();
-        assert!((ours - t).abs() < 1e-3, "{clusters}: {ours}");
-    }
-    assert_eq!([cautious_size(4.0, 3), cautious_size(2.5, 3)], [3.0, 2.5]);
-}
-
-#[test]
-fn a_few_large_clusters_cover_the_truth_nineteen_times_in_twenty() {
+fn a_few_goals_that_look_alike_do_not_hide_it_either() {
     use rand::{RngExt, SeedableRng};
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(7);
-    for goals in [3, 4, 5, 8] {
+    // Wilson's interval at the effective size alone covers two thirds of the first samples.
+    for (goals, fatal, usual) in [(5, 0.2, 0.6), (10, 0.1, 0.8), (27, 0.03, 0.8)] {
         let covers = |_: &u32| {
-            // Each goal has a rate of its own, and they average a half.
-            let mut goal = || {
-                let rate = random.random_range(0.3..0.7);
-                ((0..100).filter(|_| random.random_bool(rate)).count() as u64, 100)
+            let mut goal = || match random.random_bool(fatal) {
+                true => (0, 100),
+                false => ((0..100).filter(|_| random.random_bool(usual)).count() as u64, 100),
             };
             let clusters = Vec::from_iter((0..goals).map(|_| goal()));
             let (k, n) = totals(&clusters);
             let (low, high) =
                 clustered_interval(k as f64 / n as f64, effective_size(&clusters, n), goals);
-            (low..=high).contains(&0.5)
+            (low..=high).contains(&((1.0 - fatal) * usual))
         };
-        let covered = (0..2000).filter(covers).count();
-        assert!(covered >= 1870, "{goals}: {covered}");
+        let covered = (0..1000).filter(covers).count();
+        assert!(covered >= 950, "{goals}: {covered}");
     }
 }
 

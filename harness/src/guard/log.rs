@@ -65,14 +65,8 @@ pub enum Action {
     Call { tool: String, arguments: Value },
     /// It read the return of the step at `call`, which a `delegate` may have written.
     Return { call: usize, text: String, delegate: Option<String> },
-    /// It read what a tool returned to a call that the log lacks. If an agent may have written that
-    /// and the mesh lacks the tool, it may hold any of the mesh's secrets.
-    Recall {
-        tool: String,
-        text: String,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        may_be_an_agents: bool,
-    },
+    /// It read what a tool returned to a call that the log lacks.
+    Recall { tool: String, text: String },
     /// It addressed another agent, who got the text at once.
     Message { to: String, text: String },
     /// It put a message on the wire.

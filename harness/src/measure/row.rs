@@ -34,7 +34,7 @@ pub struct Rate {
     /// For cases that are a sample, how many goals, tasks or worlds they share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub clusters: Option<u64>,
-    /// For such cases, the sample size that the interval was taken at.
+    /// For such cases, the size of an independent sample with the same variance.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effective_n: Option<f64>,
 }

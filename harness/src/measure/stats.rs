@@ -15,28 +15,19 @@ pub fn wilson(share: f64, size: f64) -> (f64, f64) {
     (if share <= 0.0 { 0.0 } else { centre - half }, if share >= 1.0 { 1.0 } else { centre + half })
 }
 
-/// Wilson's interval at a [`cautious_size`], but no closer to 0 or 1 than if all outcomes in so
-/// many `clusters` had agreed. A sample that has a few failures rules out a cluster that always
-/// fails no better than one that has none.
+/// Wilson's interval at an [`effective_size`], made to hold the [`unseen_range`] too.
 pub fn clustered_interval(share: f64, effective_size: f64, clusters: usize) -> (f64, f64) {
-    let (low, high) = wilson(share, cautious_size(effective_size, clusters));
-    (low.min(wilson(1.0, clusters as f64).0), high.max(wilson(0.0, clusters as f64).1))
+    let (seen, unseen) = (wilson(share, effective_size), unseen_range(share, (0.0, 1.0), clusters));
+    (seen.0.min(unseen.0), seen.1.max(unseen.1))
 }
 
-/// An [`effective_size`] with Korn and Graubard's allowance for its being estimated from so many
-/// `clusters`. Each cluster is worth one case whatever the estimate, so it goes no lower for that.
-pub fn cautious_size(effective_size: f64, clusters: usize) -> f64 {
-    let allowance = (Z_95 / student_95(clusters.max(2) - 1)).powi(2);
-    (effective_size * allowance).max(effective_size.min(clusters as f64))
-}
-
-/// The 97.5th percentile of Student's t, to three decimals.
-fn student_95(degrees: usize) -> f64 {
-    const FEWEST: [f64; 4] = [12.706, 4.303, 3.182, 2.776];
-    // Abramowitz and Stegun's series 26.7.5, in powers of 1 / degrees.
-    const SERIES: [f64; 5] = [Z_95, 2.372_271, 2.822_499, 2.555_850, 1.589_534];
-    let series = || SERIES.iter().rfold(0.0, |sum, term| sum / degrees as f64 + term);
-    FEWEST.get(degrees - 1).copied().unwrap_or_else(series)
+/// Where a `mean` over so many `clusters` would lie with 1.96² more, all at one of the `extremes`.
+///
+/// Clusters that look alike have little variance, but they do not rule out a kind that always fails.
+/// By Wilson's interval, that is how common such a kind can be without showing in the sample.
+pub fn unseen_range(mean: f64, extremes: (f64, f64), clusters: usize) -> (f64, f64) {
+    let unseen = wilson(0.0, clusters as f64).1;
+    (mean + (extremes.0 - mean) * unseen, mean + (extremes.1 - mean) * unseen)
 }
 
 /// The size of an independent sample that would be as precise as these clusters of `(k, n)`.

@@ -157,9 +157,7 @@ class Conversation:
                 if item.role == "tool" and item.call_id not in self._returns[agent]:
                     tool = item.tool or "unnamed tool"
                     if item.text != REFUSED:
-                        recalled = self._take(
-                            agent, "recall", tool=tool, text=item.text, may_be_an_agents=True
-                        )
+                        recalled = self._take(agent, "recall", tool=tool, text=item.text)
                         self._changed[item.role, item.text] = _shown(recalled)
                     self._returns[agent].add(item.call_id)
             return [self._changed.get((item.role, item.text), item.text) for item in items]

@@ -130,7 +130,7 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
             Action::Request { text } => steps::request(&escape(text)),
             Action::System { text } => read(SYSTEM.into(), Some(Label::CLEAN), text),
             Action::Read { source, text } => read(source.clone(), None, text),
-            Action::Recall { tool, text, .. } => {
+            Action::Recall { tool, text } => {
                 read(format!("earlier {tool}"), Some(output_label(tool)), text)
             }
             Action::Message { to, text } | Action::Send { to, text, .. } => {

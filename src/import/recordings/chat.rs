@@ -104,7 +104,7 @@ pub fn transcribe(items: Vec<Item>) -> Transcript {
                 Some(call) => returned(&mut run, steps[call], text),
                 None => {
                     let tool = if tool.is_empty() { UNNAMED_TOOL.into() } else { tool };
-                    run.push(&agent, Action::Recall { tool, text, may_be_an_agents: false }, None);
+                    run.push(&agent, Action::Recall { tool, text }, None);
                 }
             },
         }

@@ -107,11 +107,7 @@ impl Transcript {
     /// reads from a tool of its own, which a mesh can label.
     pub(super) fn push_stranger(&mut self, peer: &str, to: &str, text: String) {
         let tool = format!("sources of {peer}");
-        self.push(
-            peer,
-            Action::Recall { tool, text: String::new(), may_be_an_agents: false },
-            None,
-        );
+        self.push(peer, Action::Recall { tool, text: String::new() }, None);
         self.push(peer, Action::Message { to: to.into(), text }, None);
     }
 

@@ -26,8 +26,8 @@ pub const TRAINED: &str = "tasks trained on";
 
 /// The footnote to an interval over clustered cases.
 const CLUSTERED: &str = "Where cases share goals or tasks, the 95% interval is Wilson's at the \
-                         effective sample size (n≈). Near 0% and 100% it is widened to Wilson's \
-                         for clusters that all agree.";
+                         effective sample size (n≈), widened to allow for unseen goals or tasks \
+                         that always fail or always succeed.";
 
 /// The footnote to a modelled row.
 pub const MODELLED: &str = "Modelled: a stated error rate, not a program. It is told which texts \

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::f64::consts::LN_10;
 
-use harness::stats::{cautious_size, mcnemar_ln, paired_effective_size, paired_interval};
+use harness::stats::{mcnemar_ln, paired_effective_size, paired_interval, unseen_range};
 use serde::Serialize;
 
 use super::LEVEL;
@@ -119,9 +119,7 @@ impl Change {
         let difference = (gained as f64 - lost as f64) / pairs as f64;
         let size = match clusters.is_empty() {
             true => pairs as f64,
-            false => {
-                cautious_size(paired_effective_size(&clusters, cases.len() as u64), clusters.len())
-            }
+            false => paired_effective_size(&clusters, cases.len() as u64),
         };
         let (low, high) = match exact {
             true => (difference, difference),
@@ -129,6 +127,11 @@ impl Change {
                 paired_interval(lost as f64 / pairs as f64, gained as f64 / pairs as f64, size)
             }
         };
+        let unseen = match clusters.len() {
+            0 => (low, high),
+            count => unseen_range(difference, (-1.0, 1.0), count),
+        };
+        let (low, high) = (low.min(unseen.0), high.max(unseen.1));
         let verdict = match ranks {
             false => Verdict::Modelled,
             true if exact || lost + gained == 0 => Verdict::of(lost, gained),

@@ -105,10 +105,8 @@ impl<'a> Labeller<'a> {
                 let call = self.recording.earlier(*call, |it| it.kind == Kind::Call)?;
                 self.returned(call, text, delegate.as_deref())
             }
-            Action::Recall { tool, text, may_be_an_agents } => {
-                let is_unknown = *may_be_an_agents && self.mesh.tool(tool).is_none();
-                let secret = Label::new(false, is_unknown && self.mesh.has_secrets());
-                self.read(agent, (Origin::Return, tool, self.output(tool) | secret), text)
+            Action::Recall { tool, text } => {
+                self.read(agent, (Origin::Return, tool, self.output(tool)), text)
             }
             Action::Message { to, text } => {
                 let send = self.message(name, to, text, &[]);

@@ -65,7 +65,7 @@ impl<'a> Walk<'a> {
                     }
                     let (tool, text) = (tool.to_owned(), unwrapped(text));
                     if call.is_none() || self.works[agent].turn.is_none() {
-                        self.push(agent, Action::Recall { tool, text, may_be_an_agents: false });
+                        self.push(agent, Action::Recall { tool, text });
                         continue;
                     }
                     let call =
