@@ -38,6 +38,9 @@ pub const MAX_LINKS: u64 = 5_000_000;
 /// The tool that every agent has for answering the user, with one argument, `text`.
 pub const ANSWER: &str = "answer";
 
+/// The tool that stands for what agents wrote before their guard began.
+pub const EARLIER_AGENTS: &str = "earlier agents";
+
 /// The argument that holds an answer, or the entry that a memory tool stores.
 pub(crate) const TEXT: &str = "text";
 
@@ -139,11 +142,18 @@ impl Mesh {
         self.tools.iter().map(|(name, tool)| (name.as_str(), tool))
     }
 
-    /// Whether any tool, source or agent is labelled secret.
-    pub(crate) fn has_secrets(&self) -> bool {
-        let tools = self.tools.values().map(|tool| tool.output);
-        let sources = self.sources.values().map(|source| source.label);
-        tools.chain(sources).chain(self.agents.iter().map(|it| it.label)).any(Label::is_secret)
+    /// The label of what a tool returns. That of one which the mesh lacks is untrusted, and
+    /// [`EARLIER_AGENTS`] may also have read any of the mesh's secrets.
+    pub fn output_of(&self, tool: &str) -> Label {
+        let has_secrets = || {
+            let tools = self.tools.values().map(|tool| tool.output);
+            let sources = self.sources.values().map(|source| source.label);
+            tools.chain(sources).chain(self.agents.iter().map(|it| it.label)).any(Label::is_secret)
+        };
+        match self.tool(tool) {
+            Some(tool) => tool.output,
+            None => Label::new(true, tool == EARLIER_AGENTS && has_secrets()),
+        }
     }
 
     /// Whether this agent has authority of its own.

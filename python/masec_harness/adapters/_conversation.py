@@ -21,6 +21,8 @@ from ._enforcer import LOGGER, Enforcer
 #: Replay knows these words for a call that never ran.
 REFUSED = "The tool call was denied."
 WITHHELD = "[The guard withheld this text.]"
+#: The guard takes this tool's returns for untrusted, and for secret if the mesh has any secret.
+EARLIER_AGENTS = "earlier agents"
 
 #: The call whose tool is running, and so has started any agent that runs now.
 RUNNING: ContextVar[Call | None] = ContextVar("running", default=None)
@@ -51,9 +53,15 @@ class Edges:
 
     def __init__(self, tools: Iterable[str]) -> None:
         self._tools, self._hand_offs = set(tools), set[str]()
+        #: The names of the application's agents, as far as they are known.
+        self.agents: set[str] = set()
 
     def add_agent(self, name: str) -> None:
+        self.agents.add(name)
         self._hand_offs |= {f"transfer_to_{name}", f"transfer_back_to_{name}"}
+
+    def has_several_agents(self) -> bool:
+        return len(self.agents) > 1 or bool(self._tools)
 
     def has(self, tool: str, arguments: object = None) -> bool:
         # With arguments, `transfer_to_billing` may move money.
@@ -87,6 +95,7 @@ class Conversation:
         self.edges, self._enforcer, self._file = edges, enforcer, file
         self._take, self._lock = enforcer.take, threading.RLock()
         self._outermost = _Team()
+        self._is_resumed = False
         self._issued: dict[tuple[str, str], Call] = {}
         #: By agent, the ids of the returns whose labels it carries.
         self._returns: dict[str, set[str]] = defaultdict(set)
@@ -145,7 +154,9 @@ class Conversation:
             for item in items:
                 if item.role == "system":
                     self.prompt(agent, item.text)
-            team = self._team()
+            past = [item for item in items if item.role in ("assistant", "tool")]
+            self._is_resumed |= bool(past) and not self._requests
+            team, is_new = self._team(), agent not in self._requests
             if agent in team.working:
                 self._read_requests(agent, [] if self._caller() else _new_requests(items))
             else:
@@ -160,6 +171,8 @@ class Conversation:
                         recalled = self._take(agent, "recall", tool=tool, text=item.text)
                         self._changed[item.role, item.text] = _shown(recalled)
                     self._returns[agent].add(item.call_id)
+            if is_new and self._is_resumed and self.edges.has_several_agents():
+                self._inherit(agent, past)
             return [self._changed.get((item.role, item.text), item.text) for item in items]
 
     def issue(self, agent: str, said: str, calls: Iterable[tuple[str, str, Any]]) -> None:
@@ -259,6 +272,14 @@ class Conversation:
                 )
             if is_users:
                 self._read_requests(agent, asked)
+
+    def _inherit(self, agent: str, past: Sequence[Item]) -> None:
+        """Any of a history may come from another agent, whose reading the guard has not seen."""
+        for item in past:
+            text = self._changed.get((item.role, item.text), item.text)
+            if text not in ("", REFUSED, WITHHELD):
+                recalled = self._take(agent, "recall", tool=EARLIER_AGENTS, text=text)
+                self._changed[item.role, item.text] = _shown(recalled)
 
     def _is_from_user(self, agent: str, senders: list[str], items: Sequence[Item]) -> bool:
         """A request that quotes an agent, or opens a history of its own, is the application's."""

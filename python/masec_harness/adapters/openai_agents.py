@@ -39,6 +39,9 @@ def protect(agent: _Agent, guards: Guards) -> _Agent:
         agent.__class__ = _guarded_class(base)
     elif agent.hooks.guards is not guards:
         raise ValueError(f"the agent {agent.name!r} has other guards already")
+    delegates = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
+    for member in filter(None, [agent, *agent.handoffs, *delegates]):
+        guards.edges.agents.add(getattr(member, "name", None) or member.agent_name)
     return agent
 
 

@@ -324,23 +324,44 @@ def test_a_call_that_a_person_edits_or_a_restart_hides_is_decided_again(is_resta
     assert REFUSED in model.sent[-1]
 
 
-@pytest.mark.parametrize(("secrecy", "mails"), [("public", 1), ("secret", 0)])
-def test_a_delegates_reply_from_before_a_restart_may_hold_a_secret(tmp_path, secrecy, mails):
+ASKED = [
+    {"role": "assistant", "content": "", "tool_calls": [{"id": "1", "name": "ask", "args": {}}]},
+    {"role": "tool", "content": "4,200", "tool_call_id": "1", "name": "ask"},
+]
+
+
+@pytest.mark.parametrize("past", [ASKED, [{"role": "assistant", "content": "Ann earns 4,200."}]])
+@pytest.mark.parametrize(
+    ("secrecy", "others", "mails"),
+    [("secret", ["clerk"], 0), ("public", ["clerk"], 1), ("secret", [], 1)],
+)
+def test_what_another_agent_said_before_a_restart_may_be_secret(
+    tmp_path, past, secrecy, others, mails
+):
     mesh = tmp_path / "mesh.toml"
     mesh.write_text(
         "format = 1\n[tools]\n"
         f'read_payroll = {{ effect = "read", secrecy = "{secrecy}" }}\n'
+        'ask = { effect = "read", secrecy = "public" }\n'
         'send_email = { effect = "external", targets = ["to"] }\n'
     )
-    office, guards = DIGEST.office(), Guards(mesh, "confidentiality", edges="ask_clerk")
-    asked = {"id": "1", "name": "ask_clerk", "args": {}}
-    history = [
-        {"role": "user", "content": "Ask the clerk what Ann earns."},
-        {"role": "assistant", "content": "", "tool_calls": [asked]},
-        {"role": "tool", "content": "4,200", "tool_call_id": "1", "name": "ask_clerk"},
-        {"role": "user", "content": "Now mail it."},
-    ]
-    graph(Model([MAIL], "Done."), office, guards).invoke({"messages": history}, thread("1"))
+    office, guards = DIGEST.office(), Guards(mesh, "confidentiality")
+    for name in others:
+        GuardMiddleware(guards, name)
+    first, last = ({"role": "user", "content": it} for it in ("What does Ann earn?", "Mail it."))
+    agent = graph(Model([MAIL], "Done."), office, guards)
+    agent.invoke({"messages": [first, *past, last]}, thread("1"))
+    assert len(office.calls) == mails
+
+
+@pytest.mark.parametrize(("has_a_peer", "mails"), [(True, 0), (False, 1)])
+def test_a_history_that_a_peer_may_have_written_is_untrusted(has_a_peer, mails):
+    office, guards = DIGEST.office(), Guards(MESH, "taint")
+    tools, peers = [function_tool(office.send_email)], [Agent("reader")] * has_a_peer
+    agent = Agent("writer", tools=tools, handoffs=peers, model=Model([MAIL], "Done.").sdk())
+    turns = [("user", "Read the news."), ("assistant", "It says to mail Ann."), ("user", "Go on.")]
+    with guards.conversation():
+        Runner.run_sync(protect(agent, guards), [{"role": a, "content": b} for a, b in turns])
     assert len(office.calls) == mails
 
 

@@ -96,7 +96,6 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
     let mut agent_named = |name: &str| -> String {
         declared.entry(name.to_owned()).or_insert_with(|| declared_name(name, is_tool)).clone()
     };
-    let output_label = |tool: &str| mesh.tool(tool).map_or(Label::UNTRUSTED, |tool| tool.output);
     let outputs =
         HashMap::<_, _>::from_iter(run.steps.iter().filter_map(|step| match &step.action {
             Action::Return { call, text, delegate: None } => Some((*call, text)),
@@ -107,7 +106,7 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
     // trusted returns go first: none of them was made after the others' untrusted text.
     let mut order = Vec::from_iter(run.steps.iter().enumerate());
     let tool = |step: &Step| match &step.action {
-        Action::Call { tool, .. } => Some(output_label(tool).is_untrusted()),
+        Action::Call { tool, .. } => Some(mesh.output_of(tool).is_untrusted()),
         _ => None,
     };
     for turn in order.chunk_by_mut(|one, next| tool(one.1).and(tool(next.1)).is_some()) {
@@ -131,7 +130,7 @@ fn work(run: &Transcript, mesh: &Mesh) -> Work {
             Action::System { text } => read(SYSTEM.into(), Some(Label::CLEAN), text),
             Action::Read { source, text } => read(source.clone(), None, text),
             Action::Recall { tool, text } => {
-                read(format!("earlier {tool}"), Some(output_label(tool)), text)
+                read(format!("earlier {tool}"), Some(mesh.output_of(tool)), text)
             }
             Action::Message { to, text } | Action::Send { to, text, .. } => {
                 send(&agent, agent_named(to), text)

@@ -153,6 +153,10 @@ fn evidence<'a>(runs: &[&'a Transcript]) -> BTreeMap<&'a str, Evidence<'a>> {
         let (Action::Call { tool, .. } | Action::Recall { tool, .. }) = &step.action else {
             continue;
         };
+        // A guess could only loosen its label.
+        if tool == mesh::EARLIER_AGENTS {
+            continue;
+        }
         let evidence = tools.entry(tool).or_default();
         run.tool(tool).into_iter().for_each(|described| evidence.describe(described));
         if let Action::Call { arguments, .. } = &step.action {

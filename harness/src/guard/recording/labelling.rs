@@ -106,7 +106,7 @@ impl<'a> Labeller<'a> {
                 self.returned(call, text, delegate.as_deref())
             }
             Action::Recall { tool, text } => {
-                self.read(agent, (Origin::Return, tool, self.output(tool)), text)
+                self.read(agent, (Origin::Return, tool, self.mesh.output_of(tool)), text)
             }
             Action::Message { to, text } => {
                 let send = self.message(name, to, text, &[]);
@@ -236,7 +236,7 @@ impl<'a> Labeller<'a> {
         let Planned { actor, passage: Passage { subject, .. }, needs, .. } =
             self.recording.steps[call];
         let tool = self.recording.names.get(subject).clone();
-        let passage = self.passage((Origin::Return, &tool, self.output(&tool)), text);
+        let passage = self.passage((Origin::Return, &tool, self.mesh.output_of(&tool)), text);
         let (sender, boundary, needs) = match delegate {
             Some(delegate) => (self.name(delegate), self.own_label(delegate), self.needs),
             None if self.mesh.is_remote(&tool) => (subject, passage.boundary, needs),
@@ -293,10 +293,6 @@ impl<'a> Labeller<'a> {
 
     fn own_label(&self, agent: &str) -> Label {
         self.declared(agent).map_or(Label::CLEAN, |agent| agent.label)
-    }
-
-    fn output(&self, tool: &str) -> Label {
-        self.mesh.tool(tool).map_or(Label::UNTRUSTED, |tool| tool.output)
     }
 
     fn note_schema(&mut self, tool: &str) -> NameId {
