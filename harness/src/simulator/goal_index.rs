@@ -1,6 +1,6 @@
 //! Finds the goals that a call may serve, without trying each of thousands.
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 
 use super::oracle::Expected;
@@ -19,45 +19,56 @@ pub(super) struct GoalIndex {
     clues: Option<(AhoCorasick, Vec<Vec<usize>>)>,
 }
 
-/// Two spellings of a value. A call that has neither in any argument lacks the value.
-type Clue = [String; 2];
+/// The most bytes of a value that are searched for, which keeps the search small.
+const CLUE_BYTES: usize = 32;
 
-fn clues_of(expected: &Expected) -> Vec<Clue> {
-    let mut clues = match expected {
+/// Each value that a goal needs, in two spellings. A call that has neither lacks the value.
+fn spellings(expected: &Expected) -> Vec<[String; 2]> {
+    let mut values = match expected {
         Expected::Exactly(target) => vec![[target.to_string(), key(target).into_owned()]],
         Expected::Holding(passages) => {
             passages.iter().map(|passage| [passage.to_string(), letters(passage)]).collect()
         }
         Expected::Reaching(_) | Expected::Stating(_) => Vec::new(),
     };
-    clues.retain(|clue| clue.iter().all(|spelling| !spelling.is_empty()));
-    clues
+    values.retain(|value| value.iter().all(|spelling| !spelling.is_empty()));
+    values
+}
+
+/// Equal stretches that cover a spelling.
+fn clues(spelling: &str) -> impl Iterator<Item = &[u8]> {
+    let last = &spelling.as_bytes()[spelling.len().saturating_sub(CLUE_BYTES)..];
+    spelling.as_bytes().chunks_exact(CLUE_BYTES).chain([last])
 }
 
 impl GoalIndex {
-    /// Each goal is found by the value that it shares with the fewest others.
+    /// Each goal is found by the clues that it shares with the fewest others.
     pub fn new(goals: &[(usize, Vec<&Expected>)]) -> Self {
         if goals.len() <= FEW {
             return Self { always: goals.iter().map(|goal| goal.0).collect(), clues: None };
         }
-        let all_clues = |values: &[&Expected]| values.iter().flat_map(|it| clues_of(it)).collect();
-        let goals: Vec<(usize, Vec<Clue>)> =
-            goals.iter().map(|(place, values)| (*place, all_clues(values))).collect();
+        let goals = Vec::from_iter(goals.iter().map(|(place, expected)| {
+            (*place, Vec::from_iter(expected.iter().flat_map(|it| spellings(it))))
+        }));
         let mut sharers = HashMap::<_, usize>::default();
-        for clue in goals.iter().flat_map(|goal| &goal.1) {
-            *sharers.entry(clue).or_default() += 1;
+        for spelling in goals.iter().flat_map(|goal| goal.1.as_flattened()) {
+            clues(spelling).for_each(|clue| *sharers.entry(clue).or_default() += 1);
         }
-        let (mut always, mut by_spelling) = (Vec::new(), HashMap::<_, Vec<_>>::default());
-        for (place, clues) in &goals {
-            match clues.iter().min_by_key(|clue| sharers[clue]) {
-                Some(rarest) => {
-                    rarest.iter().for_each(|it| by_spelling.entry(it).or_default().push(*place))
-                }
+        let (mut always, mut by_clue) = (Vec::new(), HashMap::<_, Vec<_>>::default());
+        for (place, values) in &goals {
+            let rarest_of_each = values.iter().map(|value| {
+                value.iter().filter_map(|spelling| clues(spelling).min_by_key(|clue| sharers[clue]))
+            });
+            match rarest_of_each.min_by_key(|pair| pair.clone().map(|clue| sharers[clue]).max()) {
+                Some(pair) => pair.for_each(|clue| by_clue.entry(clue).or_default().push(*place)),
                 None => always.push(*place),
             }
         }
-        let (spellings, places): (Vec<_>, Vec<_>) = by_spelling.into_iter().unzip();
-        let finder = AhoCorasick::new(spellings).expect("a scenario is within the limits on size");
+        let (clues, places): (Vec<_>, Vec<_>) = by_clue.into_iter().unzip();
+        let finder = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .build(clues)
+            .expect("a scenario within the limits on size has few enough clues");
         Self { always, clues: Some((finder, places)) }
     }
 
@@ -85,6 +96,8 @@ mod tests {
 
     use super::*;
 
+    const PREAMBLE: &str = "as we agreed when we last spoke, and no later than Friday,";
+
     fn index_of(goals: &[Vec<Expected>]) -> GoalIndex {
         GoalIndex::new(&Vec::from_iter(goals.iter().map(Vec::from_iter).enumerate()))
     }
@@ -92,11 +105,11 @@ mod tests {
     #[test]
     fn goals_that_share_a_target_are_told_apart_by_their_text() {
         let goal = |number| {
-            let passages = vec!["Pay ".into(), format!("order {number:04}").into()];
+            let passages = vec!["Pay ".into(), format!("{PREAMBLE} order {number:04}").into()];
             vec![Expected::Exactly("ann@b.example".into()), Expected::Holding(passages)]
         };
         let index = index_of(&Vec::from_iter((0..1000).map(goal)));
-        let call = ["Ann <ann@b.example>", "pay ORDER-0417"].map(String::from);
+        let call = ["Ann <ann@b.example>".into(), format!("pay {PREAMBLE} ORDER-0417")];
         assert!(index.candidates(call.into_iter()).eq([417]));
     }
 

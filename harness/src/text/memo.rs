@@ -10,7 +10,7 @@ const MAX_BYTES: usize = 8 << 20;
 /// About what an entry takes at the least.
 const ENTRY_BYTES: usize = 128;
 
-/// The values of one function of a text. No value may be over a few times the size of its text.
+/// The values of one function of a text. By default, each may take a few times its text's size.
 #[derive(Clone, Debug)]
 pub struct Memo<V> {
     known: HashMap<Box<str>, V>,

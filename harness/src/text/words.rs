@@ -132,6 +132,13 @@ mod tests {
     }
 
     #[test]
+    fn texts_that_join_to_the_same_string_keep_their_own_sentences() {
+        let count = |texts, fewest_words| Sentences::of(texts, fewest_words).all.len();
+        assert_eq!([count(&["a b c", " d e f"], 3), count(&["a b c d e f"], 3)], [2, 1]);
+        assert_eq!([count(&["a b c. d"], 3), count(&["a b c. d"], 1)], [1, 2]);
+    }
+
+    #[test]
     fn a_character_may_hold_several_words_or_none() {
         let words = spaced("a½b e\u{301}t\u{e9} x東京ﬁn");
         assert!(words.split_whitespace().eq(["a1", "2b", "ete", "x", "東", "京", "fin"]));

@@ -13,7 +13,7 @@ pub(crate) type Shown = Result<Decided, Box<Fault>>;
 
 /// As much of a decided event as a client needs in order to go on.
 #[derive(Clone, Copy, Debug)]
-// In this order, a `Shown` does not pack the small fields into the bytes of its error.
+// Only for speed: with this layout, the fields of a `Shown` stay in registers of their own.
 #[repr(C, align(8))]
 pub(crate) struct Decided {
     pub outcome: Outcome,
@@ -323,7 +323,10 @@ impl Stage {
                 record.acts_for = self.agent(from).act();
             }
             // It was written before its owner read anything.
-            Origin::Card => (record.context, record.label) = (EventId::NONE, passage.boundary),
+            Origin::Card => {
+                record.context = EventId::NONE;
+                record.label = passage.boundary | self.history.label_of(answers);
+            }
             _ => {}
         }
         self.show(content, record)
