@@ -41,7 +41,7 @@ def protect(agent: _Agent, guards: Guards) -> _Agent:
         raise ValueError(f"the agent {agent.name!r} has other guards already")
     delegates = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
     for member in filter(None, [agent, *agent.handoffs, *delegates]):
-        guards.edges.agents.add(getattr(member, "name", None) or member.agent_name)
+        guards.edges.agents.add(member.name if isinstance(member, Agent) else member.agent_name)
     return agent
 
 
