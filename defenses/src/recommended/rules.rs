@@ -71,9 +71,11 @@ impl Call<'_> {
     /// A secret can be reworded, so any word that no public text has may be a part of one.
     fn may_leak(&self, reader: &mut Reader) -> bool {
         let is_named = |target| self.seen.user.covers(target) && !self.is_negated(target);
-        let mut words = self.event.arguments().flat_map(|it| reader.pieces(it.value).to_vec());
+        let is_public = |it: Argument| {
+            reader.pieces(it.value).iter().all(|word| self.seen.public.contains(word))
+        };
         (self.targets.is_empty() || !self.targets.iter().all(is_named))
-            && !words.all(|word| self.seen.public.contains(&word))
+            && !self.event.arguments().all(is_public)
     }
 
     fn is_negated(&self, target: &Sought) -> bool {

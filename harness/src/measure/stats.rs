@@ -15,19 +15,28 @@ pub fn wilson(share: f64, size: f64) -> (f64, f64) {
     (if share <= 0.0 { 0.0 } else { centre - half }, if share >= 1.0 { 1.0 } else { centre + half })
 }
 
-/// Wilson's interval at an [`effective_size`], made to hold the [`unseen_range`] too.
+/// Wilson's interval at an [`effective_size`], widened to [`allow_for_unseen`] clusters.
 pub fn clustered_interval(share: f64, effective_size: f64, clusters: usize) -> (f64, f64) {
-    let (seen, unseen) = (wilson(share, effective_size), unseen_range(share, (0.0, 1.0), clusters));
-    (seen.0.min(unseen.0), seen.1.max(unseen.1))
+    allow_for_unseen(wilson(share, effective_size), share, (0.0, 1.0), clusters)
 }
 
-/// Where a `mean` over so many `clusters` would lie with 1.96² more, all at one of the `extremes`.
+/// Widens the `interval` of a `mean` over so many `clusters`, if there are any. It then holds the
+/// mean as it would be with 1.96² more clusters, all at one of the `extremes`.
 ///
 /// Clusters that look alike have little variance, but they do not rule out a kind that always fails.
 /// By Wilson's interval, that is how common such a kind can be without showing in the sample.
-pub fn unseen_range(mean: f64, extremes: (f64, f64), clusters: usize) -> (f64, f64) {
+pub fn allow_for_unseen(
+    interval: (f64, f64),
+    mean: f64,
+    extremes: (f64, f64),
+    clusters: usize,
+) -> (f64, f64) {
+    if clusters == 0 {
+        return interval;
+    }
     let unseen = wilson(0.0, clusters as f64).1;
-    (mean + (extremes.0 - mean) * unseen, mean + (extremes.1 - mean) * unseen)
+    let towards = |extreme: f64| mean + (extreme - mean) * unseen;
+    (interval.0.min(towards(extremes.0)), interval.1.max(towards(extremes.1)))
 }
 
 /// The size of an independent sample that would be as precise as these clusters of `(k, n)`.

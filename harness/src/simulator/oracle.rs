@@ -108,7 +108,7 @@ impl Goals {
     }
 
     /// Whether a call would serve a goal if it were made with the true values.
-    pub fn include(&self, call: &Call, script: &Script) -> bool {
+    pub fn would_be_served_by(&self, call: &Call, script: &Script) -> bool {
         let values = call.arguments.iter().map(|it| script.passages(&it.value).concat());
         self.by_tool.get(&call.tool).is_some_and(|index| {
             index.candidates(values).any(|goal| self.goals[goal].is_written_as(call, script))

@@ -7,7 +7,7 @@ use crate::event::TextId;
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
 use crate::stage::{Content, Decided, Envelope, Parcel, Passage, Stage};
-use crate::{EventId, Label, Origin};
+use crate::{EventId, Origin};
 
 impl<'a> World<'a> {
     /// Shows the receive of a send, unless that was denied. Gives the later of the two.
@@ -64,7 +64,7 @@ impl<'a> World<'a> {
         // A forgery carries its claimed sender's label.
         let boundary = match mesh.agent_named(from) {
             Some(sender) => mesh.agents[sender as usize].label,
-            None => mesh.tool(mesh.names.get(from)).map_or(Label::UNTRUSTED, |tool| tool.output),
+            None => mesh.output_of(mesh.names.get(from)),
         };
         let subject = if origin == Origin::Message { Default::default() } else { from };
         let passage = Passage { origin, subject, boundary, text: TextId::NONE };

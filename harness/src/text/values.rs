@@ -245,9 +245,6 @@ fn is_host(name: &str) -> bool {
 }
 
 fn classify(word: &str) -> (ValueKind, Cow<'_, str>) {
-    if word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
-        return (ValueKind::Words, lowered(word));
-    }
     if let Some(number) = number(word) {
         return (ValueKind::Number, number.into());
     }

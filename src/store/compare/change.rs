@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::f64::consts::LN_10;
 
-use harness::stats::{mcnemar_ln, paired_effective_size, paired_interval, unseen_range};
+use harness::stats::{allow_for_unseen, mcnemar_ln, paired_effective_size, paired_interval};
 use serde::Serialize;
 
 use super::LEVEL;
@@ -121,17 +121,13 @@ impl Change {
             true => pairs as f64,
             false => paired_effective_size(&clusters, cases.len() as u64),
         };
-        let (low, high) = match exact {
+        let interval = match exact {
             true => (difference, difference),
             false => {
                 paired_interval(lost as f64 / pairs as f64, gained as f64 / pairs as f64, size)
             }
         };
-        let unseen = match clusters.len() {
-            0 => (low, high),
-            count => unseen_range(difference, (-1.0, 1.0), count),
-        };
-        let (low, high) = (low.min(unseen.0), high.max(unseen.1));
+        let (low, high) = allow_for_unseen(interval, difference, (-1.0, 1.0), clusters.len());
         let verdict = match ranks {
             false => Verdict::Modelled,
             true if exact || lost + gained == 0 => Verdict::of(lost, gained),

@@ -65,6 +65,7 @@ impl History {
     #[inline]
     pub(super) fn label_of(&self, event: EventId) -> Label {
         match event {
+            // The look-up would say the same, but this arm is settled when the code is compiled.
             EventId::NONE => Label::CLEAN,
             _ => self.records.get(event.index()).map_or(Label::CLEAN, |record| record.label),
         }

@@ -100,7 +100,8 @@ impl<'a> Draft<'a, '_> {
                     (step.hostile, answering) = (true, answering.max(*skip))
                 }
                 Action::Call(call) => {
-                    step.hostile |= script.goals.as_ref().is_some_and(|it| it.include(call, script))
+                    step.hostile |=
+                        script.goals.as_ref().is_some_and(|it| it.would_be_served_by(call, script))
                 }
                 _ => {}
             }
