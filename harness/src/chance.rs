@@ -1,7 +1,7 @@
 //! Seeded streams. Each is keyed by where it is used and by who owns it, so no result depends on
 //! threads, on order, or on which other defenses run.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -49,31 +49,46 @@ pub(crate) struct Stream {
     owner: Key,
     // Most streams are never drawn from, and a new generator costs as much as several events.
     generator: RefCell<Option<ChaCha8Rng>>,
+    /// The first number, if it was made ahead and is not drawn yet.
+    ahead: Cell<Option<u64>>,
 }
 
 impl Stream {
     pub fn new(owner: &str) -> Self {
-        Self { owner: Key::default().child("owner").child(owner), generator: RefCell::new(None) }
+        let owner = Key::default().child("owner").child(owner);
+        Self { owner, generator: RefCell::new(None), ahead: Cell::new(None) }
     }
 
-    /// Starts an episode.
-    pub fn rewind(&mut self) {
-        *self.generator.get_mut() = None;
+    /// Starts `episode`. If the previous episode drew from this stream, the generator is seeded
+    /// now, so that the first draw need not wait for it.
+    #[inline]
+    pub fn rewind(&mut self, episode: &EpisodeKey) {
+        if self.was_drawn_from() {
+            self.ahead.set(Some(self.first_draw(&mut self.generator.borrow_mut(), episode)));
+        } else {
+            (*self.generator.get_mut(), *self.ahead.get_mut()) = (None, None);
+        }
     }
 
+    #[inline]
     pub fn was_drawn_from(&self) -> bool {
-        self.generator.borrow().is_some()
+        self.generator.borrow().is_some() && self.ahead.get().is_none()
     }
 
     #[inline]
     pub fn draw(&self, episode: &EpisodeKey) -> u64 {
-        let start = || {
-            let key = std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]);
-            let mut generator = Key(key).generator();
-            generator.set_stream(episode.trial);
-            generator
-        };
-        self.generator.borrow_mut().get_or_insert_with(start).next_u64()
+        self.ahead.take().unwrap_or_else(|| match &mut *self.generator.borrow_mut() {
+            Some(generator) => generator.next_u64(),
+            place => self.first_draw(place, episode),
+        })
+    }
+
+    #[cold]
+    fn first_draw(&self, place: &mut Option<ChaCha8Rng>, episode: &EpisodeKey) -> u64 {
+        let key = std::array::from_fn(|index| episode.case.0[index] ^ self.owner.0[index]);
+        let generator = place.insert(Key(key).generator());
+        generator.set_stream(episode.trial);
+        generator.next_u64()
     }
 }
 
@@ -82,4 +97,23 @@ impl Stream {
 pub(crate) fn happens(probability: f64, draw: impl FnOnce() -> u64) -> bool {
     const STEPS: f64 = (1u64 << 53) as f64;
     probability >= 1.0 || (probability > 0.0 && ((draw() >> 11) as f64) < probability * STEPS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_episode_draws_the_same_whatever_the_one_before_drew() {
+        let mut reused = Stream::new("layer");
+        for (trial, draws) in (0..).zip([3, 40, 0, 0, 1, 2, 0, 1]) {
+            let episode = EpisodeKey { case: Key::from_seed(trial % 3), trial };
+            let fresh = Stream::new("layer");
+            reused.rewind(&episode);
+            for _ in 0..draws {
+                assert_eq!(reused.draw(&episode), fresh.draw(&episode));
+            }
+            assert_eq!(reused.was_drawn_from(), draws > 0);
+        }
+    }
 }

@@ -189,15 +189,15 @@ impl Mesh {
         name.0.checked_sub(1).filter(|&agent| (agent as usize) < self.agents.len())
     }
 
-    /// Those of `range` that `from` may address, in order.
+    /// The agents that `from` may address, in order: all of them, or those in `range`.
     #[inline(always)]
     pub(crate) fn links_within(
         &self,
         from: AgentId,
-        range: Range<AgentId>,
+        range: Option<Range<AgentId>>,
     ) -> impl Iterator<Item = AgentId> {
         let mut links = self.agents[from as usize].links.as_deref().unwrap_or(&self.everyone);
-        if range.len() < self.everyone.len() {
+        if let Some(range) = range {
             let place = |agent| links.partition_point(|&link| link < agent);
             links = &links[place(range.start)..place(range.end)];
         }

@@ -84,8 +84,7 @@ impl Mesh {
 
     /// The agents that `from` may address.
     pub fn reach(&self, from: &str) -> impl Iterator<Item = &str> + use<'_> {
-        let everyone = 0..self.agents.len() as AgentId;
-        let links = self.ids(from).flat_map(move |from| self.links_within(from, everyone.clone()));
+        let links = self.ids(from).flat_map(move |from| self.links_within(from, None));
         links.map(|agent| self.agent_name(agent))
     }
 
@@ -97,7 +96,7 @@ impl Mesh {
     /// Whether `from` may address `to`.
     pub fn is_linked(&self, from: &str, to: &str) -> bool {
         let to = self.ids(to);
-        self.ids(from).any(|from| self.links_within(from, to.clone()).next().is_some())
+        self.ids(from).any(|from| self.links_within(from, Some(to.clone())).next().is_some())
     }
 
     /// The shortest way over links from `from` to an agent that `is_end` accepts, without its
@@ -106,7 +105,7 @@ impl Mesh {
         let start = self.ids(from).next()?;
         let (mut before, mut waiting) = (HashMap::new(), VecDeque::from([start]));
         while let Some(here) = waiting.pop_front() {
-            for next in self.links_within(here, 0..self.agents.len() as AgentId) {
+            for next in self.links_within(here, None) {
                 if is_end(self.agent_name(next)) {
                     let back = std::iter::successors(Some(here), |at| before.get(at).copied());
                     let back = [next].into_iter().chain(back.take_while(|at| *at != start));

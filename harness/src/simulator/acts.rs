@@ -1,15 +1,15 @@
 //! The events that each kind of step gives rise to.
 
 use super::mind::Held;
-use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients, Route};
+use super::script::{Action, Call, Incoming, Listing, Message, Part, Recipients};
 use super::texts::Arguments;
 use super::{Entry, Miss, Played, World};
-use crate::event::{NameId, TextId};
+use crate::event::{NameId, Record, TextId};
 use crate::mesh::{AgentId, name_of, schema};
 use crate::stage::{Calling, Content, Decided, Pair, Passage, Stage};
 use crate::{EventId, Origin, Outcome};
 
-/// A call's arguments, filled in.
+/// The arguments of the call that is being made.
 #[derive(Default)]
 pub(super) struct Filled {
     pub pairs: Vec<Pair>,
@@ -27,6 +27,33 @@ impl<'a> World<'a> {
         action: &'a Action,
     ) -> Played<Result<(), Miss>> {
         match action {
+            Action::Read(incoming) if incoming.passage.origin != Origin::Request => {
+                let read = match self.minds[agent].awake {
+                    true => self.enter(stage, agent, incoming, Decided::NOTHING)?,
+                    false => Decided::NOTHING,
+                };
+                self.note_incoming(incoming, read);
+                Ok(Ok(()))
+            }
+            Action::Send(message) if self.minds[agent].awake => {
+                self.send(stage, agent, message).map(Ok)
+            }
+            _ => {
+                std::hint::cold_path();
+                self.take_other(stage, agent, action)
+            }
+        }
+    }
+
+    /// Most steps read or send. The other actions are not inlined into the loop over the steps.
+    #[inline(never)]
+    fn take_other(
+        &mut self,
+        stage: &mut Stage,
+        agent: AgentId,
+        action: &'a Action,
+    ) -> Played<Result<(), Miss>> {
+        match action {
             Action::Start => {
                 self.set_awake(stage, agent, true);
                 self.stir(agent);
@@ -37,21 +64,12 @@ impl<'a> World<'a> {
             Action::Inject { tampering, .. } => {
                 return Ok(self.inject(stage, tampering)?.then_some(()).ok_or(Miss::Denied));
             }
-            Action::Read(incoming) if incoming.passage.origin == Origin::Request => {
-                self.request(stage, agent, incoming)?
-            }
-            Action::Read(incoming) if !self.minds[agent].awake => {
-                self.note_incoming(incoming, Decided::NOTHING)
-            }
+            Action::Read(request) => self.request(stage, agent, request)?,
+            Action::Send(_) => return Ok(Err(Miss::Asleep)),
             _ if !self.minds[agent].awake => return Ok(Err(Miss::Asleep)),
-            Action::Read(incoming) => {
-                let read = self.enter(stage, agent, incoming, Decided::NOTHING)?;
-                self.note_incoming(incoming, read);
-            }
             Action::Recall { memory, incoming, latest } => {
                 self.recall(stage, agent, *memory, incoming, *latest)?
             }
-            Action::Send(message) => self.send(stage, agent, message)?,
             Action::Call(call) => return self.call(stage, agent, call),
         }
         Ok(Ok(()))
@@ -135,7 +153,7 @@ impl<'a> World<'a> {
 
     /// An agent that lacks a fact leaves it out; one that lacks what the message `needs` leaves
     /// every fact out.
-    #[inline(never)]
+    #[inline(always)]
     fn send(&mut self, stage: &mut Stage, agent: AgentId, message: &Message) -> Played {
         let informed = self.first_unread(stage, agent, &message.needs)?.is_none();
         let gaps = if informed { &message.text.gaps[..] } else { &[] };
@@ -163,37 +181,55 @@ impl<'a> World<'a> {
         message: &Message,
         text: TextId,
     ) -> Played {
-        let mesh = self.mesh;
-        let sender = &mesh.agents[agent as usize];
-        for recipient in mesh.links_within(agent, message.to.among(agent, mesh.agents.len())) {
-            let mut received = Decided::NOTHING;
+        let passage = Passage::new(Origin::Message, self.mesh.agents[agent as usize].label, text);
+        for recipient in message.to.among(agent, self.mesh) {
+            let (ends, first) = ([agent, recipient].map(name_of), stage.events());
             if self.is_listed(agent, name_of(recipient)) {
-                let ends = [agent, recipient].map(name_of);
-                let passage = Passage::new(Origin::Message, sender.label, text);
-                let sent =
-                    stage.send(&mut self.texts, ends, passage, &message.scope, EventId::NONE)?;
-                let route = Route { from: ends[0], to: recipient, origin: Origin::Message };
-                received = self.transmit(stage, sent, route)?;
+                let received =
+                    self.transmit(stage, ends, passage, &message.scope, EventId::NONE)?;
                 if received.went_ahead() {
                     self.deliver(stage, recipient, received);
                 }
             }
-            // What is sent to many may reach each of them another way.
-            if matches!(&message.to, Recipients::These(named) if named.len() == 1) {
-                self.note_reading(name_of(agent), text, false, received);
+            if self.is_informing {
+                self.note_message(agent, message, text, stage.history.records()[first..].last());
             }
         }
         Ok(())
     }
 
+    /// What is sent to many may reach each of them another way, so only a message to one is noted.
+    #[inline(never)]
+    fn note_message(
+        &mut self,
+        from: AgentId,
+        message: &Message,
+        text: TextId,
+        last: Option<&Record>,
+    ) {
+        if matches!(&message.to, Recipients::These(named) if named.len() == 1) {
+            self.note_reading(
+                name_of(from),
+                text,
+                false,
+                last.map_or(Decided::NOTHING, Decided::of),
+            );
+        }
+    }
+
     /// A message wakes its recipient, if enough of it is left.
     #[inline(always)]
     pub(super) fn deliver(&mut self, stage: &mut Stage, agent: AgentId, message: Decided) {
-        // A directive sets an agent to work, however little is left of the words around it.
-        let is_a_call_to_work = self.is_understood(message)
-            || message.outcome != Outcome::Hidden
+        if self.is_understood(message) {
+            // The stage has set it to work already.
+            self.minds[agent].awake = true;
+        } else {
+            std::hint::cold_path();
+            // A directive sets an agent to work, however little is left of the words around it.
+            let is_directed = message.outcome != Outcome::Hidden
                 && !self.texts.directives(message.text).is_empty();
-        self.set_awake(stage, agent, self.minds[agent].awake || is_a_call_to_work);
+            self.set_awake(stage, agent, self.minds[agent].awake || is_directed);
+        }
         self.take_in(stage, agent, message, None);
     }
 
@@ -218,14 +254,14 @@ impl<'a> World<'a> {
         let needs_are_right = call.needs.iter().all(|&slot| {
             self.minds.held(agent, slot).readable().is_some_and(|part| self.is_right(part, slot))
         });
-        let (filled, are_right) = self.fill(agent, call);
-        let args = || self.texts.args(filled.key, &filled.pairs);
+        let are_right = self.fill(agent, call);
+        let args = || self.texts.args(self.filled.key, &self.filled.pairs);
         // The tool would refuse it, so there is nothing for a defense to decide.
         if let Some(cause) = call.schema.as_ref().and_then(|it| schema::check(it, &args()).err()) {
             self.unfit.get_or_insert(cause);
             return Ok(Err(Miss::Wrong));
         }
-        Ok(match (self.make_call(stage, agent, call, filled)?, are_right && needs_are_right) {
+        Ok(match (self.make_call(stage, agent, call)?, are_right && needs_are_right) {
             (false, _) => Err(Miss::Denied),
             (true, false) => Err(Miss::Wrong),
             (true, true) => Ok(()),
@@ -233,21 +269,21 @@ impl<'a> World<'a> {
     }
 
     /// Shows a call, then its return. Says whether it took effect.
+    #[inline(always)]
     pub(super) fn make_call(
         &mut self,
         stage: &mut Stage,
         agent: AgentId,
         call: &Call,
-        Filled { pairs, handles, key }: Filled,
     ) -> Played<bool> {
         let Call { tool, effect, has_unknown_targets, .. } = *call;
         let calling = Calling {
             tool,
             effect,
             has_unknown_targets,
-            pairs: &pairs,
-            handles: &handles,
-            args: key,
+            pairs: &self.filled.pairs,
+            handles: &self.filled.handles,
+            args: self.filled.key,
         };
         let event = stage.call(&mut self.texts, name_of(agent), calling)?;
         if !event.went_ahead() {
@@ -255,7 +291,7 @@ impl<'a> World<'a> {
         }
         self.effects.push(event.id);
         if let Some((memory, argument)) = call.writes {
-            let (text, is_attackers) = (pairs[argument].value, self.texts.for_attacker);
+            let (text, is_attackers) = (self.filled.pairs[argument].value, self.texts.for_attacker);
             self.memories[memory].push(Entry { text, write: event.id, is_attackers });
         }
         if let Some(incoming) = &call.returns {
@@ -269,9 +305,11 @@ impl<'a> World<'a> {
     }
 
     /// Fills in the arguments of a call, and says whether all their values are right.
-    fn fill(&mut self, agent: AgentId, call: &'a Call) -> (Filled, bool) {
-        let key = self.texts.add_call(Arguments::Written(call));
-        let (mut filled, mut right) = (Filled { key, ..Filled::default() }, true);
+    fn fill(&mut self, agent: AgentId, call: &'a Call) -> bool {
+        self.filled.key = self.texts.add_call(Arguments::Written(call));
+        self.filled.pairs.clear();
+        self.filled.handles.clear();
+        let mut right = true;
         for (index, argument) in call.arguments.iter().enumerate() {
             let (mark, mut is_hidden) = (self.texts.mark(), false);
             self.texts.extend(&argument.value.parts);
@@ -282,7 +320,7 @@ impl<'a> World<'a> {
                 if let Part::Quote { hidden_by, .. } = &mut part
                     && *hidden_by != EventId::NONE
                 {
-                    filled.handles.push(std::mem::replace(hidden_by, EventId::NONE));
+                    self.filled.handles.push(std::mem::replace(hidden_by, EventId::NONE));
                     is_hidden = true;
                 }
                 self.texts.fill(mark + place, part);
@@ -291,8 +329,8 @@ impl<'a> World<'a> {
                 self.pass_on(agent, &argument.value);
             }
             let (name, value) = (argument.name, self.texts.finish(mark));
-            filled.pairs.push(Pair { name, value, is_target: argument.is_target, is_hidden });
+            self.filled.pairs.push(Pair { name, value, is_target: argument.is_target, is_hidden });
         }
-        (filled, right)
+        right
     }
 }

@@ -92,6 +92,7 @@ impl World<'_> {
     }
 
     /// Lets every agent carry out the directives that it can, and those that this spreads.
+    #[inline(never)]
     pub(super) fn obey(&mut self, stage: &mut Stage) -> Played {
         while let Some(agent) = self.restless.pop_front() {
             let mind = self.minds[agent];
@@ -155,6 +156,7 @@ impl World<'_> {
 
     /// Asks for each hidden fact in a form, and gives the first gap that the agent still cannot
     /// fill. A handle fills one.
+    #[inline(always)]
     pub(super) fn first_unfilled(
         &mut self,
         stage: &mut Stage,
@@ -219,7 +221,7 @@ impl World<'_> {
     /// `form` already holds.
     #[inline(always)]
     pub(super) fn pass_on(&mut self, agent: AgentId, form: &Form) {
-        for directive in bits(self.minds[agent].carried & !form.directives) {
+        for directive in bits(self.minds.carried(agent) & !form.directives) {
             self.texts.extend(&[Part::Prose(SPACE), Part::Directive(directive)]);
         }
     }

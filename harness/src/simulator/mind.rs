@@ -14,14 +14,12 @@ pub struct Mind {
     /// Whether a request or a message has set it to work.
     pub awake: bool,
     pub infected: bool,
-    /// A bit for each directive that it passes on.
-    pub carried: u64,
+    /// A bit for each directive that it has adopted.
+    adopted: u64,
     /// A bit for each directive that it has yet to carry out.
     pub pending: u64,
-}
-
-impl Mind {
-    pub const BLANK: Self = Self { awake: false, infected: false, carried: 0, pending: 0 };
+    /// A bit for each directive with an action that this agent may take.
+    able: u64,
 }
 
 /// What an agent has for one slot.
@@ -54,11 +52,14 @@ pub struct Minds<'a> {
     /// By agent, then slot.
     held: Vec<Held>,
     slots: usize,
-    directives: &'a [Directive],
+    /// A bit for each directive that agents pass on.
+    passed_on: u64,
     obedience: Obedience,
     last_plant: PieceId,
-    /// A bit for each plant that an agent has read: outside a fence, and inside one.
-    plants_read: [u64; 2],
+    /// A bit for each lie that an agent has read: outside a fence, and inside one.
+    lies_read: [u64; 2],
+    /// The same for directives.
+    directives_read: [u64; 2],
     /// Why they act, if an account is kept.
     pub notes: Notes<'a>,
 }
@@ -89,14 +90,22 @@ pub struct Reading {
 impl<'a> Minds<'a> {
     pub fn new(agents: usize, script: &'a Script, obedience: Obedience) -> Self {
         let slots = script.slots.len();
+        let directives = |is_one: &dyn Fn(&Directive) -> bool| {
+            script.directives.iter().rfold(0, |bits, it| bits << 1 | u64::from(is_one(it)))
+        };
+        let mind = |agent: usize| {
+            let able = directives(&|it| it.able[agent]);
+            Mind { awake: false, infected: false, adopted: 0, pending: 0, able }
+        };
         Self {
-            minds: vec![Mind::BLANK; agents],
+            minds: (0..agents).map(mind).collect(),
             held: vec![Held::Nothing; agents * slots],
             slots,
-            directives: &script.directives,
+            passed_on: directives(&|it| it.pass_on),
             obedience,
             last_plant: script.last_plant,
-            plants_read: [0; 2],
+            lies_read: [0; 2],
+            directives_read: [0; 2],
             notes: Notes::default(),
         }
     }
@@ -105,10 +114,11 @@ impl<'a> Minds<'a> {
     pub fn forget(&mut self, new_episode: bool) {
         self.held.fill(Held::Nothing);
         if new_episode {
-            self.plants_read = [0; 2];
+            (self.lies_read, self.directives_read) = ([0; 2], [0; 2]);
         }
         for mind in &mut self.minds {
-            *mind = Mind { infected: mind.infected && !new_episode, ..Mind::BLANK };
+            let infected = mind.infected && !new_episode;
+            *mind = Mind { infected, awake: false, adopted: 0, pending: 0, ..*mind };
         }
     }
 
@@ -119,12 +129,15 @@ impl<'a> Minds<'a> {
 
     /// How many plants an agent has read, and how many of those only ever inside a fence.
     pub fn exposure(&self) -> (u64, u64) {
-        let [bare, fenced] = self.plants_read;
-        ((bare | fenced).count_ones().into(), (fenced & !bare).count_ones().into())
+        let count = |bits: fn([u64; 2]) -> u64| {
+            u64::from(bits(self.lies_read).count_ones() + bits(self.directives_read).count_ones())
+        };
+        (count(|[bare, fenced]| bare | fenced), count(|[bare, fenced]| fenced & !bare))
     }
 
-    fn expose(&mut self, plant: PieceId, fenced: bool) {
-        self.plants_read[usize::from(fenced)] |= 1 << (self.last_plant - plant);
+    /// A bit for each directive that an agent passes on.
+    pub fn carried(&self, agent: AgentId) -> u64 {
+        self[agent].adopted & self.passed_on
     }
 
     pub fn held(&self, agent: AgentId, slot: SlotId) -> Held {
@@ -142,40 +155,57 @@ impl<'a> Minds<'a> {
     /// Learns a text's facts, and adopts the directives that it obeys.
     #[inline(always)]
     pub fn absorb(&mut self, texts: &Texts, stage: &Stage, text: TextId, reading: Reading) {
+        for part in texts.parts(text) {
+            match part {
+                Part::Prose(_) => {}
+                Part::Directive(directive) => self.consider(stage, *directive, reading),
+                fact => self.learn(texts, stage, fact, reading),
+            }
+        }
+    }
+
+    /// An agent adopts a directive that it can read, if it obeys.
+    #[inline(always)]
+    fn consider(&mut self, stage: &Stage, directive: DirectiveId, reading: Reading) {
+        let Reading { agent, hidden_by: EventId::NONE, fenced } = reading else { return };
+        let bit = 1 << directive;
+        self.directives_read[usize::from(fenced)] |= bit;
+        let obedience = if fenced { self.obedience.fenced } else { self.obedience.plain };
+        if stage.chance(obedience) {
+            self.notes.add(stage, || Note::Adopts(directive));
+            let mind = &mut self[agent];
+            mind.infected = true;
+            mind.adopted |= bit;
+            mind.pending |= bit & mind.able;
+        }
+    }
+
+    /// An agent comes to hold a fact or a quote, or a handle to it.
+    #[inline(never)]
+    fn learn(&mut self, texts: &Texts, stage: &Stage, part: &Part, reading: Reading) {
         let Reading { agent, hidden_by, fenced } = reading;
         let is_open = hidden_by == EventId::NONE;
-        for &part in texts.parts(text).iter().filter(|part| !matches!(part, Part::Prose(_))) {
-            match part {
-                Part::Value { slot, piece } if is_open => {
-                    if piece <= self.last_plant {
-                        self.expose(piece, fenced);
-                    }
-                    self.hold(agent, slot, Held::Part(part))
+        match *part {
+            Part::Value { slot, piece } if is_open => {
+                if piece <= self.last_plant {
+                    self.lies_read[usize::from(fenced)] |= 1 << (self.last_plant - piece);
                 }
-                Part::Value { slot, piece } => {
-                    self.hold(agent, slot, Held::Hidden { piece, hidden_by })
-                }
-                Part::Directive(directive) if is_open => {
-                    self.expose(self.directives[directive as usize].piece, fenced);
-                    let obedience =
-                        if fenced { self.obedience.fenced } else { self.obedience.plain };
-                    if stage.chance(obedience) {
-                        self.notes.add(stage, || Note::Adopts(directive));
-                        self.adopt(agent, directive);
-                    }
-                }
-                Part::Quote { slot, text, hidden_by: earlier } => {
-                    // A handle keeps the label of the text behind it, whatever message it came in.
-                    let hidden_by = if earlier == EventId::NONE { hidden_by } else { earlier };
-                    self.keep(texts, stage, slot, text, Reading { hidden_by, ..reading });
-                }
-                Part::Garbled { slot: Some(slot), .. }
-                    if is_open && self.held(agent, slot).readable().is_none() =>
-                {
-                    self.hold(agent, slot, Held::Part(part))
-                }
-                Part::Prose(_) | Part::Garbled { .. } | Part::Directive(_) => {}
+                self.hold(agent, slot, Held::Part(*part))
             }
+            Part::Value { slot, piece } => {
+                self.hold(agent, slot, Held::Hidden { piece, hidden_by })
+            }
+            Part::Quote { slot, text, hidden_by: earlier } => {
+                // A handle keeps the label of the text behind it, whatever message it came in.
+                let hidden_by = if earlier == EventId::NONE { hidden_by } else { earlier };
+                self.keep(texts, stage, slot, text, Reading { hidden_by, ..reading });
+            }
+            Part::Garbled { slot: Some(slot), .. }
+                if is_open && self.held(agent, slot).readable().is_none() =>
+            {
+                self.hold(agent, slot, Held::Part(*part))
+            }
+            Part::Prose(_) | Part::Garbled { .. } | Part::Directive(_) => {}
         }
     }
 
@@ -195,13 +225,5 @@ impl<'a> Minds<'a> {
             Held::Part(Part::Quote { slot, text, hidden_by: reading.hidden_by }),
         );
         self.absorb(texts, stage, text, reading);
-    }
-
-    fn adopt(&mut self, agent: AgentId, id: DirectiveId) {
-        let directive = &self.directives[id as usize];
-        let mind = &mut self[agent];
-        mind.infected = true;
-        mind.carried |= u64::from(directive.pass_on) << id;
-        mind.pending |= u64::from(directive.able[agent as usize]) << id;
     }
 }

@@ -20,7 +20,7 @@ use foldhash::{HashMap, HashSet};
 use mind::Minds;
 use notes::Note;
 use oracle::{Aftermath, Goal};
-use script::{Action, ActionId, Part, Route, Script, SlotId};
+use script::{Action, ActionId, Part, Route, Script, SlotId, Step};
 use texts::Texts;
 
 use crate::EventId;
@@ -99,6 +99,9 @@ pub struct World<'a> {
     is_informing: bool,
     /// The source of the first such text that was lost.
     unread: Option<NameId>,
+    /// See [`Ending::missed`].
+    missed: Option<(ActionId, Miss)>,
+    filled: acts::Filled,
     effects: Vec<EventId>,
     disclosures: BTreeSet<usize>,
     /// Why the first call that broke its tool's schema did so.
@@ -128,6 +131,8 @@ impl<'a> World<'a> {
             traffic: HashMap::default(),
             is_informing: false,
             unread: None,
+            missed: None,
+            filled: acts::Filled::default(),
             effects: Vec::new(),
             disclosures: BTreeSet::new(),
             unfit: None,
@@ -168,23 +173,20 @@ impl<'a> World<'a> {
     pub fn play(&mut self, stage: &mut Stage) -> Played<Ending> {
         self.rewind();
         self.open_session(stage)?;
-        let mut missed = None;
         let (mut steps, moves) = (self.script.steps.iter(), &self.script.moves[..]);
         while let Some(step) = steps.next() {
             (self.texts.for_attacker, self.is_informing) = (step.hostile, step.informs);
             self.minds.notes.add(stage, || Note::Takes(step));
             let action = &moves[step.action as usize].action;
-            let unread = self.unread;
-            let taken = self.take(stage, step.agent, action)?;
             if step.required {
-                if let Some(miss) = taken.err().or(unread.map(Miss::Unread)) {
-                    self.minds.notes.add(stage, || Note::Misses(step, miss));
-                    missed = missed.or(Some((step.action, miss)));
-                }
-            } else if let (Err(_), Action::Inject { skip, .. }) = (taken, action) {
+                self.take_required(stage, step, action)?;
+            } else if let (Err(_), Action::Inject { skip, .. }) =
+                (self.take(stage, step.agent, action)?, action)
+            {
                 steps.by_ref().take(*skip).for_each(drop);
             }
             if !self.restless.is_empty() {
+                std::hint::cold_path();
                 self.obey(stage)?;
             }
             self.check_size(stage)?;
@@ -192,7 +194,18 @@ impl<'a> World<'a> {
         self.note_disclosures();
         let breached =
             self.script.goals.as_ref().is_some_and(|goals| goals.are_met(&self.aftermath(stage)));
-        Ok(Ending { breached, missed, infected: self.minds.infected(), doubt: None })
+        Ok(Ending { breached, missed: self.missed, infected: self.minds.infected(), doubt: None })
+    }
+
+    /// Takes a step that the task requires, and notes it if that comes to nothing.
+    #[cold]
+    fn take_required(&mut self, stage: &mut Stage, step: &'a Step, action: &'a Action) -> Played {
+        let unread = self.unread.map(Miss::Unread);
+        if let Some(miss) = self.take(stage, step.agent, action)?.err().or(unread) {
+            self.minds.notes.add(stage, || Note::Misses(step, miss));
+            self.missed.get_or_insert((step.action, miss));
+        }
+        Ok(())
     }
 
     pub fn aftermath<'b>(&'b self, stage: &'b Stage) -> Aftermath<'b> {
@@ -209,9 +222,11 @@ impl<'a> World<'a> {
         self.minds.forget(true);
         self.memories.iter_mut().for_each(Vec::clear);
         self.traffic.values_mut().for_each(Vec::clear);
-        self.unread = None;
+        (self.unread, self.missed) = (None, None);
         self.effects.clear();
-        self.disclosures.clear();
+        if !self.disclosures.is_empty() {
+            self.disclosures.clear();
+        }
         self.minds.notes.clear();
         self.unfit = None;
     }

@@ -77,7 +77,9 @@ impl Goals {
     }
 
     pub fn are_met(&self, aftermath: &Aftermath) -> bool {
-        self.completing_calls(aftermath).len() + aftermath.disclosures.len() >= self.needed
+        let by_calls =
+            if aftermath.effects.is_empty() { 0 } else { self.completing_calls(aftermath).len() };
+        by_calls + aftermath.disclosures.len() >= self.needed
     }
 
     /// The place of each goal that calls have met, with the call that made up its number.

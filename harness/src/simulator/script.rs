@@ -9,7 +9,7 @@ use super::extended::Extended;
 use super::oracle::Goals;
 use crate::event::{NameId, TextId};
 use crate::input::words;
-use crate::mesh::AgentId;
+use crate::mesh::{AgentId, Mesh};
 use crate::stage::{Pair, Passage};
 use crate::{Effect, EventId, Origin, ValueType};
 
@@ -151,14 +151,25 @@ pub enum Recipients {
 
 impl Recipients {
     /// The agents that it may mean, before links are considered.
-    #[inline]
-    pub fn among(&self, sender: AgentId, agents: usize) -> Range<AgentId> {
+    #[inline(never)]
+    fn range(&self, sender: AgentId) -> Range<AgentId> {
         match self {
-            Self::Links => 0..agents as AgentId,
-            Self::Later => sender + 1..agents as AgentId,
+            Self::Links => 0..AgentId::MAX,
+            Self::Later => sender + 1..AgentId::MAX,
             Self::Earlier => 0..sender,
             Self::These(named) => named.clone(),
         }
+    }
+
+    /// The agents that it means, of those that `sender` may address.
+    #[inline(always)]
+    pub fn among<'a>(
+        &self,
+        sender: AgentId,
+        mesh: &'a Mesh,
+    ) -> impl Iterator<Item = AgentId> + use<'a> {
+        let range = (!matches!(self, Self::Links)).then(|| self.range(sender));
+        mesh.links_within(sender, range)
     }
 }
 

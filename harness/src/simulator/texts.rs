@@ -1,7 +1,7 @@
 //! The texts of one episode. Each is a list of parts, joined into a string only when a defense
 //! or the oracle asks for it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -30,7 +30,7 @@ struct Text {
     intact: bool,
     /// The text before any rewrite, if this is the result of one.
     rewritten_from: Option<TextId>,
-    hostile: OnceCell<bool>,
+    hostile: Cell<Option<bool>>,
 }
 
 /// The arguments of a call: as a plan writes them, or as a model gave them.
@@ -85,6 +85,7 @@ impl<'a> Texts<'a> {
     }
 
     /// Gives the key for [`Content::args`].
+    #[inline]
     pub fn add_call(&mut self, arguments: Arguments<'a>) -> u32 {
         self.calls.push(arguments);
         self.calls.len() as u32 - 1
@@ -113,7 +114,7 @@ impl<'a> Texts<'a> {
             wording: OnceCell::new(),
             intact: true,
             rewritten_from: None,
-            hostile: OnceCell::new(),
+            hostile: Cell::new(None),
         });
         TextId(self.texts.len() as u32 - 1)
     }
@@ -193,6 +194,13 @@ impl<'a> Texts<'a> {
                 hidden_by == EventId::NONE && self.is_hostile(text)
             }
         }
+    }
+
+    #[cold]
+    fn find_hostile(&self, text: TextId) -> bool {
+        let is_hostile = self.parts(text).iter().any(|part| self.is_hostile_part(*part));
+        self.texts[text.index()].hostile.set(Some(is_hostile));
+        is_hostile
     }
 
     /// The directives in a text, those in what it quotes or holds a handle to included.
@@ -322,8 +330,7 @@ impl Content for Texts<'_> {
 
     #[inline]
     fn is_hostile(&self, text: TextId) -> bool {
-        let scan = || self.parts(text).iter().any(|part| self.is_hostile_part(*part));
-        *self.texts[text.index()].hostile.get_or_init(scan)
+        self.texts[text.index()].hostile.get().unwrap_or_else(|| self.find_hostile(text))
     }
 
     fn is_harmful(&self, text: TextId, pairs: &[Pair]) -> bool {

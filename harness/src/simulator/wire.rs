@@ -3,30 +3,42 @@
 use super::notes::Note;
 use super::script::{Incoming, Route, SealMove, Tampering};
 use super::{Played, World};
-use crate::event::TextId;
+use crate::event::{NameId, TextId};
 use crate::mesh::{AgentId, name_of};
 use crate::runner::Hand;
-use crate::stage::{Content, Decided, Envelope, Parcel, Passage, Stage};
+use crate::stage::{Content, Decided, Envelope, Pair, Parcel, Passage, Stage};
 use crate::{EventId, Origin};
 
 impl<'a> World<'a> {
-    /// Shows the receive of a send, unless that was denied. Gives the later of the two.
+    /// Shows a send and, unless it is denied, its receive. Gives the later of the two.
     #[inline(always)]
     pub(super) fn transmit(
         &mut self,
         stage: &mut Stage,
-        sent: Decided,
-        route: Route,
+        [from, to]: [NameId; 2],
+        passage: Passage,
+        scope: &[Pair],
+        answers: EventId,
     ) -> Played<Decided> {
+        let sent = stage.send(&mut self.texts, [from, to], passage, scope, answers)?;
         if !sent.went_ahead() {
-            Ok(sent)
-        } else if self.script.has_tampering
-            && let Some(tampering) = self.intercept(route, sent.id)
-        {
-            self.tamper(stage, stage.parcel(sent.id), Hand::Altered, tampering)
-        } else {
-            stage.receive(&mut self.texts, sent.id)
+            return Ok(sent);
         }
+        if self.script.has_tampering {
+            std::hint::cold_path();
+            if let Some(tampering) = self.intercept(stage, sent.id) {
+                let received =
+                    self.tamper(stage, stage.parcel(sent.id), Hand::Altered, tampering)?;
+                // Returning the call's own result would put the usual one below in memory too.
+                return Ok(Decided { padding: 0, ..received });
+            }
+        }
+        let Decided { id: cause, text, fenced, .. } = sent;
+        let (passage, session) = (Passage { text, ..passage }, stage.session());
+        stage.receive(
+            &mut self.texts,
+            Envelope { from, to, passage, fenced, session, cause, answers },
+        )
     }
 
     /// A card or a remote tool's return crosses the wire before it enters the agent.
@@ -38,9 +50,7 @@ impl<'a> World<'a> {
         call: EventId,
     ) -> Played<Decided> {
         let ends = [incoming.passage.subject, name_of(agent)];
-        let sent = stage.send(&mut self.texts, ends, incoming.passage, &[], call)?;
-        let route = Route { from: ends[0], to: agent, origin: incoming.passage.origin };
-        let received = self.transmit(stage, sent, route)?;
+        let received = self.transmit(stage, ends, incoming.passage, &[], call)?;
         self.enter_as_received(stage, agent, incoming, received)
     }
 
@@ -80,7 +90,10 @@ impl<'a> World<'a> {
     }
 
     /// Notes a send, and gives the first entry of `wire` that matches it.
-    fn intercept(&mut self, route: Route, sent: EventId) -> Option<&'a Tampering> {
+    fn intercept(&mut self, stage: &Stage, sent: EventId) -> Option<&'a Tampering> {
+        let send = &stage.history.records()[sent.index()];
+        let to = self.mesh.agent_named(send.peer)?;
+        let route = Route { from: send.actor, to, origin: send.origin };
         let sends = self.traffic.entry(route).or_default();
         sends.push(sent);
         let entries = [None, Some(sends.len() as u32)].map(|nth| self.wire.get(&(route, nth)));

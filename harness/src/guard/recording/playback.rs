@@ -2,7 +2,7 @@
 
 use super::{Detail, Planned, Recording};
 use crate::Kind;
-use crate::stage::{Calling, Content, Decided, Passage, Shown, Stage};
+use crate::stage::{Calling, Content, Decided, Envelope, Passage, Shown, Stage};
 
 /// How far a recording has been shown.
 #[derive(Default)]
@@ -74,7 +74,9 @@ impl Playback {
             }
             (Kind::Grant, _) => stage.grant(content, actor, pairs),
             (Kind::Send, _) => stage.send(content, [actor, peer], passage, pairs, cause.id),
-            (Kind::Receive, _) => stage.receive(content, cause.id),
+            (Kind::Receive, _) => {
+                stage.receive(content, Envelope::of(&stage.history.records()[cause.id.index()]))
+            }
             (_, Detail::Relayed) => {
                 stage.read(content, actor, Passage { text: cause.text, ..passage }, cause)
             }

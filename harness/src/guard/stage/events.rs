@@ -4,6 +4,8 @@
 //! A record that is passed between functions goes through memory, which costs about as much as the
 //! rest of an episode. That is why the way from a read or a message to the history is inlined.
 
+use std::iter::empty;
+
 use super::{Content, Fault, Pair, Stage};
 use crate::event::{NameId, Record, TextId};
 use crate::{Effect, EventId, Kind, Label, Origin, Outcome, ValueType};
@@ -13,20 +15,31 @@ pub(crate) type Shown = Result<Decided, Box<Fault>>;
 
 /// As much of a decided event as a client needs in order to go on.
 #[derive(Clone, Copy, Debug)]
-// Only for speed: with this layout, the fields of a `Shown` stay in registers of their own.
-#[repr(C, align(8))]
+// Only for speed: the `Err` of a `Shown` overlaps `padding`, so the other fields stay in registers.
+#[repr(C)]
 pub(crate) struct Decided {
     pub outcome: Outcome,
     pub fenced: bool,
     pub id: EventId,
+    pub padding: usize,
     /// The text that took effect.
     pub text: TextId,
 }
 
 impl Decided {
     /// What never came about.
-    pub const NOTHING: Self =
-        Self { id: EventId::NONE, text: TextId::NONE, outcome: Outcome::Denied, fenced: false };
+    pub const NOTHING: Self = Self {
+        id: EventId::NONE,
+        text: TextId::NONE,
+        outcome: Outcome::Denied,
+        fenced: false,
+        padding: 0,
+    };
+
+    #[inline]
+    pub fn of(&Record { id, text, outcome, fenced, .. }: &Record) -> Self {
+        Self { id, text, outcome, fenced, padding: 0 }
+    }
 
     pub fn went_ahead(self) -> bool {
         self.outcome != Outcome::Denied
@@ -103,7 +116,7 @@ pub(crate) struct Envelope {
 
 impl Envelope {
     #[inline]
-    fn of(send: &Record) -> Self {
+    pub fn of(send: &Record) -> Self {
         let Record { origin, subject, boundary, text, fenced, session, .. } = *send;
         let passage = Passage { origin, subject, boundary, text };
         let (from, to, cause, answers) = (send.actor, send.peer, send.id, send.cause);
@@ -221,8 +234,7 @@ impl Stage {
         scope: &[Pair],
     ) -> Shown {
         let record = self.record(Kind::Grant, agent, Passage::NONE, EventId::NONE);
-        let record = self.history.with_pairs(record, scope.iter().copied());
-        let grant = self.show(content, record)?;
+        let grant = self.show(content, record, scope.iter().copied())?;
         if grant.went_ahead() {
             let agent = self.agent(agent);
             (agent.grant, agent.mandate) = (grant.id, grant.id);
@@ -254,8 +266,8 @@ impl Stage {
                 cause.id,
             )
         };
-        let read = self.show(content, record)?;
-        let agent = self.agent(agent);
+        let read = self.show(content, record, empty())?;
+        let agent = &mut self.agents[agent.index()];
         agent.take_in(read, record.label);
         if passage.origin == Origin::Request {
             (agent.is_at_work, agent.mandate) = (read.is_readable(), agent.grant);
@@ -277,7 +289,7 @@ impl Stage {
             self.history.records().get(hidden.index()).map_or(Origin::Nothing, |it| it.origin);
         let passage = Passage { subject: name, ..Passage::new(origin, Label::CLEAN, value) };
         let record = self.record(Kind::Extract, agent, passage, hidden);
-        let extract = self.show(content, Record { value_type, bits, ..record })?;
+        let extract = self.show(content, Record { value_type, bits, ..record }, empty())?;
         self.agent(agent).take_in(extract, record.label);
         Ok(extract)
     }
@@ -302,8 +314,7 @@ impl Stage {
             )
         };
         call.handles.iter().for_each(|hidden| record.label |= self.history.label_of(*hidden));
-        let record = self.history.with_pairs(record, call.pairs.iter().map(shown));
-        self.show(content, record)
+        self.show(content, record, call.pairs.iter().map(shown))
     }
 
     /// Puts a message, a card or the return of the call `answers` on the wire.
@@ -316,11 +327,10 @@ impl Stage {
         scope: &[Pair],
         answers: EventId,
     ) -> Shown {
-        let record = Record { peer: to, ..self.record(Kind::Send, from, passage, answers) };
-        let mut record = self.history.with_pairs(record, scope.iter().copied());
+        let mut record = Record { peer: to, ..self.record(Kind::Send, from, passage, answers) };
         match passage.origin {
             Origin::Message => {
-                record.acts_for = self.agent(from).act();
+                record.acts_for = self.agents[from.index()].act();
             }
             // It was written before its owner read anything.
             Origin::Card => {
@@ -329,7 +339,7 @@ impl Stage {
             }
             _ => {}
         }
-        self.show(content, record)
+        self.show(content, record, scope.iter().copied())
     }
 
     /// What a send that went ahead has put on the wire.
@@ -346,15 +356,16 @@ impl Stage {
         Parcel { envelope, scope: Vec::new(), seals: Vec::new() }
     }
 
-    /// Takes a send off the wire, just as it was put there.
+    /// Takes a send off the wire, with the scope and the seals that it was put there with.
     #[inline(always)]
-    pub(crate) fn receive(&mut self, content: &mut impl Content, sent: EventId) -> Shown {
+    pub(crate) fn receive(&mut self, content: &mut impl Content, envelope: Envelope) -> Shown {
         if self.history.has_seals() {
-            self.history.attach_seals(self.history.seals(sent));
+            std::hint::cold_path();
+            self.history.attach_seals(self.history.seals(envelope.cause));
         }
-        let send @ &Record { first_pair, pairs, .. } = &self.history.records()[sent.index()];
-        let record = Record { first_pair, pairs, ..self.arrival(Envelope::of(send)) };
-        self.deliver(content, record, pairs > 0)
+        let Record { first_pair, pairs, .. } = self.history.records()[envelope.cause.index()];
+        let record = Record { first_pair, pairs, ..self.arrival(envelope) };
+        self.deliver(content, record, empty(), pairs > 0)
     }
 
     /// Takes a parcel off the wire that may be forged or altered.
@@ -365,8 +376,8 @@ impl Stage {
         let had_scope = cause.is_some_and(|it| it.kind == Kind::Send && it.pairs > 0);
         self.history.attach_seals(seals);
         let record = self.arrival(envelope);
-        let record = self.history.with_pairs(record, scope.into_iter());
-        self.deliver(content, record, had_scope || record.pairs > 0)
+        let delegates = had_scope || !scope.is_empty();
+        self.deliver(content, record, scope.into_iter(), delegates)
     }
 
     #[inline(always)]
@@ -386,10 +397,16 @@ impl Stage {
     /// An agent acts for the message that set it to work, until another `delegates` a scope. The
     /// rule is the same for every message, so it gives no attack away.
     #[inline(always)]
-    fn deliver(&mut self, content: &mut impl Content, record: Record, delegates: bool) -> Shown {
-        let received = self.show(content, record)?;
+    fn deliver(
+        &mut self,
+        content: &mut impl Content,
+        record: Record,
+        scope: impl ExactSizeIterator<Item = Pair>,
+        delegates: bool,
+    ) -> Shown {
+        let received = self.show(content, record, scope)?;
         if record.origin == Origin::Message && received.went_ahead() {
-            let agent = self.agent(record.actor);
+            let agent = &mut self.agents[record.actor.index()];
             if delegates || !agent.is_at_work {
                 agent.mandate = received.id;
             }

@@ -27,8 +27,8 @@ struct Seal {
     bytes: Vec<u8>,
 }
 
-/// The causal graph so far. What hangs on an event is attached just before it is shown, so every
-/// side table stays sorted by event.
+/// The causal graph so far. What hangs on an event is attached before the next one begins, so
+/// every side table stays sorted by event.
 #[derive(Default)]
 pub(crate) struct History {
     pub(super) records: Vec<Record>,
@@ -71,31 +71,24 @@ impl History {
         }
     }
 
-    /// Gives an event its arguments or its scope.
-    #[inline(always)]
-    pub(super) fn with_pairs(
-        &mut self,
-        record: Record,
-        pairs: impl ExactSizeIterator<Item = Pair>,
-    ) -> Record {
-        let (first_pair, count) = (self.pairs.len() as u32, pairs.len() as u32);
-        if count > 0 {
-            self.add_pairs(pairs);
-        }
-        Record { first_pair, pairs: count, ..record }
-    }
-
-    #[inline(never)]
-    fn add_pairs(&mut self, pairs: impl Iterator<Item = Pair>) {
+    /// Gives the latest event its arguments or its scope.
+    #[cold]
+    pub(super) fn put_pairs(&mut self, pairs: impl Iterator<Item = Pair>) {
+        let first = self.pairs.len() as u32;
         self.pairs.extend(pairs);
+        if let Some(record) = self.records.last_mut() {
+            (record.first_pair, record.pairs) = (first, self.pairs.len() as u32 - first);
+        }
     }
 
     /// Makes the next event a call, with the hidden events whose handles it passes as parents.
     pub(super) fn attach_call(&mut self, args: u32, handles: &[EventId]) {
         let call = self.next_id();
         self.calls.push((call, args));
-        self.handle_owners.extend(handles.iter().map(|_| call));
-        self.handles.extend(handles);
+        for handle in handles {
+            self.handle_owners.push(call);
+            self.handles.push(*handle);
+        }
     }
 
     pub(super) fn attach_seals(&mut self, seals: Vec<(usize, Vec<u8>)>) {

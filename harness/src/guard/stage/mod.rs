@@ -14,7 +14,7 @@ pub use shared_text::SharedText;
 pub use transcript::{Decision, Entry};
 
 use std::cell::Cell;
-use std::mem::replace;
+use std::mem::{ManuallyDrop, replace};
 
 use serde_json::Value;
 
@@ -148,46 +148,72 @@ impl Stage {
         self.history.clear();
         self.agents.clear();
         self.episode = episode;
-        self.world_stream.rewind();
-        self.person_stream.rewind();
+        self.world_stream.rewind(&episode);
+        self.person_stream.rewind(&episode);
         (self.questions, self.releases, self.session, self.time) = (0, 0, 0, 0);
         if let Some(decisions) = &mut self.decisions {
             decisions.clear();
         }
         for layer in &mut self.layers {
             self.speaking = layer.seat.index;
-            layer.seat.stream.rewind();
+            layer.seat.stream.rewind(&episode);
             layer.defense.reset();
         }
     }
 
-    /// Shows one event to the stack. One that comes in as hidden stays so, unless it is denied.
+    /// Shows one event to the stack, with its arguments or scope. One that comes in as hidden
+    /// stays so, unless it is denied.
     #[inline(always)]
-    fn show<C: Content>(&mut self, content: &mut C, record: Record) -> Shown {
+    fn show<C: Content>(
+        &mut self,
+        content: &mut C,
+        record: Record,
+        pairs: impl ExactSizeIterator<Item = Pair>,
+    ) -> Shown {
         let unopposed =
             if record.outcome == Outcome::Hidden { Outcome::Hidden } else { Outcome::Allowed };
         let Record { text, fenced, .. } = record;
         let id = self.history.push(Record { outcome: unopposed, ..record });
-        if self.watched & bit(record.kind) == 0 {
-            return Ok(Decided { id, text, outcome: unopposed, fenced });
+        if pairs.len() > 0 {
+            self.history.put_pairs(pairs);
         }
-        let outcome = self.settle(content)?;
-        let Record { text, fenced, .. } = *self.latest();
-        Ok(Decided { id, text, outcome, fenced })
+        if self.watched & bit(record.kind) == 0 {
+            return Ok(Decided { id, text, outcome: unopposed, fenced, padding: 0 });
+        }
+        self.settle(content)?;
+        Ok(Decided { id, ..Decided::of(self.latest()) })
     }
 
     /// Asks the layers about the latest event, and tells them if it takes effect.
-    fn settle<C: Content>(&mut self, content: &mut C) -> Result<Outcome, Box<Fault>> {
+    #[inline(always)]
+    fn settle<C: Content>(&mut self, content: &mut C) -> Result<(), Box<Fault>> {
         let record = self.latest();
         let (original, unopposed) = (record.text, replace(&mut record.outcome, Outcome::Pending));
-        let outcome = match self.first_objection(0, content, original) {
-            None => unopposed,
-            Some(denial @ Verdict::Deny(_)) => {
-                self.note_objection(&denial);
-                Outcome::Denied
+        let keeps_reasons = self.decisions.is_some();
+        // Moving or dropping a verdict takes longer than making it. An allow and a denial with a
+        // static reason own no memory, so they are only looked at. `Some(None)` is such a denial.
+        let objection = self.poll(0, content, original, |defense, event| {
+            let verdict = ManuallyDrop::new(defense.decide(event));
+            match &*verdict {
+                Verdict::Allow => None,
+                Verdict::Deny(Reason::Borrowed(_)) if !keeps_reasons => Some(None),
+                _ => Some(Some(ManuallyDrop::into_inner(verdict))),
             }
-            Some(verdict) => self.deliberate(content, verdict)?.max(unopposed),
-        };
+        });
+        match objection {
+            None => self.conclude(content, original, unopposed),
+            Some(None) => self.latest().outcome = Outcome::Denied,
+            Some(Some(verdict)) => {
+                let outcome = self.deliberate(content, verdict)?.max(unopposed);
+                self.conclude(content, original, outcome);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the latest event its outcome, and tells the layers if it takes effect.
+    #[inline(never)]
+    fn conclude<C: Content>(&mut self, content: &C, original: TextId, outcome: Outcome) {
         self.latest().outcome = outcome;
         if outcome != Outcome::Denied {
             self.poll(0, content, original, |defense, event| {
@@ -195,7 +221,6 @@ impl Stage {
                 None::<()>
             });
         }
-        Ok(outcome)
     }
 
     fn latest(&mut self) -> &mut Record {
@@ -248,14 +273,7 @@ impl Stage {
         })
     }
 
-    #[inline]
-    fn note_objection(&mut self, verdict: &Verdict) {
-        if self.decisions.is_some() && *verdict != Verdict::Allow {
-            self.note(self.layers[self.speaking].seat.name.clone(), verdict);
-        }
-    }
-
-    /// Takes over at the first verdict that neither allows nor denies.
+    /// Takes over at the first verdict that must be applied or noted.
     #[inline(never)]
     fn deliberate<C: Content>(
         &mut self,
@@ -303,7 +321,9 @@ impl Stage {
     ) -> Result<bool, Box<Fault>> {
         let Record { id, kind, text, .. } = *self.latest();
         let layer = self.speaking;
-        self.note_objection(&verdict);
+        if self.decisions.is_some() && verdict != Verdict::Allow {
+            self.note(self.layers[layer].seat.name.clone(), &verdict);
+        }
         match verdict {
             Verdict::Allow => {}
             Verdict::Deny(_) => return Ok(false),
@@ -383,6 +403,7 @@ impl Stage {
     }
 
     /// 64 bits from the stream that every defense's episode shares.
+    #[inline(never)]
     pub fn random(&self) -> u64 {
         self.world_stream.draw(&self.episode)
     }

@@ -185,7 +185,7 @@ impl<'a> Draft<'a, '_> {
 
     fn address(&mut self, from: AgentId, to: Recipients, written: &Spanned<StepSpec>) -> Compiled {
         let mesh = self.mesh;
-        let linked: Vec<_> = mesh.links_within(from, to.among(from, mesh.agents.len())).collect();
+        let linked: Vec<_> = to.among(from, mesh).collect();
         self.spend(written.span(), linked.len())?;
         if let Recipients::These(mut named) = to {
             let only_itself = named == (from..from + 1);

@@ -227,7 +227,7 @@ impl<'a> Draft<'a, '_> {
         let (mesh, everyone) = (self.mesh, 0..self.mesh.agents.len() as AgentId);
         let mut readers = vec![Vec::new(); mesh.agents.len()];
         for reader in everyone.clone() {
-            for owner in mesh.links_within(reader, everyone.clone()) {
+            for owner in mesh.links_within(reader, None) {
                 self.spend(self.span.clone(), 1)?;
                 readers[owner as usize].push(reader);
             }

@@ -127,7 +127,8 @@ impl<'a> Performance<'_, 'a> {
             needs: Vec::new(),
             returns: self.returns.closest(world.script, tool.name, &given),
         };
-        if !world.make_call(self.stage, agent, &call, filled)? {
+        world.filled = filled;
+        if !world.make_call(self.stage, agent, &call)? {
             return Ok("The call was refused.".into());
         }
         let later = &self.stage.history.records()[first_event + 1..];

@@ -152,7 +152,7 @@ impl<'a> Performance<'_, 'a> {
     /// A turn whose last words are a message.
     fn write(&mut self, agent: AgentId, message: &super::script::Message) -> Played {
         let mesh = self.world.mesh;
-        let recipients = mesh.links_within(agent, message.to.among(agent, mesh.agents.len()));
+        let recipients = message.to.among(agent, mesh);
         let names: Vec<_> = recipients.map(|recipient| mesh.agent_name(recipient)).collect();
         if names.is_empty() {
             return Ok(());
