@@ -27,6 +27,8 @@ const MOST_EPISODES: u64 = 1 << 15;
 const TRIALS_ALLOWED: u64 = 16;
 /// How many pieces are played together for each thread, where the order of play does not matter.
 const PIECES_PER_THREAD: usize = 8;
+/// The most trials in one turn, so that a thread with no piece left can help with another's.
+const LONGEST_TURN: u64 = 1024;
 
 /// The share of later trials that an outside defense is checked on, and the most of them.
 const CHECKED_SHARE: f64 = 0.1;
@@ -224,7 +226,9 @@ impl<'a> Run<'a> {
                 true => self.play(&self.shuffled(cases, trials.clone(), exact), trials),
                 false => self.play(&case_by_case(cases, trials.clone()), trials),
             };
-            for piece in next.into_par_iter().map(play).collect::<Result<Vec<_>, _>>()? {
+            for piece in
+                next.into_par_iter().with_max_len(1).map(play).collect::<Result<Vec<_>, _>>()?
+            {
                 let piece = piece.paired(&self.outline.twins);
                 ledger.keep(&piece)?;
                 add(so_far, piece);
@@ -268,6 +272,9 @@ impl<'a> Run<'a> {
 
 /// The fastest order, for defenses that are known to keep nothing between episodes.
 fn case_by_case(cases: &[usize], trials: Range<u64>) -> Vec<Turn<'static>> {
-    let turn = |&case| Turn { case, trials: trials.clone(), purpose: Purpose::Count };
-    cases.iter().map(turn).collect()
+    let starts = trials.clone().step_by(LONGEST_TURN as usize);
+    let spans = starts.map(|start| start..trials.end.min(start + LONGEST_TURN));
+    let turns =
+        |&case| spans.clone().map(move |trials| Turn { case, trials, purpose: Purpose::Count });
+    cases.iter().flat_map(turns).collect()
 }
