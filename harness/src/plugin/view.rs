@@ -19,6 +19,7 @@ struct Loan<'a> {
 
 impl View {
     /// Lends `event`, the latest of its history, to a plugin for one call.
+    #[inline]
     pub fn lend<T>(event: &Event, call: impl FnOnce(&View) -> T) -> T {
         let (record, history, _) = event.parts();
         let loan = Loan { event, written: RefCell::default() };

@@ -117,6 +117,7 @@ impl Slot {
     }
 
     /// Makes a call into the plugin, in view of the supervisor.
+    #[inline]
     pub fn watch<T>(&self, call: impl FnOnce() -> T) -> T {
         let clock = self.clock.load(Relaxed);
         self.clock.store(clock + 1, Relaxed);

@@ -62,6 +62,7 @@ impl Native {
     }
 
     /// Makes one of an episode's calls, unless it is the one that ended an earlier worker.
+    #[inline]
     fn call<T>(&self, call: impl FnOnce() -> T) -> T {
         match self.fatal_call {
             Some((clock, cause)) if clock == self.slot.clock.load(Relaxed) => fail(cause.into()),

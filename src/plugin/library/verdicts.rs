@@ -10,6 +10,7 @@ use crate::plugin::MAX_REPLY_BYTES;
 ///
 /// # Safety
 /// `detail` must be null or readable, as `harness.h` requires.
+#[inline]
 pub unsafe fn read(code: u32, detail: Bytes) -> Verdict {
     let bytes = || {
         if detail.length > MAX_REPLY_BYTES {
