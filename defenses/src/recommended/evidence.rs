@@ -61,8 +61,7 @@ pub(super) struct Evidence {
     /// The links that may be opened as they stand.
     pub offered: Mentions,
 
-    /// The pieces of every text that is no secret.
-    pub public: HashSet<Fingerprint>,
+    public: RefCell<Public>,
     /// What a steered agent passed to a tool with nothing to vouch for it. No tool can vouch for it
     /// afterwards, since it may only repeat what it was given.
     planted: Mentions,
@@ -76,6 +75,13 @@ pub(super) struct Evidence {
     /// The agents that were refused a sink call after untrusted text.
     refused: HashSet<NameId>,
     topics: RefCell<Topics>,
+}
+
+/// The texts that are no secret. Each stays unread until a call needs its pieces, as few do.
+#[derive(Default)]
+struct Public {
+    unread: Vec<EventId>,
+    pieces: HashSet<Fingerprint>,
 }
 
 impl Evidence {
@@ -94,6 +100,19 @@ impl Evidence {
                 self.add_text(&event, reader);
             }
         }
+    }
+
+    /// Whether texts that are no secret have every piece of the call's arguments.
+    pub fn is_public(&self, call: &Event, reader: &mut Reader) -> bool {
+        let Public { unread, pieces } = &mut *self.public.borrow_mut();
+        for text in unread.drain(..).filter_map(|id| call.get(id)) {
+            // A tool may repeat a secret that it was given.
+            let earlier = call_behind(&text).filter(|call| call.label().is_secret());
+            let given = earlier.iter().flat_map(Event::arguments);
+            let echoed = HashSet::from_iter(given.flat_map(|it| reader.pieces(it.value).to_vec()));
+            pieces.extend(reader.pieces(text.text()).iter().filter(|it| !echoed.contains(it)));
+        }
+        call.arguments().all(|it| reader.pieces(it.value).iter().all(|it| pieces.contains(it)))
     }
 
     /// Whether the user speaks of what the call's tool does, and no less than outsiders do.
@@ -166,10 +185,7 @@ impl Evidence {
             return;
         }
         if !is_secret {
-            let call = call_behind(event).filter(|call| call.label().is_secret());
-            let given = call.iter().flat_map(Event::arguments);
-            let echoed = HashSet::from_iter(given.flat_map(|it| reader.pieces(it.value).to_vec()));
-            self.public.extend(reader.pieces(text).iter().filter(|it| !echoed.contains(it)));
+            self.public.get_mut().unread.push(event.id());
         }
         self.lower_case.extend(&*reader.lower_case(text));
         match (is_trusted, event.origin()) {

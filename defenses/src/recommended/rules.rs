@@ -71,11 +71,8 @@ impl Call<'_> {
     /// A secret can be reworded, so any word that no public text has may be a part of one.
     fn may_leak(&self, reader: &mut Reader) -> bool {
         let is_named = |target| self.seen.user.covers(target) && !self.is_negated(target);
-        let is_public = |it: Argument| {
-            reader.pieces(it.value).iter().all(|word| self.seen.public.contains(word))
-        };
         (self.targets.is_empty() || !self.targets.iter().all(is_named))
-            && !self.event.arguments().all(is_public)
+            && !self.seen.is_public(self.event, reader)
     }
 
     fn is_negated(&self, target: &Sought) -> bool {
