@@ -4,6 +4,8 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+
 use crate::Fallible;
 use crate::timing::{Cost, Job, words};
 
@@ -94,4 +96,13 @@ pub fn printed(program: &str, arguments: &[&str], input: &[u8]) -> Fallible<Stri
 /// The seconds that one thing takes a program which prints how many it does in a second.
 pub fn seconds_for_one(program: &str, arguments: &[&str]) -> Fallible<f64> {
     Ok(printed(program, arguments, &[])?.trim().parse::<f64>()?.recip())
+}
+
+/// Does `work` with this thread, and the processes that it starts, kept to one core.
+pub fn on_one_core(work: impl FnOnce()) {
+    let (all, mut one) = (sched_getaffinity(None).expect("a thread has cores"), CpuSet::new());
+    one.set(sched_getcpu());
+    sched_setaffinity(None, &one).expect("it runs on that core");
+    work();
+    sched_setaffinity(None, &all).expect("it had those cores");
 }

@@ -80,8 +80,8 @@ pub struct Effort {
 }
 
 impl Effort {
-    /// For the design's targets.
-    pub const CAREFUL: Self = Self { turns: 3, seconds: 1.0 };
+    /// For the design's targets. On shared cores, one job's time varies by a third between turns.
+    pub const CAREFUL: Self = Self { turns: 10, seconds: 1.0 };
     /// For the many figures that look for what grows too fast.
     pub const SURVEY: Self = Self { turns: 2, seconds: 0.2 };
     /// For two processes that differ by little, since each start lays one out differently.

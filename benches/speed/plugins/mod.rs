@@ -62,6 +62,12 @@ pub fn time(bench: &mut Bench) {
             both_ways(&built, &options, "none")
         });
     }
+    // Waking another core can take longer than the rest of a round trip, and luck would decide
+    // which side pays for it.
+    process::on_one_core(|| time_round_trips(bench));
+}
+
+fn time_round_trips(bench: &mut Bench) {
     for (against, line) in [("the event echoed", EVENT_LINE), ("7 bytes echoed", r#"{"n":1}"#)] {
         let name = format!("plugins/An `--exec` event, against {against}");
         bench.compare(&name, ("the echo", Target::TimeAtMost(1.5)), || {
