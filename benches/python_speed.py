@@ -12,7 +12,7 @@ from typing import Any
 
 import masec_harness as harness
 
-TURNS = 3
+TURNS = 10
 EVENTS = 100
 MESH = """format = 1
 [agents.agent]
@@ -105,6 +105,8 @@ def time_a_decision(mesh: Path) -> None:
 if sys.argv[1:] == ["serve"]:
     harness.serve(Allows)
 else:
+    # Waking a second core for each event would make `--exec` look several times as slow.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     time_an_event()
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "mesh.toml")).write_text(MESH)
