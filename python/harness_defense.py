@@ -306,10 +306,39 @@ class _Session:
         self.history: list[Event] = []
         self.shown = Event()
 
-    def answer(self, request: dict[str, Any]) -> dict[str, str] | None:
-        """The reply to a question about an event. None is an allow."""
+    def answer(
+        self,
+        fields: dict[str, Any],
+        reset: bool,
+        last: Outcome | None,
+        changed: dict[str, Any] | None,
+        missed: list[dict[str, Any]] | None,
+    ) -> dict[str, str] | None:
+        """The reply to the parts of a question about an event. None is an allow."""
+        defense, history = self.defense, self.history
+        previous: Event | None
         try:
-            verdict = self.decide(request)
+            if last is not None:
+                previous = self.shown
+                previous.outcome = last
+                if changed is not None:
+                    previous.__dict__.update(changed)
+                if last != "denied":
+                    defense.took_effect(previous)
+                history.append(previous)
+            else:
+                if reset:
+                    history.clear()
+                    defense.reset()
+                previous = history[-1] if history else None
+            if missed is not None:
+                for earlier in missed:
+                    event = _new(Event)
+                    event.__dict__, event._previous = earlier, previous
+                    history.append(previous := event)
+            event = self.shown = _new(Event)
+            event.__dict__, event._previous = fields, previous
+            verdict = defense.decide(event)
         except Exception as error:  # noqa: BLE001 - whatever it raises is a fault
             self.show_error()
             return {"verdict": "fault", "reason": f"raised {error!r}"}
@@ -321,28 +350,6 @@ class _Session:
         if not isinstance(verdict.detail, str):
             return {"verdict": "fault", "reason": f"returned {verdict!r}, which needs a string"}
         return {"verdict": verdict.word, verdict.field or "reason": verdict.detail}
-
-    def decide(self, request: dict[str, Any]) -> Verdict:
-        defense, history = self.defense, self.history
-        if "last" in request:
-            last = self.shown
-            outcome = last.outcome = request["last"]
-            if "changed" in request:
-                last.__dict__.update(request["changed"])
-            if outcome != "denied":
-                defense.took_effect(last)
-            history.append(last)
-        elif "reset" in request:
-            history.clear()
-            defense.reset()
-        if "missed" in request:
-            for fields in request["missed"]:
-                missed = _new(Event)
-                missed.__dict__, missed._previous = fields, history[-1] if history else None
-                history.append(missed)
-        event = self.shown = _new(Event)
-        event.__dict__, event._previous = request["event"], history[-1] if history else None
-        return defense.decide(event)
 
     def set_up(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -384,14 +391,15 @@ class _Server:
 
     def run(self) -> None:
         parse, write, flush = json.JSONDecoder().raw_decode, self.replies.write, self.replies.flush
+        answer = self.session.answer
         for line in self.requests:
             request = parse(line)[0]
-            self.asked = request["ask"]
-            if "reset" in request:
+            self.asked, get = request["ask"], request.get
+            if reset := "reset" in request:
                 self.drawn.clear()
             if "event" not in request:
                 self.send(self.session.set_up(request))
-            elif reply := self.session.answer(request):
+            elif reply := answer(get("event"), reset, get("last"), get("changed"), get("missed")):
                 self.send(reply)
             else:
                 write(b'{"re":%d,"verdict":"allow"}\n' % self.asked)

@@ -115,3 +115,19 @@ def test_bad_input_raises_its_cause():
         guard.call("agent", "mail", deep)
     with pytest.raises(TypeError, match="must be a dict"):
         guard.call("agent", "mail", '{"to": "eve"}')
+
+
+def test_each_text_arrives_as_written_however_many_came_before():
+    seen = []
+
+    class Reads(harness.Defense):
+        def decide(self, event):
+            seen.append(event.text)
+            return harness.ALLOW
+
+    # Short texts are remembered, and these are more than there is room for.
+    texts = [f"é{number // 2}" for number in range(10000)] + ["é0", "long " * 20]
+    guard = harness.Guard("mesh.toml", Reads)
+    for text in texts:
+        guard.request("agent", text)
+    assert seen[-len(texts) :] == texts

@@ -1,7 +1,7 @@
 //! Turns a message into the dicts and lists that its JSON would give.
 //!
-//! `pythonize` would make, hash and free a new string for every field name, which is much of an
-//! event's time. Here each is made once.
+//! `pythonize` would make, hash and free a new string for every name of a field, agent or tool,
+//! which is much of an event's time. Here each is made once.
 
 use foldhash::HashMap;
 use pyo3::IntoPyObjectExt;
@@ -12,9 +12,17 @@ use serde::ser::{self, Impossible, Serialize};
 
 type Made<'py> = Result<Bound<'py, PyAny>, Error>;
 
-/// Python's string for each static one met so far, by its address and length.
+/// A longer string seldom comes again.
+const LONGEST_KEPT: usize = 64;
+const MOST_KEPT: usize = 4096;
+
+/// Python's strings for those met so far.
 #[derive(Default)]
-pub struct Words(HashMap<(usize, usize), Py<PyString>>);
+pub struct Words {
+    /// By address and length.
+    fixed: HashMap<(usize, usize), Py<PyString>>,
+    recent: HashMap<Box<str>, Py<PyString>>,
+}
 
 impl Words {
     pub fn convert<'py>(&mut self, py: Python<'py>, it: &(impl Serialize + ?Sized)) -> Made<'py> {
@@ -22,8 +30,21 @@ impl Words {
     }
 
     fn get<'py>(&mut self, py: Python<'py>, word: &'static str) -> &Bound<'py, PyString> {
-        let place = self.0.entry((word.as_ptr().addr(), word.len()));
+        let place = self.fixed.entry((word.as_ptr().addr(), word.len()));
         place.or_insert_with(|| PyString::intern(py, word).unbind()).bind(py)
+    }
+
+    fn string<'py>(&mut self, py: Python<'py>, text: &str) -> Bound<'py, PyString> {
+        if text.len() > LONGEST_KEPT {
+            return PyString::new(py, text);
+        }
+        if let Some(known) = self.recent.get(text) {
+            return known.bind(py).clone();
+        }
+        if self.recent.len() == MOST_KEPT {
+            self.recent.clear();
+        }
+        self.recent.entry(text.into()).or_insert(PyString::new(py, text).unbind()).bind(py).clone()
     }
 }
 
@@ -68,7 +89,7 @@ impl<'a, 'py> ser::Serializer for Converter<'a, 'py> {
     type SerializeTupleVariant = Never<'py>;
     type SerializeStructVariant = Never<'py>;
 
-    plain!(serialize_bool: bool, serialize_char: char, serialize_str: &str, serialize_bytes: &[u8]);
+    plain!(serialize_bool: bool, serialize_char: char, serialize_bytes: &[u8]);
     plain!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
     plain!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
     plain!(serialize_f32: f32, serialize_f64: f64);
@@ -78,6 +99,10 @@ impl<'a, 'py> ser::Serializer for Converter<'a, 'py> {
         serialize_tuple_struct(&'static str, usize) -> Never<'py>;
         serialize_tuple_variant(&'static str, u32, &'static str, usize) -> Never<'py>;
         serialize_struct_variant(&'static str, u32, &'static str, usize) -> Never<'py>;
+    }
+
+    fn serialize_str(self, text: &str) -> Made<'py> {
+        Ok(self.words.string(self.py, text).into_any())
     }
 
     fn serialize_none(self) -> Made<'py> {

@@ -10,6 +10,7 @@ use masec_harness::App;
 use masec_harness::plugin::exec::{Answer, Configured, Link, Question, linked};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use pythonize::depythonize;
 
 use crate::convert::Words;
@@ -62,9 +63,8 @@ impl Link for Session {
     fn ask(&mut self, question: &Question, event: &Event) -> Result<Verdict, String> {
         let answer = self.answer.as_ref().map_err(String::clone)?;
         attach(|py| {
-            let question =
-                self.words.convert(py, question).map_err(|error| raised(py, &error.into()))?;
-            let reply = deciding(event, || answer.bind(py).call1((question,)));
+            let reply = parts(py, question, &mut self.words)
+                .and_then(|parts| deciding(event, || answer.bind(py).call1(parts)));
             let reply = reply.map_err(|error| raised(py, &error))?;
             if reply.is_none() {
                 return Ok(Verdict::Allow);
@@ -73,6 +73,18 @@ impl Link for Session {
             depythonize::<Answer>(&reply).map_err(unreadable)?.verdict()
         })
     }
+}
+
+/// The arguments of the session's `answer`. A dict of them would cost a tenth of an event's time.
+fn parts<'py>(
+    py: Python<'py>,
+    question: &Question,
+    words: &mut Words,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let Question { event, reset, last, changed, missed } = question;
+    let (event, last) = (words.convert(py, event)?, words.convert(py, last)?);
+    let missed = words.convert(py, &Some(missed).filter(|it| !it.is_empty()))?;
+    (event, reset, last, words.convert(py, changed)?, missed).into_pyobject(py)
 }
 
 /// Shows the traceback, and gives the cause of the fault.

@@ -80,8 +80,9 @@ impl<L: Link> Defense for Remote<L> {
         let verdict = self.link.ask(&question, event).unwrap_or_else(|cause| fail(cause));
         let earlier = self.last.as_ref().filter(|seen| seen.id == event.id());
         let sealed = matches!(verdict, Verdict::Seal(_)) || earlier.is_some_and(|seen| seen.sealed);
-        self.last =
-            Some(Seen { id: event.id(), text: event.text().into(), original: None, sealed });
+        let mut text = self.last.take().map(|seen| seen.text).unwrap_or_default();
+        event.text().clone_into(&mut text);
+        self.last = Some(Seen { id: event.id(), text, original: None, sealed });
         verdict
     }
 
