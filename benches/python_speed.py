@@ -1,4 +1,4 @@
-"""The two speed targets of the Python package. Needs a release wheel, with the extra `invariant`."""
+"""The Python package's speed targets. Needs Linux, and a release wheel with the extra `invariant`."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ RULE = """raise "no mail after a fetch" if:
 
 
 class Allows(harness.Defense):
-    # So that it plays each case many times, and starting a process counts for little.
+    # So that it plays each case many times.
     has_own_chance = True
 
     def decide(self, event: harness.Event) -> harness.Verdict:
@@ -49,18 +50,15 @@ def report(job: str, ours: float, against: str, theirs: float, target: int) -> N
 
 
 def time_an_event() -> None:
-    """The whole of a run, divided by its questions."""
-    options: dict[str, Any] = {"trials": 2000, "threads": 1, "set": {"agents": 10}}
+    """What a long run takes more than a short one, so that starting Python does not count."""
     program = shlex.join([sys.executable, __file__, "serve"])
-    asked = harness.run("poc1", Allows, **options).usage["allows"]["asked"]
-    turns = [
-        (
-            seconds(lambda: harness.run("poc1", Allows, **options)),
-            seconds(lambda: harness.run("poc1", "allows", exec=program, **options)),
-        )
-        for _ in range(TURNS)
-    ]
-    ours, theirs = (min(side) / asked for side in zip(*turns, strict=True))
+    run = partial(harness.run, "poc1", threads=1, set={"agents": 10})
+    sides = (partial(run, Allows), partial(run, "allows", exec=program))
+    runs = [partial(side, trials=trials) for side in sides for trials in (2200, 200)]
+    many, few = (it().usage["allows"]["asked"] for it in runs[:2])
+    turns = [[seconds(it) for it in runs] for _ in range(TURNS)]
+    least = [min(times) for times in zip(*turns, strict=True)]
+    ours, theirs = ((least[at] - least[at + 1]) / (many - few) for at in (0, 2))
     report("An event in process", ours, "through --exec", theirs, 10)
 
 
