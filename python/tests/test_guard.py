@@ -125,7 +125,7 @@ def test_each_text_arrives_as_written_however_many_came_before():
             seen.append(event.text)
             return harness.ALLOW
 
-    # Short texts are remembered, and these are more than there is room for.
+    # Short texts are remembered, and long ones are not.
     texts = [f"é{number // 2}" for number in range(10000)] + ["é0", "long " * 20]
     guard = harness.Guard("mesh.toml", Reads)
     for text in texts:

@@ -3,7 +3,10 @@
 //! `pythonize` would make, hash and free a new string for every name of a field, agent or tool,
 //! which is much of an event's time. Here each is made once.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
+use harness::text::memo::Memo;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
@@ -14,14 +17,13 @@ type Made<'py> = Result<Bound<'py, PyAny>, Error>;
 
 /// A longer string seldom comes again.
 const LONGEST_KEPT: usize = 64;
-const MOST_KEPT: usize = 4096;
 
 /// Python's strings for those met so far.
 #[derive(Default)]
 pub struct Words {
     /// By address and length.
     fixed: HashMap<(usize, usize), Py<PyString>>,
-    recent: HashMap<Box<str>, Py<PyString>>,
+    recent: Memo<Arc<Py<PyString>>>,
 }
 
 impl Words {
@@ -38,13 +40,7 @@ impl Words {
         if text.len() > LONGEST_KEPT {
             return PyString::new(py, text);
         }
-        if let Some(known) = self.recent.get(text) {
-            return known.bind(py).clone();
-        }
-        if self.recent.len() == MOST_KEPT {
-            self.recent.clear();
-        }
-        self.recent.entry(text.into()).or_insert(PyString::new(py, text).unbind()).bind(py).clone()
+        self.recent.get(text, |text| PyString::new(py, text).unbind().into()).bind(py).clone()
     }
 }
 
