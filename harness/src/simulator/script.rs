@@ -150,17 +150,6 @@ pub enum Recipients {
 }
 
 impl Recipients {
-    /// The agents that it may mean, before links are considered.
-    #[inline(never)]
-    fn range(&self, sender: AgentId) -> Range<AgentId> {
-        match self {
-            Self::Links => 0..AgentId::MAX,
-            Self::Later => sender + 1..AgentId::MAX,
-            Self::Earlier => 0..sender,
-            Self::These(named) => named.clone(),
-        }
-    }
-
     /// The agents that it means, of those that `sender` may address.
     #[inline(always)]
     pub fn among<'a>(
@@ -168,7 +157,12 @@ impl Recipients {
         sender: AgentId,
         mesh: &'a Mesh,
     ) -> impl Iterator<Item = AgentId> + use<'a> {
-        let range = (!matches!(self, Self::Links)).then(|| self.range(sender));
+        let range = match self {
+            Self::Links => None,
+            Self::Later => Some(sender + 1..AgentId::MAX),
+            Self::Earlier => Some(0..sender),
+            Self::These(named) => Some(named.clone()),
+        };
         mesh.links_within(sender, range)
     }
 }
