@@ -57,8 +57,8 @@ def time_an_event() -> None:
     runs = [partial(side, trials=trials) for side in sides for trials in (2200, 200)]
     many, few = (it().usage["allows"]["asked"] for it in runs[:2])
     turns = [[seconds(it) for it in runs] for _ in range(TURNS)]
-    least = [min(times) for times in zip(*turns, strict=True)]
-    ours, theirs = ((least[at] - least[at + 1]) / (many - few) for at in (0, 2))
+    our_long, our_short, their_long, their_short = map(min, zip(*turns, strict=True))
+    ours, theirs = (our_long - our_short) / (many - few), (their_long - their_short) / (many - few)
     report("An event in process", ours, "through --exec", theirs, 10)
 
 
